@@ -13,6 +13,7 @@ from gpu_wizard import i18n
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.home import Home
 from tests import machines
+from tests.release import FROZEN_CATALOG
 from tests.standins import drivers
 from tests.standins.server import Server
 
@@ -56,7 +57,7 @@ def user_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def catalog():
-    return Catalog()
+    return Catalog(FROZEN_CATALOG)
 
 
 @pytest.fixture
@@ -82,6 +83,8 @@ class Answer:
 
 
 def run_command(*arguments, stdin=b"", prefix=(), **variables):
+    if "--catalog" not in arguments:
+        arguments = (*arguments, "--catalog", FROZEN_CATALOG)
     done = subprocess.run(
         [*prefix, sys.executable, "-m", "gpu_wizard", *map(str, arguments)],
         input=stdin,

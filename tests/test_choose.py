@@ -11,12 +11,13 @@ from gpu_wizard.errors import BadInput
 from gpu_wizard.machine import Gpu, Machine
 from gpu_wizard.versions import branch, numbers
 from tests.machines import GTX_1060, RTX_4090, RTX_5090, linux, mac, windows
+from tests.release import FROZEN_CATALOG
 
 CASES = [
     json.loads(line)
     for line in (Path(__file__).parent / "data/choices.jsonl").read_text().splitlines()
 ]
-CATALOG = Catalog()
+CATALOG = Catalog(FROZEN_CATALOG)
 K80 = Gpu("Tesla K80", cc="3.7")
 
 
