@@ -18,7 +18,7 @@ from pathlib import Path
 import rattler
 
 from gpu_wizard import __version__
-from gpu_wizard.registries.wheels import uv
+from gpu_wizard.environments.wheels import uv
 from installers.contents import ROOT
 from installers.linux import wrap as linux
 from installers.macos import wrap as macos

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from gpu_wizard.registries.wheels import uv
+from gpu_wizard.environments.wheels import uv
 
 
 class Venv:

@@ -9,9 +9,9 @@ import msgspec
 import pytest
 from hypothesis import settings
 
-from gpu_wizard import i18n
-from gpu_wizard.catalog import Catalog
-from gpu_wizard.home import Home
+from gpu_wizard.base import i18n
+from gpu_wizard.catalog.catalog import Catalog
+from gpu_wizard.model.home import Home
 from tests import machines
 from tests.release import FROZEN_CATALOG
 from tests.standins import drivers

@@ -24,8 +24,8 @@ from pathlib import Path
 
 import msgspec
 
-from gpu_wizard.environment import RECEIPT
-from gpu_wizard.home import Home
+from gpu_wizard.model.environment import RECEIPT
+from gpu_wizard.model.home import Home
 from tests import machines
 
 OWN_NAMESPACE = ["unshare", "--map-root-user", "--mount"]

@@ -1,6 +1,6 @@
 """Machines that many tests share."""
 
-from gpu_wizard.machine import Gpu, Machine
+from gpu_wizard.model.machine import Gpu, Machine
 
 RTX_4090 = Gpu("GeForce RTX 4090", "10de:2684", "8.9")
 RTX_5090 = Gpu("GeForce RTX 5090", "10de:2b85", "12.0")

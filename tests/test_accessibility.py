@@ -13,10 +13,10 @@ from PySide6.QtWidgets import (
     QWizard,
 )
 
-from gpu_wizard import i18n
-from gpu_wizard.environment import Environment
-from gpu_wizard.errors import WizardError
-from gpu_wizard.recipe import Recipe
+from gpu_wizard.base import i18n
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.recipe import Recipe
 from gpu_wizard.ui.consent import ConsentDialog
 from tests import machines
 from tests.standins.steps import Rehearsal

@@ -5,11 +5,11 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from gpu_wizard.catalog import Catalog
+from gpu_wizard.base.errors import BadInput
+from gpu_wizard.base.versions import branch, numbers
+from gpu_wizard.catalog.catalog import Catalog
 from gpu_wizard.choose import Wish, choose
-from gpu_wizard.errors import BadInput
-from gpu_wizard.machine import Gpu, Machine
-from gpu_wizard.versions import branch, numbers
+from gpu_wizard.model.machine import Gpu, Machine
 from tests.machines import GTX_1060, RTX_4090, RTX_5090, linux, mac, windows
 from tests.release import FROZEN_CATALOG
 

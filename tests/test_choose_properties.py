@@ -5,10 +5,10 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gpu_wizard.catalog import Catalog
+from gpu_wizard.catalog.catalog import Catalog
 from gpu_wizard.choose import Request, Wish, choose
-from gpu_wizard.choose.frameworks import FRAMEWORKS
-from gpu_wizard.machine import Gpu, Machine
+from gpu_wizard.frameworks import FRAMEWORKS
+from gpu_wizard.model.machine import Gpu, Machine
 
 CATALOG = Catalog()
 FLOORS = {10: 410, 11: 450, 12: 525, 13: 580}  # the lowest driver for each CUDA major

@@ -3,13 +3,13 @@
 import msgspec
 import pytest
 
+from gpu_wizard.base.errors import BadInput
 from gpu_wizard.choose import Request, Wish, choose
-from gpu_wizard.course import load_course
-from gpu_wizard.download.lock import Lock
-from gpu_wizard.errors import BadInput
-from gpu_wizard.machine import load_machine
-from gpu_wizard.options import Options
-from gpu_wizard.pack import Entry, Pack
+from gpu_wizard.jobs.course import load_course
+from gpu_wizard.jobs.workspace import Options
+from gpu_wizard.model.lock import Lock
+from gpu_wizard.model.machine import load_machine
+from gpu_wizard.model.pack import Entry, Pack
 from tests import machines
 
 SAVED = {

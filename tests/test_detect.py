@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from gpu_wizard import detect as detection
-from gpu_wizard import summary
-from gpu_wizard.detect import inventory, linux, macos, pnp
-from gpu_wizard.errors import BadInput
-from gpu_wizard.machine import Gpu, load_machine
+from gpu_wizard.base.errors import BadInput
+from gpu_wizard.hardware import detect as detection
+from gpu_wizard.hardware import inventory, linux, macos, pnp
+from gpu_wizard.jobs import summary
+from gpu_wizard.model.machine import Gpu, load_machine
 from tests import machines
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from gpu_wizard.registries.wheels import uv
+from gpu_wizard.environments.wheels import uv
 from installers.macos import wrap as macos
 
 CHECKOUT = Path(__file__).parent.parent

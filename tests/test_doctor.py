@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from gpu_wizard.base import files
 from gpu_wizard.doctor import redact as redaction
 from gpu_wizard.doctor.examine import examine
 from gpu_wizard.doctor.python import Python
 from gpu_wizard.doctor.repair import Repair
-from gpu_wizard.download.sources import Network
-from gpu_wizard.results import ProbeResult, Verification
-from gpu_wizard.system import files
+from gpu_wizard.model.network import Network
+from gpu_wizard.model.results import ProbeResult, Verification
 from gpu_wizard.ui.consent import ConsentDialog
 from gpu_wizard.ui.findings import ExplainDialog
 from tests.broken import Venv, assert_cured, causes

@@ -10,11 +10,11 @@ from dataclasses import replace
 
 import pytest
 
+from gpu_wizard.base.errors import BadInput, Cancelled, WizardError
 from gpu_wizard.download import http, transfer, user_mirrors
-from gpu_wizard.download.cache import Cache
-from gpu_wizard.download.lock import Artifact
-from gpu_wizard.download.sources import Network
-from gpu_wizard.errors import BadInput, Cancelled, WizardError
+from gpu_wizard.model.cache import Cache
+from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.network import Network
 from tests.standins.indexes import sha256
 from tests.standins.socks import SocksProxy
 

@@ -9,14 +9,14 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from gpu_wizard.base import files, power
 from gpu_wizard.choose import Wish
 from gpu_wizard.elevated import operation, packages
 from gpu_wizard.elevated.operation import Failure
 from gpu_wizard.engine.elevation import Elevation
-from gpu_wizard.job import Job, Journal
-from gpu_wizard.machine import Machine
-from gpu_wizard.steps import driver as driver_steps
-from gpu_wizard.system import files, power
+from gpu_wizard.hardware.nvidia import driver_steps
+from gpu_wizard.jobs.job import Job, Journal
+from gpu_wizard.model.machine import Machine
 from tests import machines
 from tests.machines import GTX_1060, RTX_4090
 from tests.standins.linux import ScratchLinux, reviewable

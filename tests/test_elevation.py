@@ -12,9 +12,9 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QInputDialog
 
-from gpu_wizard.download.sources import Network
 from gpu_wizard.engine.run import Run
-from gpu_wizard.plan.system import register_libraries
+from gpu_wizard.hardware.nvidia.plan import register_libraries
+from gpu_wizard.model.network import Network
 from gpu_wizard.ui import askpass
 from gpu_wizard.ui.consent import ConsentDialog
 from tests import machines

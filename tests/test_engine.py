@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from gpu_wizard.download.sources import Network
+from gpu_wizard.base.errors import BadInput, Cancelled, WizardError
 from gpu_wizard.engine.events import Output, Record
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Step
-from gpu_wizard.errors import BadInput, Cancelled, WizardError
+from gpu_wizard.model.network import Network
 
 
 @dataclass

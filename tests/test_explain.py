@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from gpu_wizard.errors import Problem
+from gpu_wizard.base.errors import Problem
+from gpu_wizard.base.text import MAX_FILE_BYTES, decode
 from gpu_wizard.explain import explain, explained
 from gpu_wizard.explain.causes import all_causes
 from gpu_wizard.explain.log import pattern
-from gpu_wizard.machine import Machine
-from gpu_wizard.system.text import MAX_FILE_BYTES, decode
+from gpu_wizard.model.machine import Machine
 from tests import machines
 from tests.machines import GTX_1060, RTX_4090, RTX_5090, linux, mac, windows
 

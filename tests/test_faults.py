@@ -9,11 +9,11 @@ from unittest.mock import Mock
 
 import pytest
 
-from gpu_wizard.download.lock import Artifact
-from gpu_wizard.environment import RECEIPT, environments
-from gpu_wizard.errors import WizardError
-from gpu_wizard.steps import audit, fetch
-from gpu_wizard.system import files
+from gpu_wizard.base import files
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.environments import audit, fetch
+from gpu_wizard.model.environment import RECEIPT, environments
+from gpu_wizard.model.lock import Artifact
 from tests import faults
 from tests.translations import ROOT
 

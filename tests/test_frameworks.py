@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import pytest
 
-from gpu_wizard.catalog import Catalog
+from gpu_wizard.base import files
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.catalog.catalog import Catalog
 from gpu_wizard.choose import Wish, choose
-from gpu_wizard.download.sources import Network
-from gpu_wizard.errors import WizardError
-from gpu_wizard.plan import environments_for, plan
-from gpu_wizard.plan.system import SystemPlan
-from gpu_wizard.registries import archives
-from gpu_wizard.system import files
+from gpu_wizard.environments import archives
+from gpu_wizard.hardware.nvidia.plan import SystemPlan
+from gpu_wizard.jobs.plan import environments_for, plan
+from gpu_wizard.model.network import Network
 from tests import machines
 from tests.manual import catalog as maintenance
 from tests.standins import indexes

@@ -20,28 +20,27 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from packaging.requirements import Requirement
 
-from gpu_wizard import versions
-from gpu_wizard.catalog import Catalog
+from gpu_wizard.base import files, versions
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.text import decode
+from gpu_wizard.catalog.catalog import Catalog
 from gpu_wizard.choose import Wish, choose
-from gpu_wizard.course import load_course
-from gpu_wizard.detect import inventory, linux, macos, pnp
-from gpu_wizard.doctor.mending import Snapshot
 from gpu_wizard.doctor.redact import redact
+from gpu_wizard.doctor.repair_steps import Snapshot
 from gpu_wizard.download import user_mirrors
-from gpu_wizard.download.lock import Artifact, Lock
-from gpu_wizard.download.sources import Network
 from gpu_wizard.engine.events import Record
-from gpu_wizard.environment import Receipt
-from gpu_wizard.errors import WizardError
+from gpu_wizard.environments.shell_variables import with_block, without_block
 from gpu_wizard.explain import explain
-from gpu_wizard.home import Home
-from gpu_wizard.job import Job, Journal
-from gpu_wizard.machine import load_machine
-from gpu_wizard.pack import Contents, Entry, Pack
-from gpu_wizard.settings import Settings
-from gpu_wizard.steps.shell_variables import with_block, without_block
-from gpu_wizard.system import files
-from gpu_wizard.system.text import decode
+from gpu_wizard.hardware import inventory, linux, macos, pnp
+from gpu_wizard.jobs.course import load_course
+from gpu_wizard.jobs.job import Job, Journal
+from gpu_wizard.model.environment import Receipt
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.lock import Artifact, Lock
+from gpu_wizard.model.machine import load_machine
+from gpu_wizard.model.network import Network
+from gpu_wizard.model.pack import Contents, Entry, Pack
+from gpu_wizard.model.settings import Settings
 from tests import machines
 
 fuzzing = settings(

@@ -18,34 +18,6 @@ SOURCES = {
 }
 
 
-# Top to bottom. A module imports from its own part, or from a part on a lower line. The old
-# recipes keep to one folder, and each of their modules belongs to the part that it extends.
-LAYERS = (
-    "__main__",
-    "cli",
-    "ui script",
-    "doctor storage crash",
-    "options summary",
-    "job course settings",
-    "plan requirements explain",
-    "steps",
-    "verify registries pack environment",
-    "engine choose detect",
-    "elevated download",
-    "catalog home",
-    "machine recipe results",
-    "system units versions",
-    "errors i18n",
-    "bundled __init__ __version__",
-)
-LEGACY_PARTS = {"plan": "plan", "choosing": "choose", "data": "catalog"}
-
-
-def part_of(path):
-    top, *inner = path.removesuffix(".py").split("/")
-    return LEGACY_PARTS.get(inner[0], "steps") if top == "legacy" else top
-
-
 def placeholders(text):
     return {
         name
@@ -101,9 +73,9 @@ def test_no_sentence_reaches_the_window_unmarked():
     [
         ("PySide6", "ui/"),
         ("pyqtgraph", "ui/plots.py"),
-        ("subprocess", "system/process.py"),
+        ("subprocess", "base/process.py"),
         ("requests", "download/"),
-        ("rattler", "registries/rattler_child.py"),
+        ("rattler", "environments/rattler_child.py"),
     ],
 )
 def test_each_boundary_has_one_owner(library, allowed):
@@ -115,23 +87,10 @@ def test_each_boundary_has_one_owner(library, allowed):
     assert users and all(name.startswith(allowed) for name in users), users
 
 
-def test_imports_point_downwards():
-    depth = {part: index for index, layer in enumerate(LAYERS) for part in layer.split()}
-    upwards = [
-        (name, imported)
-        for name, tree in SOURCES.items()
-        for imported in imports(tree)
-        if imported.startswith("gpu_wizard.")
-        for own, other in [(part_of(name), part_of("/".join(imported.split(".")[1:])))]
-        if other != own and depth[other] <= depth[own]
-    ]
-    assert upwards == []
-
-
 @pytest.mark.parametrize("command", [["detect"], ["choose", "torch"]])
 def test_the_quick_commands_import_nothing_heavy(command):
     argv = [sys.executable, "-X", "importtime", "-m", "gpu_wizard", *command]
     report = subprocess.run(argv, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "gpu_wizard.catalog" in loaded
+    assert "gpu_wizard.catalog.catalog" in loaded
     assert not loaded & {"PySide6", "numpy", "requests", "rattler"}

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from gpu_wizard.home import Home
-from gpu_wizard.steps import fetch
-from gpu_wizard.system import files
+from gpu_wizard.base import files
+from gpu_wizard.environments import fetch
+from gpu_wizard.model.home import Home
 from tests import machines
 from tests.conftest import run_command
 

@@ -8,17 +8,18 @@ from dataclasses import replace
 
 import pytest
 
+from gpu_wizard.base.errors import WizardError
 from gpu_wizard.choose import Wish, choose
-from gpu_wizard.detect.macos import web_driver
-from gpu_wizard.elevated.legacy import RunToolkitRunfile
+from gpu_wizard.elevated.nvidia import old_recipes as data
+from gpu_wizard.elevated.nvidia.old_installers import RunToolkitRunfile
 from gpu_wizard.elevated.operation import Failure
 from gpu_wizard.engine.elevation import Elevation
 from gpu_wizard.engine.events import Notice, Stage
 from gpu_wizard.engine.run import Run
-from gpu_wizard.errors import WizardError
-from gpu_wizard.job import Job, Journal
-from gpu_wizard.legacy import data, places, tensorflow
-from gpu_wizard.steps import fetch, install
+from gpu_wizard.environments import fetch, install
+from gpu_wizard.hardware.macos import web_driver
+from gpu_wizard.hardware.nvidia.legacy import places, tensorflow
+from gpu_wizard.jobs.job import Job, Journal
 from tests import machines
 from tests.standins import indexes, old_systems
 from tests.standins.old_systems import MAC, WEB_DRIVER, XENIAL
@@ -105,7 +106,7 @@ def system(tmp_path, monkeypatch, serve):
 
     monkeypatch.setattr(Elevation, "perform", perform)
     monkeypatch.setattr(
-        "gpu_wizard.plan.system.linux_cuda.is_registered",
+        "gpu_wizard.hardware.nvidia.plan.linux_cuda.is_registered",
         lambda _version: "ldconfig " in made.calls,
     )
     monkeypatch.setenv("PATH", f"{made.root}/tools:{os.environ['PATH']}")

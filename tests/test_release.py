@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from gpu_wizard import settings
+from gpu_wizard.base import files
 from gpu_wizard.cli.arguments import parser
-from gpu_wizard.doctor.mending import Snapshot
-from gpu_wizard.system import files
+from gpu_wizard.doctor.repair_steps import Snapshot
+from gpu_wizard.model import settings
 from tests.conftest import run_command
 from tests.release import RELEASE, missing_keys, restore
 

@@ -10,13 +10,13 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from gpu_wizard.bundled import resource
-from gpu_wizard.errors import BadInput
-from gpu_wizard.home import Home
+from gpu_wizard.base.bundled import resource
+from gpu_wizard.base.errors import BadInput
+from gpu_wizard.environments.prove import CheckGpu
+from gpu_wizard.model.home import Home
 from gpu_wizard.script import places, renderers
 from gpu_wizard.script.phrases import require
 from gpu_wizard.script.shells import SHELLS, Call, Comment
-from gpu_wizard.steps.prove import CheckGpu
 from tests import machines
 from tests.conftest import run_command
 
@@ -166,7 +166,7 @@ def test_the_driver_is_checked(tmp_path, monkeypatch, found, status):
 @on_linux
 def test_the_script_makes_the_links_that_tensorflow_s_step_would(tmp_path):
     from gpu_wizard.choose import Wish
-    from gpu_wizard.options import Options
+    from gpu_wizard.jobs.workspace import Options
 
     home = Home(tmp_path / "home")
     job = Options(home_folder=str(home.root)).job(

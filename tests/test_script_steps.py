@@ -11,19 +11,20 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from gpu_wizard.bundled import resource
+from gpu_wizard.base.bundled import resource
 from gpu_wizard.choose import Wish
+from gpu_wizard.elevated.nvidia import old_recipes as data
 from gpu_wizard.elevated.serve import OPERATIONS
 from gpu_wizard.engine.step import Step
-from gpu_wizard.home import Home
-from gpu_wizard.legacy import data, places, tensorflow
-from gpu_wizard.machine import Gpu, Machine
-from gpu_wizard.options import Options
+from gpu_wizard.environments.installers import Privileged
+from gpu_wizard.environments.uninstall import uninstall
+from gpu_wizard.hardware.nvidia.legacy import places, tensorflow
+from gpu_wizard.jobs.packs import TakeFromPack
+from gpu_wizard.jobs.workspace import Options
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.machine import Gpu, Machine
 from gpu_wizard.script import job_to_export
 from gpu_wizard.script.renderers import RENDERERS
-from gpu_wizard.steps.packs import TakeFromPack
-from gpu_wizard.steps.privileged import Privileged
-from gpu_wizard.steps.uninstall import uninstall
 from tests import machines
 from tests.standins import indexes, old_systems
 from tests.standins.exports import AS_ROOT, Target, job_for, prepared
@@ -64,7 +65,9 @@ def test_every_kind_of_step_and_operation_has_a_renderer():
     planned = {
         kind
         for kind in kinds_below(Step)
-        if kind.__module__.startswith(("gpu_wizard.steps", "gpu_wizard.legacy", "gpu_wizard.plan"))
+        if kind.__module__.startswith(
+            tuple(f"gpu_wizard.{x}" for x in ("environments", "frameworks", "hardware", "jobs"))
+        )
         and not (inspect.isabstract(kind) or issubclass(kind, Privileged))
         and kind.__module__ != TakeFromPack.__module__
     }

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpu_wizard.download.sources import Network
 from gpu_wizard.engine.run import Run
-from gpu_wizard.steps.activation import Setup
-from gpu_wizard.steps.shell_variables import SetVariables, with_block, without_block
-from gpu_wizard.steps.uninstall import uninstall
+from gpu_wizard.environments.activation import Setup
+from gpu_wizard.environments.shell_variables import SetVariables, with_block, without_block
+from gpu_wizard.environments.uninstall import uninstall
+from gpu_wizard.model.network import Network
 
 ODD = "/opt/我的 it's $HOME `id`"
 ODD_PROFILES = [

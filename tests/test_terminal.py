@@ -9,8 +9,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from gpu_wizard import i18n, settings
-from gpu_wizard.i18n import _
+from gpu_wizard.base import i18n
+from gpu_wizard.base.i18n import _
+from gpu_wizard.model import settings
 from tests import machines
 
 pty = pytest.importorskip("pty")

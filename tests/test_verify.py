@@ -2,9 +2,11 @@ import threading
 
 import pytest
 
-from gpu_wizard import job
-from gpu_wizard.verify import device_query, gpu_check, telemetry
-from gpu_wizard.verify.driver import ATTRIBUTES
+from gpu_wizard.hardware import sensors as telemetry
+from gpu_wizard.hardware.nvidia import card_test as gpu_check
+from gpu_wizard.hardware.nvidia import device_query
+from gpu_wizard.hardware.nvidia.cuda_api import ATTRIBUTES
+from gpu_wizard.jobs import job
 from tests import machines
 from tests.standins.drivers import H200, PEAK_BANDWIDTH, PEAK_FLOPS
 

@@ -5,13 +5,14 @@ import tracemalloc
 import pytest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPlainTextEdit, QWizard
 
-from gpu_wizard import detect, settings
 from gpu_wizard.engine.events import Output, StepChanged
-from gpu_wizard.home import Home
-from gpu_wizard.machine import Gpu
+from gpu_wizard.hardware import detect
+from gpu_wizard.hardware.nvidia import card_test as gpu_check
+from gpu_wizard.model import settings
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.machine import Gpu
 from gpu_wizard.ui import plots, preflight
 from gpu_wizard.ui.step_row import LOG_LINES
-from gpu_wizard.verify import gpu_check
 from tests import machines
 from tests.standins.steps import Rehearsal
 

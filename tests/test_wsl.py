@@ -7,10 +7,10 @@ import threading
 import pytest
 
 from gpu_wizard.choose import Request, Wish
-from gpu_wizard.download.sources import Network
 from gpu_wizard.engine.run import Run
-from gpu_wizard.job import Job, Journal
-from gpu_wizard.steps import wsl
+from gpu_wizard.jobs import wsl
+from gpu_wizard.jobs.job import Job, Journal
+from gpu_wizard.model.network import Network
 from tests import machines
 
 STAND_IN = """

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QWizard
 from shiboken6 import isValid
 
-from gpu_wizard.options import Options
+from gpu_wizard.jobs.workspace import Options
 from gpu_wizard.ui import theme
 from gpu_wizard.ui.application import Shell
 from gpu_wizard.ui.session import Session

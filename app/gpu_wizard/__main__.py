@@ -10,7 +10,7 @@ def main() -> int:
         # PyInstaller points the DLL search at its own folder, and children would inherit that.
         ctypes.windll.kernel32.SetDllDirectoryW(None)
     if sys.argv[1:2] == ["--child"]:
-        from gpu_wizard.system import child
+        from gpu_wizard.base import child
 
         child.serve(*sys.argv[2:])
     if sys.argv[1:2] == ["--elevated"]:

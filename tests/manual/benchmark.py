@@ -20,8 +20,8 @@ from pathlib import Path
 import msgspec
 from uv import find_uv_bin
 
-from gpu_wizard.environment import environments
-from gpu_wizard.home import Home
+from gpu_wizard.model.environment import environments
+from gpu_wizard.model.home import Home
 from tests import machines
 from tests.manual.slow_line import SlowLine
 

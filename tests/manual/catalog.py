@@ -18,23 +18,23 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from gpu_wizard import catalog as catalog_module
-from gpu_wizard import units
-from gpu_wizard.bundled import resource
-from gpu_wizard.catalog import Catalog
+from gpu_wizard.base import units
+from gpu_wizard.base.bundled import resource
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.versions import numbers
+from gpu_wizard.catalog import catalog as catalog_module
+from gpu_wizard.catalog.catalog import Catalog
 from gpu_wizard.choose import Wish, choose
 from gpu_wizard.choose.fit import Situation
-from gpu_wizard.choose.frameworks import FRAMEWORKS
 from gpu_wizard.choose.recipes import recipe_for
-from gpu_wizard.download.sources import Network
+from gpu_wizard.elevated.nvidia import old_recipes as legacy
 from gpu_wizard.engine.context import Context, Tally
-from gpu_wizard.errors import WizardError
-from gpu_wizard.home import Home
-from gpu_wizard.legacy import data as legacy
-from gpu_wizard.machine import Machine
-from gpu_wizard.recipe import Recipe
-from gpu_wizard.registries import conda, wheels
-from gpu_wizard.versions import numbers
+from gpu_wizard.environments import conda, wheels
+from gpu_wizard.frameworks import FRAMEWORKS
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.network import Network
+from gpu_wizard.model.recipe import Recipe
 from tests.standins import old_systems
 
 CATALOG = Catalog()

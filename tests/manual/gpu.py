@@ -15,7 +15,7 @@ from pathlib import Path
 
 from cuda.bindings import driver
 
-from gpu_wizard.system import child
+from gpu_wizard.base import child
 
 OTHER_ARCHITECTURE = """
 #include <cstdio>

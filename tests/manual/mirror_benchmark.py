@@ -9,10 +9,10 @@ import threading
 import time
 from pathlib import Path
 
-from gpu_wizard.download.cache import Cache
-from gpu_wizard.download.lock import Artifact
-from gpu_wizard.download.sources import Network
 from gpu_wizard.download.transfer import Downloader
+from gpu_wizard.model.cache import Cache
+from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.network import Network
 from tests.standins.indexes import sha256
 from tests.standins.server import Server
 

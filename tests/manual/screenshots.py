@@ -14,10 +14,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from gpu_wizard import i18n
-from gpu_wizard.download.sources import Network
-from gpu_wizard.home import Home
-from gpu_wizard.machine import Gpu
+from gpu_wizard.base import i18n
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.machine import Gpu
+from gpu_wizard.model.network import Network
 from gpu_wizard.ui import application
 from tests import machines
 from tests.standins.server import Server

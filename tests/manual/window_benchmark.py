@@ -43,8 +43,8 @@ def compare_paints(ours, bare):
 def install(framework="torch", machine_file=None):
     from PySide6.QtCore import QTimer
 
-    from gpu_wizard.home import Home
-    from gpu_wizard.machine import load_machine
+    from gpu_wizard.model.home import Home
+    from gpu_wizard.model.machine import load_machine
     from gpu_wizard.ui import application
     from tests.window import Bot, Student
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import msgspec
 
-from gpu_wizard.registries.wheels import uv
+from gpu_wizard.environments.wheels import uv
 from tests import machines
 from tests.manual import windows_package
 from tests.manual.chroot import CERTIFICATES, CHECKOUT, Chroot, screen

@@ -6,14 +6,14 @@ import subprocess
 import sys
 from dataclasses import replace
 
+from gpu_wizard.base import files
 from gpu_wizard.choose import Wish
-from gpu_wizard.download.lock import Artifact, Lock
-from gpu_wizard.home import Home
-from gpu_wizard.job import Job, Journal
+from gpu_wizard.environments.installers import DownloadInstaller
+from gpu_wizard.jobs.job import Job, Journal
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.lock import Artifact, Lock
 from gpu_wizard.script import Export, stand_in_home
 from gpu_wizard.script.shells import SHELLS, Call
-from gpu_wizard.steps.privileged import DownloadInstaller
-from gpu_wizard.system import files
 
 AS_ROOT = 'until [ "$1" = DEBIAN_FRONTEND=noninteractive ]; do shift; done; shift; '
 TOOLS = {

@@ -3,8 +3,8 @@
 import plistlib
 
 from gpu_wizard.elevated.operation import Host
-from gpu_wizard.legacy import tensorflow
-from gpu_wizard.machine import Gpu
+from gpu_wizard.hardware.nvidia.legacy import tensorflow
+from gpu_wizard.model.machine import Gpu
 from tests import machines
 from tests.standins import indexes
 from tests.standins.linux import ScratchLinux

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from gpu_wizard.engine.run import Run
-from gpu_wizard.home import Home
-from gpu_wizard.plan.system import register_libraries
+from gpu_wizard.hardware.nvidia.plan import register_libraries
+from gpu_wizard.model.home import Home
 from gpu_wizard.ui import application
 from gpu_wizard.ui.pages.page import PageId
 from tests import machines

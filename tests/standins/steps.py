@@ -4,12 +4,12 @@ import threading
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
-from gpu_wizard import job
+from gpu_wizard.base import power
+from gpu_wizard.base.errors import RESTART_NEEDED, Cancelled, WizardError
 from gpu_wizard.engine.events import Downloading, FileProgress
 from gpu_wizard.engine.step import Step
-from gpu_wizard.errors import RESTART_NEEDED, Cancelled, WizardError
-from gpu_wizard.results import ProbeResult
-from gpu_wizard.system import power
+from gpu_wizard.jobs import job
+from gpu_wizard.model.results import ProbeResult
 
 
 @dataclass

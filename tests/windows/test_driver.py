@@ -8,19 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from gpu_wizard.catalog import Catalog
+from gpu_wizard.base import files, registry
+from gpu_wizard.catalog.catalog import Catalog
 from gpu_wizard.choose import Wish
-from gpu_wizard.detect import describe, detect
-from gpu_wizard.download.sources import Network
 from gpu_wizard.elevated.operation import Failure, Host
 from gpu_wizard.engine.run import Run
-from gpu_wizard.job import Job, Journal
-from gpu_wizard.plan import system
-from gpu_wizard.steps import driver as driver_steps
-from gpu_wizard.steps.activation import Setup
-from gpu_wizard.steps.shell_variables import SetVariables
-from gpu_wizard.steps.uninstall import uninstall
-from gpu_wizard.system import files, registry
+from gpu_wizard.environments.activation import Setup
+from gpu_wizard.environments.shell_variables import SetVariables
+from gpu_wizard.environments.uninstall import uninstall
+from gpu_wizard.hardware.detect import describe, detect
+from gpu_wizard.hardware.nvidia import driver_steps
+from gpu_wizard.hardware.nvidia import plan as system
+from gpu_wizard.jobs.job import Job, Journal
+from gpu_wizard.model.network import Network
 from tests.standins import indexes
 from tests.windows.conftest import STANDINS
 

@@ -2,7 +2,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from gpu_wizard.system import files
+from gpu_wizard.base import files
 from tests import machines
 from tests.standins import indexes
 from tests.windows.conftest import CARD_DRIVER, set_values

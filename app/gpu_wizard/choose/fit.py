@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gpu_wizard.catalog import Build, Catalog
-from gpu_wizard.choose.cards import Card
-from gpu_wizard.i18n import _
-from gpu_wizard.machine import AMD, INTEL, NVIDIA, Machine
-from gpu_wizard.versions import at_least, numbers, within
+from gpu_wizard.base.i18n import _
+from gpu_wizard.base.versions import at_least, numbers, within
+from gpu_wizard.catalog.catalog import Build, Catalog
+from gpu_wizard.hardware.nvidia.cards import Card
+from gpu_wizard.model.machine import AMD, INTEL, NVIDIA, Machine
 
 REGISTRIES = ("pypi", "conda-forge")
 _ASSUMED_GLIBC, _ASSUMED_MACOS = "2.28", "14.0"

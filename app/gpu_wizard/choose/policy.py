@@ -7,18 +7,18 @@ the offer of a newer release.
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from gpu_wizard.catalog import Catalog
+from gpu_wizard.base.versions import branch, numbers
+from gpu_wizard.catalog.catalog import Catalog
 from gpu_wizard.choose import reasons
-from gpu_wizard.choose.cards import Card, branch_range, can_share_a_driver, identify
-from gpu_wizard.choose.choice import Action, Choice, DriverChoice, Selection
 from gpu_wizard.choose.fit import Situation, needs_jit
-from gpu_wizard.choose.frameworks import FRAMEWORKS
 from gpu_wizard.choose.recipes import recipe_for
 from gpu_wizard.choose.search import Found, Grade, best
-from gpu_wizard.choose.wish import Request, Wish
-from gpu_wizard.legacy import choosing as legacy
-from gpu_wizard.machine import Machine
-from gpu_wizard.versions import branch, numbers
+from gpu_wizard.frameworks import FRAMEWORKS
+from gpu_wizard.hardware.nvidia.cards import Card, branch_range, can_share_a_driver, identify
+from gpu_wizard.hardware.nvidia.legacy import choose as legacy
+from gpu_wizard.model.choice import Action, Choice, DriverChoice, Selection
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.spec import Request, Wish
 
 _NEED_WSL = ("tensorflow", "jax")
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gpu_wizard.catalog import Build
-from gpu_wizard.choose.cards import Card, identify
-from gpu_wizard.choose.choice import Action
+from gpu_wizard.base.i18n import _
+from gpu_wizard.base.versions import at_least, branch, numbers, within
+from gpu_wizard.catalog.catalog import Build
 from gpu_wizard.choose.fit import Situation, needs_jit, obstacle
-from gpu_wizard.choose.frameworks import FRAMEWORKS
 from gpu_wizard.choose.search import Found, candidates
-from gpu_wizard.choose.wish import Request, Wish
-from gpu_wizard.i18n import _
-from gpu_wizard.machine import Machine
-from gpu_wizard.versions import at_least, branch, numbers, within
+from gpu_wizard.frameworks import FRAMEWORKS
+from gpu_wizard.hardware.nvidia.cards import Card, identify
+from gpu_wizard.model.choice import Action
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.spec import Request, Wish
 
 
 def are_too_old(cards: Sequence[Card]) -> bool:

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from gpu_wizard.catalog import Build
+from gpu_wizard.base.versions import minor, numbers, within
+from gpu_wizard.catalog.catalog import Build
 from gpu_wizard.choose.fit import Situation
-from gpu_wizard.choose.frameworks import FRAMEWORKS
-from gpu_wizard.choose.wish import Wish
-from gpu_wizard.recipe import Recipe
-from gpu_wizard.versions import minor, numbers, within
+from gpu_wizard.frameworks import FRAMEWORKS
+from gpu_wizard.model.recipe import Recipe
+from gpu_wizard.model.spec import Wish
 
 _USUAL_PYTHON = 12  # 3.12: what most course material and packages support
 

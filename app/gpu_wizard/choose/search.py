@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from gpu_wizard.catalog import Build
-from gpu_wizard.choose.cards import can_share_a_driver
+from gpu_wizard.base.versions import at_least, minor, numbers, starts_with
+from gpu_wizard.catalog.catalog import Build
 from gpu_wizard.choose.fit import REGISTRIES, Situation, obstacle
-from gpu_wizard.choose.wish import Request
-from gpu_wizard.versions import at_least, minor, numbers, starts_with
+from gpu_wizard.hardware.nvidia.cards import can_share_a_driver
+from gpu_wizard.model.spec import Request
 
 
 class Grade(IntEnum):

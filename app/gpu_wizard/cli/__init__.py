@@ -6,11 +6,12 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gpu_wizard import i18n, settings
+from gpu_wizard.base import i18n
+from gpu_wizard.base.errors import BadInput, Cancelled, Problem, WizardError
+from gpu_wizard.base.i18n import _
 from gpu_wizard.cli.arguments import language_in, parser
 from gpu_wizard.cli.invocation import Exit, Invocation
-from gpu_wizard.errors import BadInput, Cancelled, Problem, WizardError
-from gpu_wizard.i18n import _
+from gpu_wizard.model import settings
 
 
 def main(argv: Sequence[str]) -> int:
@@ -43,6 +44,6 @@ def main(argv: Sequence[str]) -> int:
 
         return invocation.fail(problem_of(error), Exit.FAILED)
     except Exception as error:
-        from gpu_wizard import crash
+        from gpu_wizard.base import crash
 
         return invocation.fail(crash.record(error), Exit.FAILED)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from gpu_wizard import __version__
-from gpu_wizard.errors import BadInput
-from gpu_wizard.i18n import LANGUAGES, _
+from gpu_wizard.base.errors import BadInput
+from gpu_wizard.base.i18n import LANGUAGES, _
 
 
 class _Parser(argparse.ArgumentParser):
@@ -45,54 +45,48 @@ def parser() -> argparse.ArgumentParser:
         added.set_defaults(handler=handler)
         return added
 
-    command("detect", "looking:detect", _("Describe this computer."))
-    _add_wish(command("choose", "looking:choose", _("Say which versions fit, and why.")))
+    command("detect", "choose:detect", _("Describe this computer."))
+    _add_wish(command("choose", "choose:choose", _("Say which versions fit, and why.")))
 
-    install = command("install", "installing:install", _("Download, install and verify."))
+    install = command("install", "install:install", _("Download, install and verify."))
     _add_wish(install)
     _add_yes(install)
     install.add_argument("--dry-run", action="store_true", help=_("only print the steps"))
 
-    command("status", "installing:status", _("Show the steps of the last run."))
-    retry = command("retry", "installing:retry", _("Run one step again, or all that are left."))
+    command("status", "install:status", _("Show the steps of the last run."))
+    retry = command("retry", "install:retry", _("Run one step again, or all that are left."))
     retry.add_argument("step", nargs="?", metavar="STEP")
     _add_yes(retry)
     uninstall = command(
-        "uninstall", "installing:uninstall", _("Remove one environment, or everything.")
+        "uninstall", "install:uninstall", _("Remove one environment, or everything.")
     )
     uninstall.add_argument("environment", nargs="?", metavar="ENVIRONMENT")
     _add_yes(uninstall)
 
     verify = command(
-        "verify", "verifying:verify", _("Prove that the card and the frameworks compute.")
+        "verify", "verify:verify", _("Prove that the card and the frameworks compute.")
     )
 
-    doctor = command("doctor", "doctoring:doctor", _("Find what is wrong with a set-up."))
+    doctor = command("doctor", "doctor:doctor", _("Find what is wrong with a set-up."))
     change = doctor.add_mutually_exclusive_group()
     change.add_argument("--fix", action="store_true", help=_("mend what can be mended"))
     change.add_argument("--restore", action="store_true", help=_("undo earlier repairs"))
     _add_yes(doctor)
-    explain = command("explain", "doctoring:explain", _("Explain an error message or a log."))
+    explain = command("explain", "doctor:explain", _("Explain an error message or a log."))
     explain.add_argument("file", nargs="?", type=Path, metavar="FILE")
     explain.add_argument("--shell", choices=("powershell", "cmd", "bash"))
-    report = command("report", "doctoring:report", _("Write a report with nothing personal in it."))
+    report = command("report", "doctor:report", _("Write a report with nothing personal in it."))
     report.add_argument("--output", "-o", type=Path, metavar="FILE", help=_("a .md or .json file"))
-    pack = command(
-        "pack", "classroom:pack", _("Make an offline pack, for one or several machines.")
-    )
+    pack = command("pack", "pack:pack", _("Make an offline pack, for one or several machines."))
     _add_wish(pack)
     pack.add_argument("--output", "-o", type=Path, required=True, metavar="PACK")
     _add_yes(pack)
-    script = command(
-        "script", "scripting:script", _("Write the plan as a bash or PowerShell script.")
-    )
+    script = command("script", "script:script", _("Write the plan as a bash or PowerShell script."))
     _add_wish(script)
     script.add_argument("--output", "-o", type=Path, metavar="FILE")
     script.add_argument("--shell", choices=("bash", "powershell"))
-    command(
-        "list", "classroom:list_home", _("Show the environments and the cache, with their sizes.")
-    )
-    command("clean", "classroom:clean", _("Empty the cache."))
+    command("list", "pack:list_home", _("Show the environments and the cache, with their sizes."))
+    command("clean", "pack:clean", _("Empty the cache."))
     for add in (install.add_argument, script.add_argument):
         add(
             "--system-cuda",

@@ -8,9 +8,9 @@ from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from gpu_wizard.errors import BadInput, Cancelled, Problem
-from gpu_wizard.i18n import _
-from gpu_wizard.options import Options
+from gpu_wizard.base.errors import BadInput, Cancelled, Problem
+from gpu_wizard.base.i18n import _
+from gpu_wizard.jobs.workspace import Options
 
 if TYPE_CHECKING:
     from gpu_wizard.choose import Wish
@@ -53,7 +53,7 @@ class Invocation:
     @cached_property
     def wish(self) -> "Wish":
         from gpu_wizard.choose import Wish
-        from gpu_wizard.choose.wish import python_minor
+        from gpu_wizard.model.spec import python_minor
 
         switches = (each.name for each in fields(Wish) if each.type is bool)
         names, plain = self.flag("names"), not (self.flag("profile") or self.flag("pack"))
@@ -95,7 +95,7 @@ class Invocation:
         if self.flag("json"):
             self.answer({"error": vars(problem)}, "")
         elif self.was_double_clicked:
-            from gpu_wizard import crash
+            from gpu_wizard.base import crash
 
             crash.alert(str(problem))
         return status

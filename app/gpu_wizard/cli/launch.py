@@ -1,8 +1,8 @@
 """With no command: the window if there can be one, or else the wizard in the terminal."""
 
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
 from gpu_wizard.cli.invocation import Exit, Invocation
-from gpu_wizard.errors import WizardError
-from gpu_wizard.i18n import _
 from gpu_wizard.ui.preflight import why_no_window
 
 

@@ -10,13 +10,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import accumulate
 
-from gpu_wizard import summary, units
+from gpu_wizard.base import units
+from gpu_wizard.base.i18n import _
 from gpu_wizard.engine.events import Downloading, Event, Notice, Record, Stage, StepChanged
 from gpu_wizard.engine.meter import Meter
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Step
-from gpu_wizard.i18n import _
-from gpu_wizard.verify import telemetry
+from gpu_wizard.hardware import sensors as telemetry
+from gpu_wizard.jobs import summary
 
 _DETAIL_LINES = 12
 _BAR_CELLS = 24

@@ -1,16 +1,16 @@
 """The wizard's five stages in a terminal, for computers that cannot open its window."""
 
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
 from gpu_wizard.cli import progress
-from gpu_wizard.cli.installing import conclude, show_admin_commands
+from gpu_wizard.cli.choose import machine_text
+from gpu_wizard.cli.install import conclude, show_admin_commands
 from gpu_wizard.cli.invocation import Exit, Invocation
-from gpu_wizard.cli.looking import machine_text
 from gpu_wizard.cli.terminal_choose import agreed_job
 from gpu_wizard.cli.terminal_questions import pick, yes_or_no
 from gpu_wizard.engine.events import Stage
 from gpu_wizard.engine.run import Run
-from gpu_wizard.errors import WizardError
-from gpu_wizard.i18n import _
-from gpu_wizard.job import Job
+from gpu_wizard.jobs.job import Job
 
 _SKIP, _QUIT = 1, 2  # places in the menu, after Retry
 

@@ -3,20 +3,21 @@
 import re
 from dataclasses import replace
 
-from gpu_wizard import settings, summary
+from gpu_wizard.base.errors import BadInput, Cancelled
+from gpu_wizard.base.i18n import _
 from gpu_wizard.choose import Choice, Wish
-from gpu_wizard.choose.frameworks import FRAMEWORKS
-from gpu_wizard.cli.installing import show_admin_commands
+from gpu_wizard.cli.choose import choice_text
+from gpu_wizard.cli.install import show_admin_commands
 from gpu_wizard.cli.invocation import Invocation
-from gpu_wizard.cli.looking import choice_text
 from gpu_wizard.cli.terminal_questions import ask, index_of, plain, yes_or_no
-from gpu_wizard.download.sources import CHINA
-from gpu_wizard.errors import BadInput, Cancelled
-from gpu_wizard.home import Home
-from gpu_wizard.i18n import _
-from gpu_wizard.job import Job
-from gpu_wizard.machine import Machine
-from gpu_wizard.options import Options
+from gpu_wizard.frameworks import FRAMEWORKS
+from gpu_wizard.jobs import summary
+from gpu_wizard.jobs.job import Job
+from gpu_wizard.jobs.workspace import Options
+from gpu_wizard.model import settings
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.network import CHINA
 
 
 def agreed_job(invocation: Invocation, machine: Machine) -> Job:

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from gpu_wizard.catalog import Build, Catalog
-from gpu_wizard.choose.cards import identify
+from gpu_wizard.base import process
+from gpu_wizard.base.versions import at_least, minor, numbers
+from gpu_wizard.catalog.catalog import Build, Catalog
 from gpu_wizard.choose.fit import Situation, has_code_for
-from gpu_wizard.detect.inventory import nvcc_release
 from gpu_wizard.doctor.python import Python
-from gpu_wizard.machine import Machine
-from gpu_wizard.results import ProbeResult
-from gpu_wizard.system import process
-from gpu_wizard.versions import at_least, minor, numbers
+from gpu_wizard.hardware.inventory import nvcc_release
+from gpu_wizard.hardware.nvidia.cards import identify
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.results import ProbeResult
 
 COMPANIONS = ("torchvision", "torchaudio")
 

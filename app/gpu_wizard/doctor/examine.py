@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from gpu_wizard.catalog import Catalog
+from gpu_wizard.catalog.catalog import Catalog
 from gpu_wizard.doctor import checks
 from gpu_wizard.doctor.checks import Patient, Remedy, Symptom
 from gpu_wizard.doctor.python import Python
 from gpu_wizard.explain import Finding, explain
 from gpu_wizard.explain.causes import cause
-from gpu_wizard.explain.referee import driver_cause
+from gpu_wizard.explain.ranking import driver_cause
 from gpu_wizard.explain.shells import shell_for
-from gpu_wizard.machine import Machine
-from gpu_wizard.results import Verification
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.results import Verification
 
 DRIVER_CAUSES = (
     "driver-missing",

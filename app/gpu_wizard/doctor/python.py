@@ -10,7 +10,7 @@ import msgspec
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from gpu_wizard.verify import probes
+from gpu_wizard.environments import probes
 
 
 @dataclass(frozen=True)

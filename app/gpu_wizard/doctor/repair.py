@@ -4,13 +4,16 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from gpu_wizard.catalog import Catalog
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
+from gpu_wizard.base.versions import minor
+from gpu_wizard.catalog.catalog import Catalog
 from gpu_wizard.choose import Request, Wish, choose
 from gpu_wizard.choose.fit import Situation
 from gpu_wizard.choose.recipes import recipe_for
 from gpu_wizard.doctor.checks import COMPANIONS
 from gpu_wizard.doctor.examine import DRIVER_CAUSES, Diagnosis
-from gpu_wizard.doctor.mending import (
+from gpu_wizard.doctor.repair_steps import (
     ChangePackages,
     DownloadChanges,
     Guard,
@@ -18,16 +21,13 @@ from gpu_wizard.doctor.mending import (
     ResolveChanges,
     Treatment,
 )
-from gpu_wizard.download.sources import Network
 from gpu_wizard.engine.step import Step
-from gpu_wizard.errors import WizardError
-from gpu_wizard.home import Home
-from gpu_wizard.i18n import _
-from gpu_wizard.machine import Machine
-from gpu_wizard.plan import proving
-from gpu_wizard.plan import system as system_plan
-from gpu_wizard.recipe import Listing, Recipe
-from gpu_wizard.versions import minor
+from gpu_wizard.hardware.nvidia import plan as system_plan
+from gpu_wizard.jobs.plan import proving
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.network import Network
+from gpu_wizard.model.recipe import Listing, Recipe
 
 
 class Repair:

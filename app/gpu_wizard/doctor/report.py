@@ -9,13 +9,14 @@ from typing import Any
 
 import msgspec
 
-from gpu_wizard import __version__, summary
+from gpu_wizard import __version__
+from gpu_wizard.base.i18n import _
 from gpu_wizard.doctor.redact import redact
 from gpu_wizard.engine.run import Run
 from gpu_wizard.explain import Finding
-from gpu_wizard.i18n import _
-from gpu_wizard.machine import Machine
-from gpu_wizard.verify import device_query
+from gpu_wizard.hardware.nvidia import device_query
+from gpu_wizard.jobs import summary
+from gpu_wizard.model.machine import Machine
 
 Report = dict[str, Any]
 

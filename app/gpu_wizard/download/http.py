@@ -20,9 +20,9 @@ from requests.adapters import HTTPAdapter
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
 from gpu_wizard import __version__
-from gpu_wizard.download.sources import Network
-from gpu_wizard.errors import WizardError
-from gpu_wizard.i18n import _
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
+from gpu_wizard.model.network import Network
 
 USER_AGENT = f"gpu-wizard/{__version__}"
 TIMEOUT_S = (8.0, 20.0)  # to connect, and between two reads

@@ -14,8 +14,8 @@ import requests
 import urllib3
 
 from gpu_wizard.download import http
-from gpu_wizard.download.lock import Artifact
-from gpu_wizard.download.sources import Network
+from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.network import Network
 
 NETWORK_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
 

@@ -15,13 +15,13 @@ from io import FileIO
 
 import requests
 
+from gpu_wizard.base.errors import Cancelled, WizardError
+from gpu_wizard.base.i18n import _
 from gpu_wizard.download import http
-from gpu_wizard.download.cache import Cache
-from gpu_wizard.download.lock import Artifact
 from gpu_wizard.download.routes import NETWORK_ERRORS, Atlas, Route
-from gpu_wizard.download.sources import Network
-from gpu_wizard.errors import Cancelled, WizardError
-from gpu_wizard.i18n import _
+from gpu_wizard.model.cache import Cache
+from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.network import Network
 
 CONNECTIONS = 3
 STRIKES = 4  # tries in a row that bring nothing, before a host is given up for a file

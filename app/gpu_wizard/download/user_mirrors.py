@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from gpu_wizard.download.sources import is_address
-from gpu_wizard.system.text import read_or_empty
+from gpu_wizard.base.text import read_or_empty
+from gpu_wizard.model.network import is_address
 
 _URL = r"""["']?(https?://[^\s"']+)"""
 

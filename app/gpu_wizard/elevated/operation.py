@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
 
-from gpu_wizard.system import process
+from gpu_wizard.base import process
 
 Command = list[str]
 Outcome = dict[str, str]

@@ -9,9 +9,11 @@ from multiprocessing.connection import Client
 from pathlib import Path
 from typing import Any
 
-from gpu_wizard.elevated import legacy, linux_cuda, linux_driver, windows
+from gpu_wizard.base import registry
+from gpu_wizard.elevated import windows
+from gpu_wizard.elevated.nvidia import linux_cuda, linux_driver
+from gpu_wizard.elevated.nvidia import old_installers as legacy
 from gpu_wizard.elevated.operation import Failure, Host, Operation
-from gpu_wizard.system import registry
 
 OPERATIONS: dict[str, type[Operation]] = {
     kind.__name__: kind

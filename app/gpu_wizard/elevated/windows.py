@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import ClassVar
 
+from gpu_wizard.base import registry
 from gpu_wizard.elevated.operation import (
     Command,
     Failure,
@@ -16,7 +17,6 @@ from gpu_wizard.elevated.operation import (
     Outcome,
     matching,
 )
-from gpu_wizard.system import registry
 
 _VERSION = r"[0-9]{2}\.[0-9]"
 _CUDA_LIBRARIES = ("cublas", "cufft", "curand", "cusolver", "cusparse", "npp", "nvrtc")

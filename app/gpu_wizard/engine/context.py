@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
-from gpu_wizard.download.cache import Cache
-from gpu_wizard.download.sources import Network
+from gpu_wizard.base import process
+from gpu_wizard.base.errors import UNEXPLAINED, Problem, WizardError
 from gpu_wizard.engine.elevation import Elevation
 from gpu_wizard.engine.events import Listener, Notice, Output, Verifying
-from gpu_wizard.errors import UNEXPLAINED, Problem, WizardError
-from gpu_wizard.home import Home
-from gpu_wizard.results import Verification
-from gpu_wizard.system import process
+from gpu_wizard.model.cache import Cache
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.network import Network
+from gpu_wizard.model.results import Verification
 
 Outcome = TypeVar("Outcome")
 

@@ -16,11 +16,10 @@ from multiprocessing.connection import Client, Listener
 from pathlib import Path
 from typing import Any
 
-from gpu_wizard import i18n
+from gpu_wizard.base import child, i18n, process
+from gpu_wizard.base.errors import Cancelled, WizardError
+from gpu_wizard.base.i18n import N_, _
 from gpu_wizard.elevated.operation import Operation, Outcome
-from gpu_wizard.errors import Cancelled, WizardError
-from gpu_wizard.i18n import N_, _
-from gpu_wizard.system import child, process
 
 _PKEXEC_DISMISSED, _PKEXEC_FAILED = 126, 127
 _SUDO_DECLINED = re.compile(

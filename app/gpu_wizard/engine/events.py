@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
 
-from gpu_wizard.errors import Problem
-from gpu_wizard.results import Verification
+from gpu_wizard.base.errors import Problem
+from gpu_wizard.model.results import Verification
 
 State = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
 

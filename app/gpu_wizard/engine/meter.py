@@ -3,9 +3,9 @@
 import time
 from collections import deque
 
-from gpu_wizard import units
+from gpu_wizard.base import units
+from gpu_wizard.base.i18n import _
 from gpu_wizard.engine.events import Downloading, FileProgress
-from gpu_wizard.i18n import _
 
 _WINDOW_S = 3.0
 _SLOW_BYTES_PER_S = 500e3

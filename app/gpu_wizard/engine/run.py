@@ -10,15 +10,22 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gpu_wizard.download.sources import Network
+from gpu_wizard.base import power
+from gpu_wizard.base.errors import (
+    RESTART_NEEDED,
+    UNEXPLAINED,
+    BadInput,
+    Cancelled,
+    Problem,
+    WizardError,
+)
+from gpu_wizard.base.i18n import _
 from gpu_wizard.engine.context import Context, Tally
 from gpu_wizard.engine.elevation import Elevation
 from gpu_wizard.engine.events import Listener, Record, Stage, State, StepChanged
 from gpu_wizard.engine.step import Step
-from gpu_wizard.errors import RESTART_NEEDED, UNEXPLAINED, BadInput, Cancelled, Problem, WizardError
-from gpu_wizard.home import Home
-from gpu_wizard.i18n import _
-from gpu_wizard.system import power
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.network import Network
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

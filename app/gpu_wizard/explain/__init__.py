@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from gpu_wizard.errors import UNEXPLAINED, Problem
-from gpu_wizard.explain import referee
+from gpu_wizard.base.errors import UNEXPLAINED, Problem
+from gpu_wizard.base.i18n import _
+from gpu_wizard.explain import ranking as referee
 from gpu_wizard.explain.causes import Finding, all_causes
 from gpu_wizard.explain.log import Log
 from gpu_wizard.explain.shells import Shell, shell_for
-from gpu_wizard.i18n import _
-from gpu_wizard.machine import Machine
+from gpu_wizard.model.machine import Machine
 
 __all__ = ["Finding", "explain", "explained"]
 

@@ -7,10 +7,10 @@ from functools import cache
 
 import msgspec
 
-from gpu_wizard.bundled import resource
+from gpu_wizard.base.bundled import resource
+from gpu_wizard.base.i18n import _
 from gpu_wizard.explain import shells
 from gpu_wizard.explain.log import Log
-from gpu_wizard.i18n import _
 
 
 class Certainty(IntEnum):

@@ -5,18 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from gpu_wizard import __version__
-from gpu_wizard.bundled import resource
+from gpu_wizard.base.bundled import resource
+from gpu_wizard.base.i18n import _
 from gpu_wizard.choose import Wish
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Step
-from gpu_wizard.i18n import _
-from gpu_wizard.job import Job
-from gpu_wizard.machine import Machine
-from gpu_wizard.options import Options
+from gpu_wizard.jobs.job import Job
+from gpu_wizard.jobs.workspace import Options
+from gpu_wizard.jobs.wsl import InstallInWsl
+from gpu_wizard.model.machine import Machine
 from gpu_wizard.script import environments, places, renderers, wsl
 from gpu_wizard.script.preparing import preparation
 from gpu_wizard.script.shells import SHELLS, Call, Comment, Line
-from gpu_wizard.steps.wsl import InstallInWsl
 
 USUAL_HOME = "~/gpu-wizard"
 

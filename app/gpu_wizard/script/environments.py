@@ -3,23 +3,24 @@
 import hashlib
 from pathlib import Path, PurePosixPath
 
-from gpu_wizard.bundled import resource
-from gpu_wizard.download.lock import Lock
-from gpu_wizard.environment import RECEIPT, Environment
-from gpu_wizard.i18n import _
-from gpu_wizard.job import Job
+from gpu_wizard.base import files
+from gpu_wizard.base.bundled import resource
+from gpu_wizard.base.i18n import _
+from gpu_wizard.environments import activation
+from gpu_wizard.environments.configure import Configure, RegisterKernel
+from gpu_wizard.environments.fetch import Download, Resolve
+from gpu_wizard.environments.install import CreateEnvironment, InstallWheels, UnpackArchives
+from gpu_wizard.environments.prove import CheckGpu, Probe
+from gpu_wizard.environments.shell_variables import SetVariables, with_block
+from gpu_wizard.frameworks import tensorflow_steps as tensorflow
+from gpu_wizard.frameworks.julia_steps import AddCudaPackage
+from gpu_wizard.jobs.job import Job
+from gpu_wizard.model.environment import RECEIPT, Environment
+from gpu_wizard.model.lock import Lock
 from gpu_wizard.script import places, preparing
 from gpu_wizard.script.phrases import Renderers, by_hand, fetch
 from gpu_wizard.script.places import WORK
 from gpu_wizard.script.shells import Call, Comment, Lines, Unless
-from gpu_wizard.steps import activation, tensorflow
-from gpu_wizard.steps.configure import Configure, RegisterKernel
-from gpu_wizard.steps.fetch import Download, Resolve
-from gpu_wizard.steps.install import CreateEnvironment, InstallWheels, UnpackArchives
-from gpu_wizard.steps.julia import AddCudaPackage
-from gpu_wizard.steps.prove import CheckGpu, Probe
-from gpu_wizard.steps.shell_variables import SetVariables, with_block
-from gpu_wizard.system import files
 
 
 def opening(job: Job) -> Lines:

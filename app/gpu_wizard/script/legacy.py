@@ -4,27 +4,28 @@ import os
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from gpu_wizard.elevated import legacy as operations
+from gpu_wizard.base.i18n import _
+from gpu_wizard.elevated.nvidia import old_installers as operations
+from gpu_wizard.elevated.nvidia import old_recipes as data
 from gpu_wizard.elevated.packages import APT_UPDATE
-from gpu_wizard.environment import RECEIPT
-from gpu_wizard.i18n import _
-from gpu_wizard.job import Job
-from gpu_wizard.legacy import data, tensorflow
-from gpu_wizard.legacy.by_hand import WEB_DRIVER_KEXT
-from gpu_wizard.legacy.choosing import recipe_of
-from gpu_wizard.legacy.places import xcode
-from gpu_wizard.legacy.steps import (
+from gpu_wizard.environments.installers import ByHand, Elevate
+from gpu_wizard.hardware.nvidia.legacy import tensorflow
+from gpu_wizard.hardware.nvidia.legacy.by_hand import WEB_DRIVER_KEXT
+from gpu_wizard.hardware.nvidia.legacy.choose import recipe_of
+from gpu_wizard.hardware.nvidia.legacy.places import xcode
+from gpu_wizard.hardware.nvidia.legacy.steps import (
     BINARIES,
     InstallWheelFile,
     RepairLibraryNames,
     RunWebDriverInstaller,
 )
-from gpu_wizard.legacy.supplied import SupplyFile
+from gpu_wizard.hardware.nvidia.legacy.supplied import SupplyFile
+from gpu_wizard.jobs.job import Job
+from gpu_wizard.model.environment import RECEIPT
 from gpu_wizard.script import phrases, places
 from gpu_wizard.script.phrases import Renderer, Renderers, installer_of, once, require
 from gpu_wizard.script.places import WORK
 from gpu_wizard.script.shells import Call, Line, Lines, Listed, Unless, Word
-from gpu_wizard.steps.privileged import ByHand, Elevate
 
 _VOLUME = PurePosixPath("cache/volume")  # outside WORK, since a failure leaves it mounted
 _MAC_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from gpu_wizard.download.cache import Cache
-from gpu_wizard.download.lock import Artifact
+from gpu_wizard.base.i18n import _
 from gpu_wizard.download.routes import Atlas
 from gpu_wizard.engine.step import Step
-from gpu_wizard.i18n import _
-from gpu_wizard.job import Job
+from gpu_wizard.environments.installers import ByHand, Elevate, Installer
+from gpu_wizard.jobs.job import Job
+from gpu_wizard.model.cache import Cache
+from gpu_wizard.model.lock import Artifact
 from gpu_wizard.script import places
 from gpu_wizard.script.shells import Call, Line, Lines, Listed, Unless, Word
-from gpu_wizard.steps.privileged import ByHand, Elevate, Installer
 
 Renderer = Callable[[Any, Job], Lines]
 Renderers = dict[type, Renderer]

@@ -5,7 +5,7 @@ import re
 from pathlib import Path, PurePath, PurePosixPath
 from urllib.parse import urlsplit
 
-from gpu_wizard.home import Home
+from gpu_wizard.model.home import Home
 from gpu_wizard.script.shells import Part, Word
 
 WORK = PurePosixPath("cache/script")  # as in the preludes, which empty it at each run

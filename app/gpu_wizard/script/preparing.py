@@ -2,22 +2,21 @@
 
 from dataclasses import dataclass, replace
 
-from gpu_wizard.download.lock import Artifact
+from gpu_wizard.base import files
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
 from gpu_wizard.download.transfer import Downloader
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.events import Stage
 from gpu_wizard.engine.step import Step
-from gpu_wizard.environment import Environment
-from gpu_wizard.errors import WizardError
-from gpu_wizard.home import Home
-from gpu_wizard.i18n import _
-from gpu_wizard.job import Job
-from gpu_wizard.recipe import Recipe
-from gpu_wizard.registries import conda
-from gpu_wizard.steps import fetch
-from gpu_wizard.steps.install import CreateEnvironment
-from gpu_wizard.steps.privileged import DownloadInstaller, Installer
-from gpu_wizard.system import files
+from gpu_wizard.environments import conda, fetch
+from gpu_wizard.environments.install import CreateEnvironment
+from gpu_wizard.environments.installers import DownloadInstaller, Installer
+from gpu_wizard.jobs.job import Job
+from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.recipe import Recipe
 
 
 def preparation(job: Job) -> list[Step]:

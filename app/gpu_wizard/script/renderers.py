@@ -1,11 +1,11 @@
 """Which function turns each kind of step into a script's lines."""
 
+from gpu_wizard.base.errors import BadInput
+from gpu_wizard.base.i18n import _
 from gpu_wizard.engine.step import Step
-from gpu_wizard.errors import BadInput
-from gpu_wizard.i18n import _
+from gpu_wizard.environments.installers import ByHand, Privileged
 from gpu_wizard.script import environments, legacy, system, wsl
 from gpu_wizard.script.phrases import Renderer, Renderers
-from gpu_wizard.steps.privileged import ByHand, Privileged
 
 # A privileged step is listed by the kind of its operation.
 RENDERERS: Renderers = {

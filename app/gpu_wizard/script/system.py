@@ -6,18 +6,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
-from gpu_wizard.elevated import linux_cuda, windows
-from gpu_wizard.elevated.linux_driver import InstallLinuxDriver
+from gpu_wizard.base import process
+from gpu_wizard.base.i18n import _
+from gpu_wizard.elevated import windows
+from gpu_wizard.elevated.nvidia import linux_cuda
+from gpu_wizard.elevated.nvidia.linux_driver import InstallLinuxDriver
 from gpu_wizard.elevated.operation import Command, Host
-from gpu_wizard.i18n import _
-from gpu_wizard.job import Job
+from gpu_wizard.environments.installers import ByHand, DownloadInstaller, Elevate
+from gpu_wizard.hardware.nvidia import driver_steps as driver
+from gpu_wizard.jobs.job import Job
 from gpu_wizard.script import phrases, places, preparing
 from gpu_wizard.script.phrases import Renderers, has_driver, installer_of, once, require
 from gpu_wizard.script.places import WORK
 from gpu_wizard.script.shells import Call, Line, Lines, Unless, Word
-from gpu_wizard.steps import driver
-from gpu_wizard.steps.privileged import ByHand, DownloadInstaller, Elevate
-from gpu_wizard.system import process
 
 
 def _driver_request(job: Job) -> str:

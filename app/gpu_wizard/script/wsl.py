@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
+from gpu_wizard.base.i18n import _
 from gpu_wizard.choose import Wish
-from gpu_wizard.home import Home
-from gpu_wizard.i18n import _
-from gpu_wizard.job import Job, Journal
+from gpu_wizard.jobs.job import Job, Journal
+from gpu_wizard.jobs.wsl import DISTRIBUTION, InstallInWsl, PrepareCopy, SetUpWsl
+from gpu_wizard.model.home import Home
 from gpu_wizard.script.phrases import Renderers, require
 from gpu_wizard.script.places import WORK
 from gpu_wizard.script.shells import Call, Lines, Unless
-from gpu_wizard.steps.wsl import DISTRIBUTION, InstallInWsl, PrepareCopy, SetUpWsl
 
 SCRIPT = WORK / "in-wsl.sh"
 

@@ -9,9 +9,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
+from gpu_wizard.base.i18n import _
 from gpu_wizard.choose import Request, Wish
-from gpu_wizard.choose.frameworks import FRAMEWORKS
-from gpu_wizard.i18n import _
+from gpu_wizard.frameworks import FRAMEWORKS
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.dialog import Dialog
 from gpu_wizard.ui.session import Session

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from gpu_wizard import summary
+from gpu_wizard.base.i18n import _
 from gpu_wizard.engine.run import Run
-from gpu_wizard.i18n import _
+from gpu_wizard.jobs import summary
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.dialog import Dialog
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QVBoxLayout, QWidget
 
-from gpu_wizard.errors import BadInput
+from gpu_wizard.base.errors import BadInput
+from gpu_wizard.base.i18n import _
+from gpu_wizard.base.text import MAX_FILE_BYTES, read_user_file
 from gpu_wizard.explain import Finding, explain
-from gpu_wizard.i18n import _
-from gpu_wizard.system.text import MAX_FILE_BYTES, read_user_file
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.dialog import Dialog
 from gpu_wizard.ui.session import Session

@@ -4,7 +4,7 @@ import re
 
 from PySide6.QtWidgets import QLabel, QWidget
 
-from gpu_wizard.i18n import N_, _
+from gpu_wizard.base.i18n import N_, _
 from gpu_wizard.ui import widgets
 
 # These words are spelled alike in every language.

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gpu_wizard import summary
-from gpu_wizard.i18n import _
-from gpu_wizard.results import GpuCheck
+from gpu_wizard.base.i18n import _
+from gpu_wizard.hardware.nvidia import device_query
+from gpu_wizard.hardware.sensors import Reading
+from gpu_wizard.jobs import summary
+from gpu_wizard.model.results import GpuCheck
 from gpu_wizard.ui import plots, widgets
-from gpu_wizard.verify import device_query
-from gpu_wizard.verify.telemetry import Reading
 
 
 class SensorPanel(QWidget):

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from PySide6.QtWidgets import QWidget
 
+from gpu_wizard.base.i18n import _
 from gpu_wizard.engine.step import Step
-from gpu_wizard.i18n import _
-from gpu_wizard.steps.driver import WriteNote
+from gpu_wizard.hardware.nvidia.driver_steps import WriteNote
 from gpu_wizard.ui import widgets
 
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
-from gpu_wizard.i18n import _
+from gpu_wizard.base.i18n import _
 from gpu_wizard.ui import theme, widgets
 
 _POINTS = 600

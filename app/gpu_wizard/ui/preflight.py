@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from gpu_wizard.i18n import _
+from gpu_wizard.base.i18n import _
 
 _PACKAGES = {
     "apt-get": "apt-get install libegl1 libgl1 libfontconfig1 libdbus-1-3 libglib2.0-0"

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 
-from gpu_wizard.i18n import _
+from gpu_wizard.base.i18n import _
+from gpu_wizard.environments.probes import interpreter
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.dialog import Dialog
-from gpu_wizard.verify.probes import interpreter
 
 
 class PythonDialog(Dialog):

@@ -10,17 +10,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gpu_wizard.errors import Cancelled, WizardError
-from gpu_wizard.options import Options
+from gpu_wizard.base.errors import Cancelled, WizardError
+from gpu_wizard.jobs.workspace import Options
 from gpu_wizard.ui.worker import Worker
 
 if TYPE_CHECKING:  # the core loads after the first paint
     from gpu_wizard.choose import Wish
-    from gpu_wizard.doctor.visit import Visit
+    from gpu_wizard.doctor.session import Visit
     from gpu_wizard.engine.events import Stage
     from gpu_wizard.engine.run import Run
-    from gpu_wizard.job import Job
-    from gpu_wizard.machine import Machine
+    from gpu_wizard.jobs.job import Job
+    from gpu_wizard.model.machine import Machine
 
 Then = Callable[[], object]
 
@@ -43,8 +43,8 @@ class Session:
         return self.options.wish() or Wish.parse(["torch"])
 
     def detect(self, then: Then) -> None:
-        from gpu_wizard.choose.frameworks import FRAMEWORKS
-        from gpu_wizard.system import power
+        from gpu_wizard.base import power
+        from gpu_wizard.frameworks import FRAMEWORKS
 
         def look() -> None:
             options = self.options
@@ -104,9 +104,9 @@ class Session:
 
     def check(self, python: Path, then: Then) -> None:
         """Prepares a run that verifies any Python, and installs nothing."""
-        from gpu_wizard import job
         from gpu_wizard.doctor.python import Python
-        from gpu_wizard.doctor.visit import Visit
+        from gpu_wizard.doctor.session import Visit
+        from gpu_wizard.jobs import job
 
         def prepare() -> None:
             assert self.machine

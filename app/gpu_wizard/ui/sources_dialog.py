@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
-from gpu_wizard.download.sources import CHINA
-from gpu_wizard.errors import BadInput
-from gpu_wizard.i18n import _
+from gpu_wizard.base.errors import BadInput
+from gpu_wizard.base.i18n import _
+from gpu_wizard.model.network import CHINA
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.dialog import Dialog
 from gpu_wizard.ui.session import Session

@@ -6,13 +6,13 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QWidget
 
-from gpu_wizard import summary, units
+from gpu_wizard.base import power, units
+from gpu_wizard.base.errors import RESTART_NEEDED, Problem
+from gpu_wizard.base.i18n import _
 from gpu_wizard.engine.events import Record
 from gpu_wizard.engine.step import Step
-from gpu_wizard.errors import RESTART_NEEDED, Problem
-from gpu_wizard.i18n import _
-from gpu_wizard.legacy.supplied import SupplyFile
-from gpu_wizard.system import power
+from gpu_wizard.hardware.nvidia.legacy.supplied import SupplyFile
+from gpu_wizard.jobs import summary
 from gpu_wizard.ui import theme, widgets
 
 LOG_LINES = 400  # the whole log is in the home

@@ -7,11 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from gpu_wizard import storage, units
-from gpu_wizard.environment import Environment
-from gpu_wizard.i18n import _
-from gpu_wizard.steps.uninstall import uninstall
-from gpu_wizard.system.terminal import open_terminal
+from gpu_wizard.base import units
+from gpu_wizard.base.i18n import _
+from gpu_wizard.base.terminal import open_terminal
+from gpu_wizard.environments import storage
+from gpu_wizard.environments.uninstall import uninstall
+from gpu_wizard.model.environment import Environment
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.dialog import Dialog
 from gpu_wizard.ui.session import Session

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from gpu_wizard.bundled import resource
+from gpu_wizard.base.bundled import resource
 
 
 @dataclass(frozen=True, kw_only=True)

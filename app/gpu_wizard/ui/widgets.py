@@ -24,8 +24,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gpu_wizard.errors import Problem
-from gpu_wizard.i18n import _
+from gpu_wizard.base.errors import Problem
+from gpu_wizard.base.i18n import _
 from gpu_wizard.ui import theme
 
 Part = QWidget | QLayout | None  # None is a stretch

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QIcon, QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QWizard
 
-from gpu_wizard import i18n
-from gpu_wizard.i18n import _
+from gpu_wizard.base import i18n
+from gpu_wizard.base.i18n import _
 from gpu_wizard.ui import theme, widgets
 from gpu_wizard.ui.pages.detect import DetectPage
 from gpu_wizard.ui.pages.page import Page, PageId

@@ -6,16 +6,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame, QGridLayout, QWidget, QWizard
 
-from gpu_wizard import settings, summary
+from gpu_wizard.base import files
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
+from gpu_wizard.catalog.framework import Framework
 from gpu_wizard.choose import Choice, Request, Selection, Wish
-from gpu_wizard.choose.frameworks import FRAMEWORKS
-from gpu_wizard.choose.frameworks.framework import Framework
-from gpu_wizard.download.sources import CHINA
-from gpu_wizard.errors import WizardError
-from gpu_wizard.home import Home
-from gpu_wizard.i18n import _
-from gpu_wizard.plan.system import SystemPlan
-from gpu_wizard.system import files
+from gpu_wizard.frameworks import FRAMEWORKS
+from gpu_wizard.hardware.nvidia.plan import SystemPlan
+from gpu_wizard.jobs import summary
+from gpu_wizard.model import settings
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.network import CHINA
 from gpu_wizard.ui import glossary, widgets
 from gpu_wizard.ui.advanced import AdvancedDialog
 from gpu_wizard.ui.consent import with_consent

@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from gpu_wizard.errors import WizardError
-from gpu_wizard.i18n import _
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.pages.page import Page, PageId
 from gpu_wizard.ui.session import Session
@@ -66,7 +66,7 @@ class DetectPage(Page):
         self.body.addStretch(1)
 
     def _show_machine(self) -> None:
-        from gpu_wizard import summary
+        from gpu_wizard.jobs import summary
         from gpu_wizard.ui import glossary
 
         session = self.session
@@ -114,7 +114,7 @@ class DetectPage(Page):
         with_consent(self.session.run, self, lambda: self.go(PageId.DOWNLOAD))
 
     def _ask_for_python(self) -> None:
-        from gpu_wizard.environment import environments
+        from gpu_wizard.model.environment import environments
         from gpu_wizard.ui.python_dialog import PythonDialog
 
         assert self.session.machine

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
 
-from gpu_wizard import units
+from gpu_wizard.base import units
+from gpu_wizard.base.i18n import _
 from gpu_wizard.engine.events import Downloading, Event, FileProgress, Stage
 from gpu_wizard.engine.meter import Meter
-from gpu_wizard.i18n import _
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.pages.steps import StepsPage
 from gpu_wizard.ui.plots import LivePlot

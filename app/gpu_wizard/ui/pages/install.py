@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
+from gpu_wizard.base.i18n import _
 from gpu_wizard.engine.events import Event, Stage, StepChanged
-from gpu_wizard.i18n import _
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.pages.steps import StepsPage
 

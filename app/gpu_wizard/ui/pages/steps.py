@@ -7,11 +7,11 @@ from typing import ClassVar
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from gpu_wizard.base.i18n import _
 from gpu_wizard.doctor import report
 from gpu_wizard.engine.events import Event, Notice, Output, Stage, StepChanged
 from gpu_wizard.engine.run import Run, problem_of
 from gpu_wizard.explain import Finding
-from gpu_wizard.i18n import _
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.pages.page import Page
 from gpu_wizard.ui.session import Session

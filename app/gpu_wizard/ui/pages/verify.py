@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from gpu_wizard import summary
-from gpu_wizard.choose.frameworks import FRAMEWORKS
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
+from gpu_wizard.base.terminal import open_terminal
 from gpu_wizard.doctor.examine import Diagnosis
 from gpu_wizard.engine.events import Event, Stage, Verifying
 from gpu_wizard.engine.run import Run
-from gpu_wizard.environment import Environment
-from gpu_wizard.errors import WizardError
 from gpu_wizard.explain import Finding
-from gpu_wizard.i18n import _
-from gpu_wizard.results import GpuCheck, Verification
-from gpu_wizard.system.terminal import open_terminal
+from gpu_wizard.frameworks import FRAMEWORKS
+from gpu_wizard.hardware import sensors as telemetry
+from gpu_wizard.jobs import summary
+from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.results import GpuCheck, Verification
 from gpu_wizard.ui import glossary, widgets
 from gpu_wizard.ui.consent import with_consent
 from gpu_wizard.ui.findings import finding_rows
@@ -24,7 +25,6 @@ from gpu_wizard.ui.note import note_buttons
 from gpu_wizard.ui.pages.page import PageId
 from gpu_wizard.ui.pages.steps import StepsPage
 from gpu_wizard.ui.session import Session
-from gpu_wizard.verify import telemetry
 
 
 class VerifyPage(StepsPage):

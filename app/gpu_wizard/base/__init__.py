@@ -1,0 +1,1 @@
+"""Errors, translation, versions, processes and files. Nothing here knows about GPUs."""

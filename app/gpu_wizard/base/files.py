@@ -1,0 +1,93 @@
+"""Writes that survive a kill, and stored documents that carry their format's version."""
+
+import json
+import os
+import shutil
+import stat
+import sys
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
+
+FORMAT = 1
+
+_VERBATIM = "\\\\?\\"
+
+Document = TypeVar("Document")
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.draft")
+    with draft.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def document_text(document: object) -> str:
+    return json.dumps({"format": FORMAT, **msgspec.to_builtins(document)}, indent=1) + "\n"
+
+
+def save(path: Path, document: object) -> None:
+    write_atomically(path, document_text(document))
+
+
+def load(path: Path, kind: type[Document]) -> Document | None:
+    """None if the file is absent or damaged: each of our documents can be made again."""
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields["format"] > FORMAT:
+            raise WizardError(
+                "newer-format",
+                _("{path} was written by a newer GPU Wizard.").format(path=path),
+                _("Use the newer version, or choose another folder."),
+            )
+        return msgspec.convert(fields, kind)
+    except (OSError, ValueError, LookupError, TypeError, RecursionError, msgspec.ValidationError):
+        return None
+
+
+def unlimited(path: Path) -> Path:
+    """Spelled so that Windows takes more than 260 characters, which uv writes in any case."""
+    text = os.path.abspath(path)  # noqa: PTH100  (keeps links)
+    if sys.platform != "win32" or text.startswith(_VERBATIM):
+        return path
+    return Path(_VERBATIM + (f"UNC{text[1:]}" if text.startswith("\\\\") else text))
+
+
+def remove(path: Path) -> None:
+    """Removes a file or a tree, and never follows a link."""
+    path = unlimited(path)
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    if sys.platform == "win32" and path.lstat().st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+        path.rmdir()  # a junction
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:  # Windows refuses read-only files, and POSIX read-only folders
+        for folder, _folders, names in os.walk(path):
+            Path(folder).chmod(stat.S_IRWXU)
+            for name in names if sys.platform == "win32" else ():
+                Path(folder, name).chmod(stat.S_IWRITE)
+        shutil.rmtree(path)
+
+
+def remove_if_empty(folder: Path) -> None:
+    if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+        folder.rmdir()
+
+
+def nearest_existing(path: Path) -> Path:
+    return next((part for part in (path, *path.parents) if os.path.exists(part)), path)  # noqa: PTH110
+
+
+def free_bytes(path: Path) -> int:
+    return shutil.disk_usage(nearest_existing(path)).free

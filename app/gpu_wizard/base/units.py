@@ -1,0 +1,25 @@
+"""Quantities as people read them."""
+
+from gpu_wizard.base.i18n import _
+
+
+def size(size_bytes: float) -> str:
+    if size_bytes >= 1e9:
+        return f"{size_bytes / 1e9:.1f} GB"
+    if size_bytes >= 1e6:
+        return f"{size_bytes / 1e6:.0f} MB" if size_bytes >= 1e7 else f"{size_bytes / 1e6:.1f} MB"
+    return f"{size_bytes / 1e3:.0f} kB"
+
+
+def memory(size_bytes: float) -> str:
+    """Memory is sold in powers of two: an "8 GB" card holds 8 GiB."""
+    return f"{round(size_bytes / 2**30, 1):g} GB"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return _("{seconds} s").format(seconds=max(1, round(seconds)))
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours:
+        return _("{hours} h {minutes} min").format(hours=hours, minutes=minutes)
+    return _("{minutes} min").format(minutes=minutes)

@@ -1,0 +1,1 @@
+"""What the wizard knows: the Framework and Vendor interfaces, and the tables behind them."""

@@ -1,0 +1,1 @@
+"""The operations that install NVIDIA's drivers, toolkits and cuDNN."""

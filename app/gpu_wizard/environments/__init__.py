@@ -1,0 +1,1 @@
+"""Resolves, fills, activates, proves and removes any environment."""

@@ -1,0 +1,107 @@
+"""Plain archives from NVIDIA and Julia: finding them in a manifest, and unpacking them."""
+
+import posixpath
+import shutil
+import sys
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from gpu_wizard.base import files
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
+from gpu_wizard.download import http
+from gpu_wizard.engine.context import Context
+from gpu_wizard.environments.fallback import from_any_address
+from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.recipe import Archives
+
+if TYPE_CHECKING or sys.version_info >= (3, 11, 4):
+    import tarfile
+else:  # Debian 12's Python cannot yet keep an archive inside its folder
+    from backports import tarfile
+
+_Part = tuple[str, str, str, Any]  # name, version, path under the source, and its entry
+
+_NVIDIA_PLATFORMS = {"linux-64": "linux-x86_64", "win-64": "windows-x86_64"}
+_JULIA_FILES = {"win-64": ("x86_64-w64-mingw32", "zip")}
+
+
+def resolve(wanted: Archives, platform: str, context: Context) -> list[Artifact]:
+    listing = wanted.manifest
+
+    def read_at(address: str) -> list[Artifact]:
+        url = f"{address}/{listing.path}"
+        manifest = http.get_json(url, context.network)
+        reader = _julia if listing.source == "julia" else _nvidia
+        try:
+            return [
+                Artifact(
+                    kind="archive",
+                    package=name,
+                    version=version,
+                    file_name=posixpath.basename(path),
+                    url=f"{address}/{path}",
+                    source=listing.source,
+                    path=path,
+                    size_bytes=int(entry["size"]),
+                    sha256=entry["sha256"],
+                )
+                for name, version, path, entry in reader(manifest, wanted, platform)
+            ]
+        except (LookupError, TypeError, ValueError) as error:
+            message = _("The list at {url} lacks a part that is needed: {part}")
+            raise WizardError("manifest-incomplete", message.format(url=url, part=error)) from error
+
+    return from_any_address(listing.source, read_at, context)
+
+
+def _nvidia(manifest: Any, wanted: Archives, platform: str) -> Iterator[_Part]:
+    system, folder = _NVIDIA_PLATFORMS[platform], posixpath.dirname(wanted.manifest.path)
+    for part in wanted.parts:
+        name = part.removesuffix("?")
+        if part == name or system in manifest.get(name, {}):
+            entry = manifest[name][system]
+            entry = entry[wanted.variant] if wanted.variant else entry
+            yield name, manifest[name]["version"], f"{folder}/{entry['relative_path']}", entry
+
+
+def _julia(manifest: Any, wanted: Archives, platform: str) -> Iterator[_Part]:
+    (version,) = wanted.parts
+    entries = {(each["triplet"], each["extension"]): each for each in manifest[version]["files"]}
+    entry = entries[_JULIA_FILES[platform]]
+    yield "julia", version, "bin/" + urlsplit(entry["url"]).path.partition("/bin/")[2], entry
+
+
+def unpack(archive: Path, target: Path, scratch: Path) -> None:
+    """Merges the archive's one top folder into the target. Nothing can land outside it."""
+    files.remove(scratch)
+    try:
+        if zipfile.is_zipfile(archive):
+            with zipfile.ZipFile(archive) as zipped:
+                zipped.extractall(scratch)  # drops ".." and drive letters, and makes no links
+        else:
+            with tarfile.open(archive) as tarred:
+                tarred.extractall(scratch, filter="data")
+    except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
+        message = _("{file} cannot be unpacked safely.").format(file=archive.name)
+        raise WizardError("bad-archive", message, details=str(error)) from error
+    entries = list(scratch.iterdir())
+    top = entries[0] if len(entries) == 1 and entries[0].is_dir() else scratch
+    for link in filter(Path.is_symlink, top.rglob("*")):
+        if not link.resolve().is_relative_to(top.resolve()):
+            link.unlink()  # it stayed within the archive, but not within its top folder
+    _merge(top, target)
+    files.remove(scratch)
+
+
+def _merge(source: Path, target: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    for entry in source.iterdir():
+        if entry.is_dir() and not entry.is_symlink():
+            _merge(entry, target / entry.name)
+        else:
+            files.remove(target / entry.name)
+            shutil.move(entry, target / entry.name)

@@ -1,0 +1,107 @@
+"""conda-forge packages, through py-rattler in a child process."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from gpu_wizard.base import child
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.i18n import _
+from gpu_wizard.download import http
+from gpu_wizard.engine.context import Context
+from gpu_wizard.environments.fallback import from_any_address
+from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.recipe import Recipe
+
+
+def specs(recipe: Recipe) -> list[str]:
+    return [f"python={recipe.python}", "pip", *recipe.conda]
+
+
+def resolve(recipe: Recipe, context: Context) -> list[Artifact]:
+    def solve_at(address: str) -> list[Artifact]:
+        try:
+            return _solve(recipe, address or "conda-forge", context)
+        except WizardError as error:
+            raise http.diagnosed(
+                error, context.network, address and f"{address}/noarch/repodata.json"
+            ) from None
+
+    return from_any_address("conda-forge", solve_at, context)
+
+
+def _solve(recipe: Recipe, channel: str, context: Context) -> list[Artifact]:
+    request = {
+        "task": "solve",
+        "cache": str(context.home.lists / "conda"),
+        "channel": channel,
+        "user_agent": http.USER_AGENT,
+        "specs": specs(recipe),
+        "platform": recipe.platform,
+        "virtual_packages": _virtual_packages(recipe),
+    }
+    context.log("conda-forge: " + ", ".join(specs(recipe)))
+    return [
+        Artifact(
+            kind="conda",
+            package=found["record"]["name"],
+            version=found["record"]["version"],
+            file_name=found["file"],
+            url=found["url"],
+            source="conda-forge",
+            path=f"{found['record']['subdir']}/{found['file']}",
+            size_bytes=found["record"].get("size"),
+            sha256=found["record"].get("sha256"),
+            record=found["record"],
+        )
+        for found in _ask(request, context, _("conda-forge could not supply the packages."))
+    ]
+
+
+def link(
+    artifacts: Sequence[Artifact],
+    prefix: Path,
+    platform: str,
+    context: Context,
+    keep: Iterable[str] = (),
+) -> None:
+    """Makes the prefix hold these conda packages, and those to keep. Needs no network."""
+    packages = [
+        {"record": each.record, "sha256": each.sha256, "path": str(context.cache.path(each))}
+        for each in artifacts
+    ]
+    for artifact in artifacts:
+        context.log(f"+ {artifact.package} {artifact.version}")
+    request = {
+        "task": "link",
+        "cache": str(context.home.unpacked("conda")),
+        "packages": packages,
+        "prefix": str(prefix),
+        "platform": platform,
+        "keep": list(keep),
+    }
+    _ask(request, context, _("The conda packages could not be unpacked."))
+
+
+def _virtual_packages(recipe: Recipe) -> dict[str, str]:
+    """Describes the target machine to the solver, which may be running on another."""
+    if recipe.platform.startswith("win"):
+        return {"__win": "10"}
+    if recipe.platform.startswith("osx"):
+        return {"__unix": "0", "__osx": recipe.system_version}
+    return {"__unix": "0", "__linux": "5.10", "__glibc": recipe.system_version}
+
+
+def _ask(request: child.Message, context: Context, failure: str) -> list[child.Message]:
+    replies: list[child.Message] = []
+    context.run(
+        child.command("conda"),
+        failure,
+        stdin=child.request_bytes(request),
+        on_stdout=child.replies_to(replies.append, context.log),
+        variables=http.tool_variables(context.network),
+        announce=False,
+    )
+    if replies and "error" in replies[-1]:
+        context.log(replies[-1]["error"])
+        raise WizardError("step-failed", failure, details=replies[-1]["error"])
+    return replies

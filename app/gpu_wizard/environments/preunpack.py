@@ -1,0 +1,47 @@
+"""Unpacks the wheels that have arrived while the others are still on their way."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gpu_wizard.base import files, process
+from gpu_wizard.base.errors import Cancelled
+from gpu_wizard.download.transfer import Transfer
+from gpu_wizard.engine.context import Context
+from gpu_wizard.environments import wheels
+from gpu_wizard.model.recipe import Recipe
+
+_POLL_S = 0.05
+
+
+@contextmanager
+def unpacking(
+    transfers: Sequence[Transfer], recipe: Recipe, python: Path, context: Context
+) -> Iterator[None]:
+    """Only a head start: whatever is left, or fails here, the install step does and reports."""
+    over, folder = threading.Event(), context.home.temp / "ahead"
+    # uv fills its cache only by installing, so it installs into a folder that we throw away.
+    argv = wheels.install_command(python, folder / "wheels.txt")
+    argv += ["--target", str(folder / "target"), *wheels.target_options(recipe)]
+
+    def work() -> None:
+        waiting = [each for each in transfers if each.artifact.kind == "wheel"]
+        with suppress(Cancelled, OSError):
+            while waiting and not over.wait(_POLL_S):
+                if arrived := [each for each in waiting if each.done]:
+                    waiting = [each for each in waiting if each not in arrived]
+                    listing = wheels.requirements((x.artifact for x in arrived), context.cache)
+                    folder.mkdir(exist_ok=True)
+                    (folder / "wheels.txt").write_text(listing, "utf-8")
+                    variables = {**wheels.uv_variables(context), **wheels.target_variables(recipe)}
+                    process.run(argv, variables=variables, cancel=context.cancel)
+                    files.remove(folder)
+
+    worker = threading.Thread(target=work)
+    worker.start()
+    try:
+        yield
+    finally:
+        over.set()
+        worker.join()

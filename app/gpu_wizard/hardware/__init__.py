@@ -1,0 +1,1 @@
+"""Reads the computer. Each vendor of GPUs has a module or a package."""

@@ -1,0 +1,109 @@
+"""Windows, read through SetupAPI, which lists a card even when it has no driver."""
+
+import sys
+
+assert sys.platform == "win32"
+
+import ctypes
+import os
+from collections.abc import Iterator
+from ctypes import wintypes
+
+from gpu_wizard.base import registry
+from gpu_wizard.hardware import pnp
+from gpu_wizard.model.machine import Machine, architecture
+
+_DIGCF_PRESENT_ALLCLASSES = 0x2 | 0x4
+_SPDRP_DEVICEDESC, _SPDRP_HARDWAREID, _SPDRP_COMPATIBLEIDS, _SPDRP_DRIVER = 0, 1, 2, 9
+_ERROR_NO_MORE_ITEMS = 259
+_TOKEN_ELEVATION_TYPE, _TOKEN_ELEVATION_LIMITED = 18, 3
+_CURRENT_PROCESS_TOKEN = wintypes.HANDLE(-4)
+_FIRST_BUILD_OF_11 = 22000
+_NO_BATTERY = 128
+_VC_RUNTIME = r"HKLM\SOFTWARE\Wow6432Node\Microsoft\VisualStudio\14.0\VC\Runtimes\x64"
+_FILE_SYSTEM = r"HKLM\SYSTEM\CurrentControlSet\Control\FileSystem"
+
+_setupapi = ctypes.WinDLL("setupapi", use_last_error=True)
+_setupapi.SetupDiGetClassDevsW.restype = wintypes.HANDLE
+
+
+class _DeviceInfo(ctypes.Structure):
+    _fields_ = (
+        ("size", wintypes.DWORD),
+        ("class_guid", ctypes.c_byte * 16),
+        ("instance", wintypes.DWORD),
+        ("reserved", ctypes.c_void_p),
+    )
+
+
+def describe() -> Machine:
+    version = sys.getwindowsversion()
+    try:
+        cards = [(device, gpu) for device in _pci_devices() if (gpu := pnp.as_gpu(device))]
+        gpus = tuple(gpu for _device, gpu in cards)
+    except OSError:
+        cards, gpus = [], None
+    return Machine(
+        os="windows",
+        os_version="11" if version.build >= _FIRST_BUILD_OF_11 else str(version.major),
+        os_build=str(version.build),
+        arch=architecture(os.environ.get("PROCESSOR_ARCHITECTURE", "amd64")),
+        admin=_can_elevate(),
+        driver=next(filter(None, (pnp.nvidia_driver(device) for device, _gpu in cards)), None),
+        gpus=gpus,
+        laptop=_has_battery(),
+        vc_runtime=registry.read(_VC_RUNTIME, "Installed") == "1",
+        long_paths=registry.read(_FILE_SYSTEM, "LongPathsEnabled") == "1",
+    )
+
+
+def _pci_devices() -> Iterator[pnp.Device]:
+    listing = wintypes.HANDLE(
+        _setupapi.SetupDiGetClassDevsW(None, "PCI", None, _DIGCF_PRESENT_ALLCLASSES)
+    )
+    if listing.value == wintypes.HANDLE(-1).value:
+        raise ctypes.WinError(ctypes.get_last_error())
+    try:
+        info, index = _DeviceInfo(size=ctypes.sizeof(_DeviceInfo)), 0
+        while _setupapi.SetupDiEnumDeviceInfo(listing, index, ctypes.byref(info)):
+            name, hardware, compatible, driver = (
+                _property(listing, info, which)
+                for which in (
+                    _SPDRP_DEVICEDESC,
+                    _SPDRP_HARDWAREID,
+                    _SPDRP_COMPATIBLEIDS,
+                    _SPDRP_DRIVER,
+                )
+            )
+            key = rf"HKLM\SYSTEM\CurrentControlSet\Control\Class\{driver}"
+            version = registry.read(key, "DriverVersion") or ""
+            yield pnp.Device(name, f"{hardware} {compatible}", version)
+            index += 1
+        if ctypes.get_last_error() != _ERROR_NO_MORE_ITEMS:
+            raise ctypes.WinError(ctypes.get_last_error())
+    finally:
+        _setupapi.SetupDiDestroyDeviceInfoList(listing)
+
+
+def _property(listing: wintypes.HANDLE, info: _DeviceInfo, which: int) -> str:
+    buffer = ctypes.create_string_buffer(8192)
+    _setupapi.SetupDiGetDeviceRegistryPropertyW(
+        listing, ctypes.byref(info), which, None, buffer, len(buffer), None
+    )
+    return buffer.raw.decode("utf-16-le", "replace").replace("\0", " ").strip()
+
+
+def _has_battery() -> bool:
+    status = ctypes.create_string_buffer(12)  # SYSTEM_POWER_STATUS; its second byte has the flags
+    ctypes.windll.kernel32.GetSystemPowerStatus(status)
+    return not status.raw[1] & _NO_BATTERY
+
+
+def _can_elevate() -> bool:
+    """Under UAC an administrator runs with a limited token, which a standard user never has."""
+    kind, size = wintypes.DWORD(), wintypes.DWORD()
+    answered = ctypes.windll.advapi32.GetTokenInformation(
+        _CURRENT_PROCESS_TOKEN, _TOKEN_ELEVATION_TYPE, ctypes.byref(kind), 4, ctypes.byref(size)
+    )
+    limited = kind.value == _TOKEN_ELEVATION_LIMITED
+    return bool(not answered or limited or ctypes.windll.shell32.IsUserAnAdmin())

@@ -1,0 +1,1 @@
+"""What a user can ask for: installing, verifying and packing."""

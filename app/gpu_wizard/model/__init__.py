@@ -1,0 +1,1 @@
+"""The shared types, and the forms in which they are stored."""

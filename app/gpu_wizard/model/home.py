@@ -1,0 +1,221 @@
+"""The one folder that holds everything the wizard makes."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from gpu_wizard.base import files
+from gpu_wizard.base.errors import BadInput, WizardError
+from gpu_wizard.base.i18n import _
+
+UNPACKED_KINDS = ("conda", "wheel")
+
+_COMFORTABLE_BYTES = 15e9
+
+
+@dataclass(frozen=True)
+class _Marker:
+    """Says that the folder is a home, and whether it existed before it became one."""
+
+    made_root: bool
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def at(cls, path: str | Path) -> "Home":
+        return cls(Path(os.path.abspath(Path(path).expanduser())))  # noqa: PTH100  (keeps links)
+
+    @classmethod
+    def within(cls, folder: str) -> "Home":
+        """For a folder picked in a dialog, which may be a whole disk or hold other things."""
+        home = cls.at(folder)
+        is_free = home.is_ours or not any(home.root.iterdir())
+        return home if is_free else cls(home.root / "gpu-wizard")
+
+    @property
+    def marker(self) -> Path:
+        return self.root / "gpu-wizard.json"
+
+    @property
+    def is_ours(self) -> bool:
+        """The marker lies in plain sight, and may have been tidied away."""
+        signs = (self.state / "locks", self.state / "logs", self.temp)
+        with suppress(WizardError):  # a newer release's, which check() refuses
+            return files.load(self.marker, _Marker) is not None or all(map(Path.is_dir, signs))
+        return True
+
+    @property
+    def envs(self) -> Path:
+        return self.root / "envs"
+
+    @property
+    def cache(self) -> Path:
+        return self.root / "cache"
+
+    @property
+    def files(self) -> Path:
+        return self.cache / "files"
+
+    @property
+    def lists(self) -> Path:
+        """What the solvers have read of the registries."""
+        return self.cache / "lists"
+
+    def unpacked(self, kind: str) -> Path:
+        """Where packages of this kind are unpacked once, for environments to link to."""
+        return self.cache / kind
+
+    @property
+    def state(self) -> Path:
+        return self.root / "state"
+
+    @property
+    def journal(self) -> Path:
+        return self.state / "journal.json"
+
+    @property
+    def note(self) -> Path:
+        return self.root / "gpu-wizard-note-for-administrator.txt"
+
+    @property
+    def temp(self) -> Path:
+        return self.cache / "tmp"
+
+    def log(self, step_id: str) -> Path:
+        return self.state / "logs" / f"{step_id.replace(':', '-')}.log"
+
+    def variables(self) -> dict[str, str]:
+        """Keeps the temporary files and caches of the programs we start inside the home."""
+        caches = {
+            "XDG_CACHE_HOME": "other",
+            "UV_CACHE_DIR": self.unpacked("wheel").name,
+            "RATTLER_CACHE_DIR": "other/rattler",
+            "CUDA_CACHE_PATH": "other/cuda",
+            "CUPY_CACHE_DIR": "other/cupy",
+            "KERAS_HOME": "other/keras",
+        }
+        return dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp)) | {
+            name: str(self.cache / folder) for name, folder in caches.items()
+        }
+
+    def check(self) -> None:
+        """Refuses a folder that cannot become a home, without changing it."""
+        another = _("Choose another folder.")
+        existing = files.nearest_existing(self.root)
+        if not existing.is_dir():
+            raise BadInput(_("{path} is not a folder.").format(path=existing), another)
+        if not os.access(existing, os.W_OK):
+            raise BadInput(_("You cannot write to {path}.").format(path=existing), another)
+        if self.is_ours:
+            files.load(self.marker, _Marker)  # refuses a newer release's home
+            return
+        for path in (self.envs, self.cache, self.state, self.marker):
+            if path.exists():
+                message = _("{path} already exists, and GPU Wizard did not make it.")
+                raise BadInput(message.format(path=path), another)
+
+    def try_writing(self) -> None:
+        """Raises OSError if the home has become full or read-only."""
+        files.write_atomically(self.temp / "trial", bytes(2**16))
+        files.remove(self.temp / "trial")
+
+    def warnings(self) -> list[str]:
+        path, found = str(self.root), []
+        if any(part.lower().startswith(("onedrive", "dropbox")) for part in self.root.parts):
+            found.append(_("This folder is synchronised, so gigabytes would be uploaded."))
+        if sys.platform == "win32" and not _is_plain(path):
+            found.append(
+                _(
+                    "On Windows, nvcc and older TensorFlow fail in a folder whose path is long "
+                    "or has spaces or non-English letters."
+                )
+            )
+        elif " " in path:
+            found.append(
+                _("PyTorch extensions cannot be compiled in a folder whose path has spaces.")
+            )
+        return found
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Makes the home if need be, and keeps every other wizard out of it."""
+        import filelock
+
+        self.check()
+        try:
+            made_root = not self.root.exists()
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not files.load(self.marker, _Marker):
+                files.save(self.marker, _Marker(made_root))
+            self.state.mkdir(0o700, exist_ok=True)  # the journal may hold a proxy's password
+            lock = filelock.FileLock(self.state / "lock", blocking=False)
+            lock.acquire()
+        except filelock.Timeout:
+            raise WizardError(
+                "home-busy",
+                _("Another GPU Wizard is working in {path}.").format(path=self.root),
+                _("Wait for it to finish, or close it."),
+            ) from None
+        try:
+            self._sweep()
+            yield
+        finally:
+            lock.release()
+
+    def discard(self, cache: Path) -> None:
+        """Moves it away first: from a half-deleted cache, uv and rattler install half a package."""
+        if cache.exists():
+            with suppress(OSError):  # the next sweep takes what is left
+                files.remove(cache.rename(self.temp / f"discarded-{time.time_ns()}"))
+
+    def _sweep(self) -> None:
+        """A killed uv or rattler leaves a half-unpacked package in a hidden folder."""
+        hidden = (x for kind in UNPACKED_KINDS for x in self.unpacked(kind).glob(".*"))
+        for leftover in (self.temp, *filter(Path.is_dir, hidden)):
+            with suppress(OSError):  # still in use, perhaps, and in nobody's way
+                files.remove(leftover)
+        self.temp.mkdir(parents=True, exist_ok=True)
+
+    def dissolve(self) -> None:
+        """Removes our own folders, then the home itself if we made it and it is empty."""
+        marker = files.load(self.marker, _Marker) or _Marker(made_root=False)
+        for path in (self.cache, self.state, self.note):
+            files.remove(path)
+        files.remove_if_empty(self.envs)
+        if not self.envs.exists():
+            self.marker.unlink(missing_ok=True)
+        if marker.made_root:
+            files.remove_if_empty(self.root)
+
+
+def default_home() -> Home:
+    if sys.platform != "win32":
+        return Home(Path.home() / "gpu-wizard")
+    import getpass
+    import zlib
+
+    import psutil
+
+    # Beside the profile if its path is plain, else at the root of a disk, under the user's tag.
+    tag = f"gpu-wizard-{zlib.crc32(getpass.getuser().encode()) % 0x10000:04x}"
+    drives = [part.mountpoint for part in psutil.disk_partitions() if "fixed" in part.opts]
+    candidates = [Path.home() / "gpu-wizard", *(Path(drive, tag) for drive in drives)]
+    plain = [Home(path) for path in candidates if _is_plain(str(path))] or [Home(candidates[0])]
+    return max(
+        plain,
+        key=lambda home: (
+            home.is_ours,
+            min(files.free_bytes(home.root), _COMFORTABLE_BYTES),
+        ),
+    )
+
+
+def _is_plain(path: str) -> bool:
+    return path.isascii() and " " not in path and len(path) <= 48

@@ -1,0 +1,157 @@
+"""What is known about one computer. Detection makes it; a JSON file can stand in for it."""
+
+import json
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from gpu_wizard.base.errors import BadInput
+from gpu_wizard.base.i18n import _
+from gpu_wizard.base.text import read_user_file
+
+NVIDIA, AMD, INTEL, APPLE = "10de", "1002", "8086", "106b"
+
+_VENDOR_WORDS = {
+    NVIDIA: "nvidia|geforce|quadro|tesla|rtx|gtx",
+    AMD: "amd|radeon",
+    INTEL: "intel",
+    APPLE: "apple",
+}
+_ARCHITECTURES = {"amd64": "x86_64", "x64": "x86_64", "x86-64": "x86_64", "aarch64": "arm64"}
+_SYSTEMS = {"darwin": "macos", "mac": "macos", "win32": "windows", "wsl2": "wsl"}
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str = ""
+    pci_id: str | None = None
+    cc: str | None = None
+    memory_bytes: int | None = None
+
+    def __post_init__(self) -> None:
+        _expect(self.pci_id, r"[0-9a-f]{4}:[0-9a-f]{4}", "pci_id", "10de:1c03")
+        _expect(self.cc, r"[0-9]{1,3}\.[0-9]", "cc", "8.6")
+
+    @property
+    def vendor(self) -> str | None:
+        if self.pci_id:
+            return self.pci_id[:4]
+        if self.cc:
+            return NVIDIA
+        named = (key for key, words in _VENDOR_WORDS.items() if re.search(words, self.name, re.I))
+        return next(named, None)
+
+
+@dataclass(frozen=True)
+class Software:
+    """Something that was here before us. We report it and leave it alone."""
+
+    kind: Literal["toolkit", "cudnn", "python", "conda"]
+    path: str
+    version: str | None = None
+
+
+@dataclass(frozen=True)
+class Disk:
+    path: str
+    free_bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Machine:
+    os: Literal["linux", "wsl", "windows", "macos"]
+    os_version: str = ""
+    os_build: str | None = None
+    arch: str = "x86_64"
+    glibc: str | None = None
+    admin: bool = True  # can elevate; unknown counts as true
+    driver: str | None = None
+    driver_cuda: str | None = None  # the newest CUDA that the driver supports
+    driver_fault: str | None = None  # why an installed driver does not answer
+    gpus: tuple[Gpu, ...] | None  # None: could not tell
+    container: bool = False
+    laptop: bool | None = None
+    kernel: str | None = None
+    secure_boot: bool | None = None
+    runfile_driver: bool = False  # installed by NVIDIA's .run file, outside the package manager
+    vc_runtime: bool | None = None
+    long_paths: bool | None = None
+    memory_bytes: int | None = None
+    disks: tuple[Disk, ...] = ()
+    software: tuple[Software, ...] = ()
+
+    def __post_init__(self) -> None:
+        _expect(self.driver, r"[0-9]{1,4}(\.[0-9]{1,4})*", "driver", "580.95.05")
+        _expect(self.kernel, r"[0-9][A-Za-z0-9._+-]{0,63}", "kernel", "6.8.0-45-generic")
+        _expect(self.glibc, r"[0-9](\.[0-9]{1,3})+", "glibc", "2.35")
+
+    @property
+    def nvidia_gpus(self) -> tuple[Gpu, ...]:
+        return tuple(gpu for gpu in self.gpus or () if gpu.vendor == NVIDIA)
+
+    @property
+    def platform(self) -> str:
+        """The conda name for system and processor, such as "linux-64"."""
+        system = {"linux": "linux", "wsl": "linux", "windows": "win", "macos": "osx"}[self.os]
+        arm = "aarch64" if system == "linux" else "arm64"
+        return f"{system}-" + {"x86_64": "64", "arm64": arm}.get(self.arch, self.arch)
+
+    @property
+    def system_name(self) -> str:
+        name = {"windows": "Windows ", "macos": "macOS ", "wsl": "WSL ", "linux": ""}[self.os]
+        return f"{name}{self.os_version}".strip() or "Linux"
+
+    def inside_wsl(self) -> "Machine":
+        """This Windows computer, as seen from the Ubuntu that the wizard sets up in it."""
+        return replace(self, os="wsl", os_version="Ubuntu 24.04", glibc="2.39")
+
+
+def architecture(name: str) -> str:
+    return _ARCHITECTURES.get(name.lower(), name.lower())
+
+
+def load_machine(path: Path) -> Machine:
+    try:
+        # Numbers stay text, because glibc 2.30 is not 2.3.
+        fields = json.loads(read_user_file(path), parse_float=str, parse_int=str)
+        return msgspec.convert(_tidy(fields), Machine, strict=False)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise BadInput(
+            _("{path} does not describe a machine: {error}").format(path=path, error=f"{error}."),
+            _("Run “gpu-wizard detect --json” on that machine to make such a file."),
+        ) from None
+
+
+def _tidy(value: Any, key: str = "") -> Any:
+    """Evens out the letter case, spaces and spellings of a file typed by hand."""
+    if isinstance(value, dict):
+        fields = {name.strip().lower(): item for name, item in value.items()}
+        # Null is "not given", except that no list of cards is a statement of its own.
+        return {x: _tidy(item, x) for x, item in fields.items() if item is not None or x == "gpus"}
+    if isinstance(value, list):
+        return [_tidy(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    text = "".join(filter(str.isprintable, " ".join(value.split()))).strip()
+    if key not in ("name", "path"):
+        text = unicodedata.normalize("NFKC", text)  # a Chinese keyboard's full-width letters
+    match key:
+        case "os":
+            return _SYSTEMS.get(text.lower(), text.lower())
+        case "arch":
+            return architecture(text)
+        case "pci_id" | "driver" | "glibc":
+            return text.lower() or None
+        case "cc":
+            return f"{text}.0" if text.isdigit() and len(text) == 1 else text or None
+    return text
+
+
+def _expect(value: str | None, pattern: str, field: str, example: str) -> None:
+    if value is not None and not re.fullmatch(pattern, value):
+        message = _("“{field}” is “{value}”, but should look like “{example}”")
+        raise ValueError(message.format(field=field, value=value, example=example))

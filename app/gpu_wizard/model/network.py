@@ -1,0 +1,114 @@
+"""Sources, their mirrors, and the way to them. An empty address is the tool's own default."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+from gpu_wizard.base.bundled import resource
+from gpu_wizard.base.errors import BadInput
+from gpu_wizard.base.i18n import _
+
+CHINA = "china"
+
+_PROXY_SCHEMES = ("http", "https", "socks4", "socks5h")
+
+
+@cache
+def _known() -> dict[str, Any]:
+    return tomllib.loads(resource("sources.toml").read_text("utf-8"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Network:
+    origins: dict[str, str] = field(default_factory=dict)  # replacements, trusted for hashes
+    mirrors: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    region: str = ""
+    proxy: str = ""
+
+    def with_origins(self, words: Iterable[str]) -> "Network":
+        return replace(self, origins=self.origins | dict(map(_source_and_url, words)))
+
+    def with_mirrors(self, words: Iterable[str]) -> "Network":
+        """Each word is a region, SOURCE=URL, or an address whose form shows what it mirrors."""
+        network = self
+        for word in words:
+            region = word.strip().lower()
+            if region in ("cn", "中国", *_known()["regions"]):
+                network = replace(
+                    network, region=region if region in _known()["regions"] else CHINA
+                )
+                continue
+            source, url = _source_and_url(word)
+            urls = tuple(dict.fromkeys((*network.mirrors.get(source, ()), url)))
+            network = replace(network, mirrors=network.mirrors | {source: urls})
+        return network
+
+    def with_proxy(self, proxy: str) -> "Network":
+        if not (proxy := proxy.strip()):
+            return replace(self, proxy="")
+        # With socks5h, the proxy also looks names up.
+        proxy = re.sub("^socks5?://", "socks5h://", proxy, flags=re.IGNORECASE)
+        proxy = proxy if "://" in proxy else f"http://{proxy}"
+        if not is_address(proxy, _PROXY_SCHEMES) or urlsplit(proxy).path.strip("/"):
+            raise BadInput(_("That is not a proxy’s address, such as http://127.0.0.1:7890."))
+        return replace(self, proxy=proxy)
+
+    def origin(self, source: str) -> str:
+        return self.origins.get(source) or str(_known()["origins"][source])
+
+    def mirrors_of(self, source: str) -> list[str]:
+        regional = _known()["regions"].get(self.region, {}).get(source, [])
+        return list(dict.fromkeys((*self.mirrors.get(source, ()), *regional)))
+
+    def addresses(self, source: str) -> list[str]:
+        """For lists and hashes, which come from the origin whenever it answers."""
+        return list(dict.fromkeys((self.origin(source), *self.mirrors_of(source))))
+
+    def nearest(self, source: str) -> str:
+        """For a tool that fetches by itself, from one address."""
+        return next(iter(self.mirrors_of(source)), self.origin(source))
+
+    def flags(self) -> list[str]:
+        """The command-line flags that give another wizard the same sources."""
+        mirrors = [f"{source}={url}" for source, urls in self.mirrors.items() for url in urls]
+        flags = [f"--mirror={word}" for word in (self.region, *mirrors) if word]
+        return flags + [f"--source={source}={url}" for source, url in self.origins.items()]
+
+    def nvidia_host(self) -> str:
+        """For the elevated process, which accepts only NVIDIA's own two hosts."""
+        return f"developer.download.nvidia.{'cn' if self.region == CHINA else 'com'}"
+
+
+def is_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
+    """Whether a connection could be tried, so that a slip is named here and not deep in a tool."""
+    try:
+        parts = urlsplit(url)
+        host, port = (parts.hostname or "").encode("idna"), parts.port
+    except ValueError:
+        return False
+    plain = url.isprintable() and " " not in url and re.fullmatch(rb"[\w.:-]+", host)
+    return bool(plain) and parts.scheme in schemes and port != 0
+
+
+def _source_and_url(word: str) -> tuple[str, str]:
+    source, equals, url = word.strip().partition("=")
+    if not equals or "://" in source:
+        url = word.strip()
+        forms = {
+            "pypi": "/simple/?$",
+            "conda-forge": "/conda-forge/?$",
+            "pytorch": "(/whl|pytorch-wheels)/?$",
+        }
+        source = next((name for name, form in forms.items() if re.search(form, url)), "")
+    source, url = source.strip().lower(), url.strip()
+    if source not in _known()["origins"] or not is_address(url):
+        remedy = _("Write “china”, or SOURCE=URL where SOURCE is one of: {names}.")
+        raise BadInput(
+            _("“{word}” is not a mirror.").format(word=word),
+            remedy.format(names=", ".join(_known()["origins"])),
+        )
+    return source, url.rstrip("/")

@@ -1,0 +1,1 @@
+"""Reads what a course or a project asks for."""

@@ -1,1 +1,0 @@
-"""Finds and installs the files of conda-forge, PyPI and the vendors."""

@@ -1,1 +1,0 @@
-"""Everything that changes the machine. plan/ puts these steps in order."""

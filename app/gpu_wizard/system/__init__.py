@@ -1,1 +1,0 @@
-"""The boundary with the operating system: processes, files and text."""
