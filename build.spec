@@ -26,8 +26,8 @@ analysis = Analysis(
     hiddenimports=collect_submodules("gpu_wizard", lambda name: window or not contents.needs_qt(name)),
     excludes=contents.excluded_modules(window),
     runtime_hooks=[str(root / "installers/linux/use_system_fonts.py")],
-    # Windows keeps the sources too, to run them inside WSL.
-    module_collection_mode={"gpu_wizard": "pyz+py" if sys.platform == "win32" else "pyz"},
+    # The sources stay too: scripts carry some of them, and WSL runs them all.
+    module_collection_mode={"gpu_wizard": "pyz+py"},
 )
 archive = PYZ(analysis.pure)
 
@@ -48,7 +48,8 @@ def program(name, console):
 
 
 # The windowed one goes first: a macOS bundle opens the first program that it is given.
-programs = [program("gpu-wizard-window", False)] * window + [program("gpu-wizard", True)]
+programs = [program("gpu-wizard-window", False)] if window else []
+programs.append(program("gpu-wizard", True))
 folder = COLLECT(
     *programs, contents.needed([*analysis.binaries, *analysis.datas]), name="gpu-wizard"
 )

@@ -62,7 +62,7 @@ def make_python(prefix: Path, console: bool) -> Path:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     wanted = [*project["dependencies"], *project["optional-dependencies"]["package"]]
     wanted = (
-        [x for x in wanted if not x.startswith(("PySide6", "pyqtgraph"))]
+        [line for line in wanted if not line.startswith(("PySide6", "pyqtgraph"))]
         if console
         else [*wanted, QT]
     )
@@ -101,7 +101,9 @@ def freeze(python: Path, work: Path, console: bool) -> Path:
     if sys.platform == "linux":  # only conda-forge's files: stripping can break a wheel's
         bulky = ("libpython*", "libstdc++*", "libgcc*", "python*/lib-dynload/*.so")
         inside = output / "gpu-wizard/_internal"
-        subprocess.run(["strip", *(path for x in bulky for path in inside.glob(x))], check=True)
+        subprocess.run(
+            ["strip", *(path for name in bulky for path in inside.glob(name))], check=True
+        )
     return output / "gpu-wizard"
 
 

@@ -108,9 +108,9 @@ def windows_version(name: str, version: str) -> Any:
 def _notices() -> Iterator[str]:
     yield (ROOT / "NOTICES.md").read_text("utf-8")
     yield from (
-        x.read_text()
-        for x in map(Path("/usr/share/common-licenses").joinpath, ("LGPL-3", "GPL-3"))
-        if x.exists()
+        path.read_text()
+        for path in map(Path("/usr/share/common-licenses").joinpath, ("LGPL-3", "GPL-3"))
+        if path.exists()
     )
     names = ["gpu-wizard"]
     for name in names:  # grows as it goes
@@ -120,9 +120,9 @@ def _notices() -> Iterator[str]:
             continue
         needs = map(Requirement, distribution.requires or ())
         names += [
-            x.name
-            for x in needs
-            if x.name not in names and (not x.marker or x.marker.evaluate({"extra": ""}))
+            need.name
+            for need in needs
+            if need.name not in names and (not need.marker or need.marker.evaluate({"extra": ""}))
         ]
         fields = distribution.metadata.json
         licence = str(fields.get("license_expression") or fields.get("license", ""))

@@ -3,6 +3,7 @@
 
 python3 installers/run.py [ARGUMENTS]          the wizard, or any of its commands
 python3 installers/run.py test [ARGUMENTS]     the tests, three at a time unless there are arguments
+python3 installers/run.py test --quick         only those that install nothing
 python3 installers/run.py package              this system's packages, into dist/
 """
 
@@ -40,7 +41,10 @@ def main(arguments: "list[str]") -> int:
     if arguments[:1] == ["test"]:
         set_up("[dev]")
         screen = ["xvfb-run", "--auto-servernum"] if shutil.which("xvfb-run") else []
-        options = arguments[1:] or ["--numprocesses=3", "--dist=loadgroup"]
+        options = arguments[1:]
+        if options in ([], ["--quick"]):
+            left_out = ["--ignore=tests/installing"] if options else []
+            options = ["--numprocesses=3", "--dist=loadgroup", *left_out]
         return subprocess.call([*screen, PYTHON, "-m", "pytest", *options], cwd=ROOT)
     if arguments[:1] == ["package"]:
         set_up("")

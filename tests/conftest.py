@@ -1,3 +1,4 @@
+import compileall
 import json
 import os
 import shutil
@@ -10,9 +11,9 @@ import pytest
 from hypothesis import settings
 
 from gpu_wizard.base import i18n
-from gpu_wizard.catalog.catalog import Catalog
 from gpu_wizard.model.home import Home
 from tests import machines
+from tests.common import CATALOG, CHECKOUT
 from tests.release import FROZEN_CATALOG
 from tests.standins import drivers
 from tests.standins.server import Server
@@ -23,6 +24,12 @@ if sys.platform == "linux" and not os.environ.get("DISPLAY"):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """The tests start the program hundreds of times, and Python may be set to keep no bytecode."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(CHECKOUT / "app", quiet=2)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -57,7 +64,7 @@ def user_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def catalog():
-    return Catalog(FROZEN_CATALOG)
+    return CATALOG
 
 
 @pytest.fixture

@@ -22,35 +22,41 @@ from packaging.requirements import Requirement
 
 from gpu_wizard.base import files, versions
 from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.text import decode
-from gpu_wizard.catalog.catalog import Catalog
-from gpu_wizard.choose import Wish, choose
+from gpu_wizard.choose import choose
 from gpu_wizard.doctor.redact import redact
 from gpu_wizard.doctor.repair_steps import Snapshot
 from gpu_wizard.download import user_mirrors
-from gpu_wizard.engine.events import Record
-from gpu_wizard.environments.shell_variables import with_block, without_block
+from gpu_wizard.environments.shell_edits import with_block, without_block
 from gpu_wizard.explain import explain
-from gpu_wizard.hardware import inventory, linux, macos, pnp
-from gpu_wizard.jobs.course import load_course
-from gpu_wizard.jobs.job import Job, Journal
+from gpu_wizard.hardware import linux, macos, pnp
+from gpu_wizard.hardware.nvidia.detect import (
+    cudnn_release,
+    module_version,
+    web_driver_version,
+    windows_driver_version,
+)
+from gpu_wizard.jobs.job import Job
+from gpu_wizard.jobs.pack import Pack
+from gpu_wizard.jobs.workspace import Workspace, load_catalog
 from gpu_wizard.model.environment import Receipt
 from gpu_wizard.model.home import Home
+from gpu_wizard.model.journal import Journal, Record
 from gpu_wizard.model.lock import Artifact, Lock
 from gpu_wizard.model.machine import load_machine
 from gpu_wizard.model.network import Network
-from gpu_wizard.model.pack import Contents, Entry, Pack
+from gpu_wizard.model.pack import Contents, Entry
 from gpu_wizard.model.settings import Settings
+from gpu_wizard.project.course import load_course
 from tests import machines
+from tests.common import CATALOG, DATA, decoded, spec_of
 
 fuzzing = settings(
     max_examples=int(os.environ.get("FUZZ_EXAMPLES", 50)), suppress_health_check=list(HealthCheck)
 )
 
-CATALOG = Catalog()
 DESKTOP = machines.linux(machines.RTX_4090)
 OTHERS = (machines.windows(machines.GTX_1060, driver=None), machines.mac())
-TORCH = choose(DESKTOP, Wish.parse(["torch"]), CATALOG)["torch"]
+TORCH = choose(DESKTOP, spec_of(["torch"]), CATALOG)["torch"]
 WHEEL = Artifact(kind="wheel", package="a", version="1", file_name="a.whl", url="", sha256="0" * 64)
 LOCK = Lock(TORCH.recipe, (WHEEL,))
 
@@ -142,8 +148,8 @@ def write(path, data):
     return path
 
 
-def assert_plannable(wish, machine=DESKTOP, **fields):
-    job = Job(Home(Path.home() / "home"), Journal(wish=wish, machine=machine, **fields))
+def assert_plannable(spec, machine=DESKTOP, catalog=CATALOG, pack=None):
+    job = Job.start(Workspace(Home(Path.home() / "home"), catalog, pack=pack), spec, machine)
     assert all(selection.reasons for selection in job.choice.selections)
     return job
 
@@ -163,11 +169,11 @@ def assert_reachable(network):
 )
 def course_profile(data):
     write("empty.txt", b"")
-    course = load_course(write("course.toml", data))
+    course = load_course(write("course.toml", data), CATALOG)
     assert course.name and "\0" not in str(course.pack)
-    assert not any(Requirement(each).url for each in course.wish.packages)
+    assert not any(Requirement(each).url for each in course.spec.packages)
     assert_reachable(Network().with_mirrors(course.mirrors))
-    assert_plannable(course.wish)
+    assert_plannable(course.spec)
 
 
 @parser(
@@ -185,7 +191,7 @@ def machine_file(data):
     machine = load_machine(write("machine.json", data))
     assert load_machine(write("machine.json", msgspec.json.encode(machine))) == machine
     assert (machine.system_name + "".join(x.name for x in machine.gpus or ())).isprintable()
-    assert_plannable(Wish.parse(["torch", "toolkit"]), machine)
+    assert_plannable(spec_of(["torch", "toolkit"]), machine)
 
 
 @parser(
@@ -208,33 +214,34 @@ def catalog_file(data):
     path = write("catalog.toml", data)
     unknown = replace(machines.RTX_4090, pci_id="10de:2600", cc=None)
     for machine in (machines.linux(unknown, driver=None), *OTHERS):
-        assert_plannable(Wish.parse(["torch", "toolkit"]), machine, catalog=str(path))
+        assert_plannable(spec_of(["torch", "toolkit"]), machine, load_catalog(path))
 
 
 @parser(files.document_text(Contents((Entry("torch", TORCH.build, LOCK),))))
 def pack_manifest(data):
-    pack = Pack(write("pack/pack.json", data).parent)
-    assert_plannable(pack.wish(), pack=str(pack.folder)).check_choice()
+    pack = Pack(write("pack/pack.json", data).parent, CATALOG)
+    assert_plannable(pack.spec(), pack=pack).check_choice()
     for entry in pack.contents().entries:
         paths = [pack.cache.path(artifact).resolve() for artifact in entry.lock.artifacts]
         assert all(path.is_relative_to(pack.folder.resolve()) for path in paths)
 
 
-@parser(
-    files.document_text(
-        Journal(
-            wish=Wish.parse(["torch==2.7+cu118", "toolkit"], "3.12"),
-            machine=DESKTOP,
-            detected=False,
-            network=Network().with_mirrors(["china", "pypi=https://a.example/simple"]),
-            records={"create:torch": Record("done")},
-        )
-    )
+ASKED = spec_of(["torch==2.7+cu118", "toolkit"], "3.12")
+FIRST_RELEASES = Journal(
+    spec=ASKED,
+    machine=DESKTOP,
+    detected=False,
+    network=Network().with_mirrors(["china", "pypi=https://a.example/simple"]),
+    records={"create:torch": Record("done")},
 )
+TODAYS = msgspec.structs.replace(FIRST_RELEASES, choice=choose(DESKTOP, ASKED, CATALOG))
+
+
+@parser(files.document_text(FIRST_RELEASES), json.dumps(json.loads(files.document_text(TODAYS))))
 def journal(data):
     home = Home(Path.home() / "home")
     write(home.journal, data)
-    if job := Job.last(home, DESKTOP):
+    if job := Job.last(Workspace(home, CATALOG, DESKTOP)):
         json.dumps(job.as_json())
 
 
@@ -251,15 +258,15 @@ def stored_document(data):
 
 
 @parser("PyTorch==2.7+cu118|tf 2.10|python=3.10", "jax[cuda12]@v0.4.*|cuda")
-def wish_words(data):
-    wish = Wish.parse(decode(data).split("|"))
-    assert Wish.parse(map(str, wish.requests), wish.python) == wish
-    assert_plannable(wish)
+def spec_words(data):
+    spec = spec_of(decoded(data).split("|"))
+    assert spec_of(map(str, spec.requests), spec.python) == spec
+    assert_plannable(spec)
 
 
 @parser("580.95.05", "Ubuntu 24.04", "12.0+PTX")
 def version(data):
-    text = decode(data)
+    text = decoded(data)
     plain = ".".join(map(str, versions.numbers(text)))
     assert versions.at_least(text, plain) and versions.at_least(plain, text)
     assert versions.within(text, plain) and versions.starts_with(text, versions.minor(text))
@@ -267,14 +274,14 @@ def version(data):
 
 @parser("127.0.0.1:7890", "socks5://me:secret@proxy.example:1080/", "http://[::1]:80")
 def proxy(data):
-    network = Network().with_proxy(decode(data))
+    network = Network().with_proxy(decoded(data))
     assert network.with_proxy(network.proxy) == network
     assert_reachable(network)
 
 
 @parser("china", "pypi=https://me:secret@a.example:8443/pypi/", "http://[::1]/simple")
 def mirror(data):
-    network = Network().with_mirrors([decode(data)])
+    network = Network().with_mirrors([decoded(data)])
     assert Network().with_mirrors(x.removeprefix("--mirror=") for x in network.flags()) == network
     assert_reachable(network)
 
@@ -293,12 +300,12 @@ def pip_uv_and_conda_settings(data):
         raise AssertionError("Another tool's settings must not stop the wizard.") from error
 
 
-LOGS = (Path(__file__).parent / "data/logs.jsonl").read_text("utf-8").splitlines()
+LOGS = (DATA / "logs.jsonl").read_text("utf-8").splitlines()
 
 
 @parser(*(json.loads(line)["log"] for line in LOGS[::10]))
 def log(data):
-    for finding in explain(decode(data), DESKTOP):
+    for finding in explain(decoded(data), DESKTOP, CATALOG):
         assert finding.evidence and len(finding.evidence) <= 400
 
 
@@ -306,7 +313,7 @@ def log(data):
     "C:\\Users\\张三\\a.py\nme@lab:~$ HF_TOKEN=abc pip -i https://me:abc@a.example/t/abcdefgh\n"
 )
 def redaction(data):
-    text = decode(data)
+    text = decoded(data)
     assert "hunter2" not in redact(f"{text}\nhttps://me:hunter2@a.example\n{text}")
 
 
@@ -332,7 +339,7 @@ LINUX = {
 def linux_files(data):
     for name, content in zip(LINUX, data.split(b"|") + [b""] * len(LINUX), strict=False):
         write(f"root/{name}", content)
-    assert_plannable(Wish.parse(["torch"]), linux.describe(Path.home() / "root"))
+    assert_plannable(spec_of(["torch"]), linux.describe(Path.home() / "root"))
 
 
 @parser(
@@ -343,12 +350,16 @@ def linux_files(data):
     "PCI\\VEN_10DE&DEV_25A2 PCI\\CC_030200\n32.0.15.6094",
 )
 def tool_output(data):
-    text = decode(data)
+    text = decoded(data)
     device = pnp.Device("", text, text.rpartition("\n")[2])
-    for driver in (macos.web_driver(text, "17G65"), pnp.nvidia_driver(device)):
+    for driver in (
+        web_driver_version(text, "17G65"),
+        windows_driver_version(device),
+        module_version(text),
+    ):
         gpus = macos.parse_displays(text) or tuple(filter(None, [pnp.as_gpu(device)]))
         replace(DESKTOP, driver=driver, gpus=gpus)  # which checks their form
-    for release in filter(None, (inventory.nvcc_release(text), inventory.cudnn_release(text))):
+    if release := cudnn_release(text):
         assert versions.numbers(release)
 
 
@@ -366,21 +377,3 @@ def test_a_parser_gives_a_usable_result_or_names_the_cause(name):
             check(data)
 
     survives()
-
-
-@fuzzing
-@given(
-    st.lists(_LETTERS).map("".join),
-    st.sampled_from(("utf-8", "utf-8-sig", "utf-16", "utf-32")),
-)
-def test_unicode_is_decoded_exactly(text, encoding):
-    assert decode(text.encode(encoding)) == text
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
-def test_chinese_is_not_mistaken_for_another_encoding(encoding):
-    text = "找不到指定的模块。由于找不到 cudnn64_8.dll，无法继续执行代码"
-    data = text.encode(encoding)
-    assert decode(data) == text
-    if encoding == "utf-8":  # as when a log is cut at a size
-        assert all(decode(data[cut:]).endswith(text[-8:]) for cut in range(30))

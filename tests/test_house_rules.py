@@ -1,4 +1,4 @@
-"""Rules about the code itself: translations, and the direction of imports."""
+"""Rules about the code itself: translations, boundaries, and who may know a name."""
 
 import ast
 import re
@@ -9,7 +9,8 @@ import sys
 import polib
 import pytest
 
-from tests import translations
+from tests.common import CATALOG
+from tools import translations
 
 PACKAGE = translations.ROOT / "app/gpu_wizard"
 SOURCES = {
@@ -85,6 +86,68 @@ def test_each_boundary_has_one_owner(library, allowed):
         if any(x.split(".")[0] == library for x in imports(tree))
     ]
     assert users and all(name.startswith(allowed) for name in users), users
+
+
+SUBJECTS = ("frameworks/", "hardware/nvidia/", "hardware/apple", "hardware/vulkan", "model/makers")
+
+
+def compared_names(tree):
+    """The frameworks, vendors and devices that some code tests for, or looks up, by name."""
+    names = {"NVIDIA", "APPLE", "AMD", "INTEL", *CATALOG.frameworks}
+    names.update(name for vendor in CATALOG.vendors for name in (vendor.name, *vendor.devices))
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare():
+                parts = [node.left, *node.comparators]
+            case ast.MatchValue(part) | ast.Subscript(slice=part):
+                parts = [part]
+            case ast.Call(ast.Attribute(attr="startswith" | "endswith" | "get"), parts):
+                pass
+            case _:
+                continue
+        for part in parts:
+            for leaf in getattr(part, "elts", [part]):
+                word = getattr(leaf, "id", None) or getattr(
+                    leaf, "attr", getattr(leaf, "value", "")
+                )
+                if isinstance(word, str) and word in names and getattr(leaf, "attr", "") != "cuda":
+                    yield word
+
+
+def test_generic_code_compares_nothing_with_a_frameworks_or_a_vendors_name():
+    generic = {name: tree for name, tree in SOURCES.items() if not name.startswith(SUBJECTS)}
+    assert [(name, word) for name, tree in generic.items() for word in compared_names(tree)] == []
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        'name == "torch"',
+        '"cuda" != chosen.device',
+        'name in ("jax", "other")',
+        'choice["toolkit"]',
+        'name.startswith("tensorflow")',
+        "gpu.maker == makers.NVIDIA",
+        'match name:\n case "apple": pass',
+    ],
+)
+def test_such_a_comparison_would_be_found(slip):
+    assert list(compared_names(ast.parse(slip)))
+
+
+def test_what_a_script_carries_needs_only_the_standard_library():
+    carried = [tree for name, tree in SOURCES.items() if name.endswith("edits.py")]
+    assert len(carried) >= 5
+    assert {
+        name.split(".")[0] for tree in carried for name in imports(tree)
+    } <= sys.stdlib_module_names
+
+
+def test_the_window_can_paint_before_the_core_loads():
+    code = "import sys, gpu_wizard.cli, gpu_wizard.ui.application; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "gpu_wizard.ui.pages.detect" in loaded
+    assert not {"gpu_wizard.catalog", "gpu_wizard.engine", "pyqtgraph"} & set(loaded)
 
 
 @pytest.mark.parametrize("command", [["detect"], ["choose", "torch"]])

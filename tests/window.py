@@ -1,16 +1,18 @@
 """Drives the real window as a student would."""
 
 import time
+from dataclasses import replace
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QWizard
 from shiboken6 import isValid
 
-from gpu_wizard.jobs.workspace import Options
+from gpu_wizard.jobs.flags import Flags
 from gpu_wizard.ui import theme
 from gpu_wizard.ui.application import Shell
 from gpu_wizard.ui.session import Session
+from tests.release import FROZEN_CATALOG
 
 PATIENCE_MS = 300_000
 
@@ -31,10 +33,10 @@ class Bot:
 
 class Student:
     def __init__(self, qtbot, application, dark=False, resume=False, **options):
-        """The options are values for what Options would otherwise read, such as `home`."""
+        """The options are values for what the workspace would otherwise read, such as `home`."""
         theme.apply(application, dark)
-        self.qtbot, self.session = qtbot, Session(Options(), resume)
-        vars(self.session.options).update(options)
+        self.qtbot, self.session = qtbot, Session(Flags(catalog_file=FROZEN_CATALOG), resume)
+        self.session.workspace = replace(self.session.workspace, **options)
         self.shell = Shell(application, self.session)
         self.clicks = 0
         self.wait(lambda: self.session.machine and self.idle)

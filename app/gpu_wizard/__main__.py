@@ -1,6 +1,10 @@
 """The entry point. It dispatches before anything heavy is imported."""
 
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gpu_wizard.jobs.flags import Flags
 
 
 def main() -> int:
@@ -23,7 +27,16 @@ def main() -> int:
         return ask(sys.argv[2])
     from gpu_wizard.cli import main as run_command_line
 
-    return run_command_line(sys.argv[1:])
+    return run_command_line(sys.argv[1:], open_window)
+
+
+def open_window(flags: "Flags", resume: bool) -> bool:
+    from gpu_wizard.ui.preflight import require_a_window
+
+    require_a_window()
+    from gpu_wizard.ui import application, session
+
+    return application.run(application.create(), session.Session(flags, resume)) == 0
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Runs in the student's Python (3.6 or newer), with nothing of GPU Wizard's installed there.
 
     probe.py FRAMEWORK DEVICE    computes on the device, and fails rather than fall back
-    probe.py --describe          says what this Python is, and which frameworks it has
+    probe.py --describe NAME...  says what this Python is, and which of these frameworks it has
 
 Each framework has a file prove_NAME.py whose `prove(device, report)` raises unless all is well.
 """
@@ -17,7 +17,6 @@ import sysconfig
 from pathlib import Path
 
 HERE = Path(__file__).parent
-IMPORTABLE = ("torch", "tensorflow", "jax", "cupy", "taichi")
 CUDA_LIBRARY = re.compile(r"(lib)?(nvcuda|cu(da|dnn|blas|fft|rand|solver|sparse)|nvrtc|nvJit|nccl)")
 
 
@@ -33,7 +32,7 @@ def load(name: str) -> dict:
     return namespace
 
 
-def describe() -> None:
+def describe(frameworks: tuple) -> None:
     report(
         version=platform.python_version(),
         bits=64 if sys.maxsize > 2**32 else 32,
@@ -41,7 +40,7 @@ def describe() -> None:
         site_packages=sysconfig.get_paths()["purelib"],
         search_path=sys.path[1:],
         variables=list(os.environ),
-        frameworks=[name for name in IMPORTABLE if importlib.util.find_spec(name)],
+        frameworks=[name for name in frameworks if importlib.util.find_spec(name)],
     )
 
 
@@ -52,11 +51,8 @@ def loaded_libraries() -> set:
     if sys.platform != "win32":
         return set()
     kernel, found = ctypes.windll.kernel32, set()
-    modules, size, name = (
-        (ctypes.c_void_p * 4096)(),
-        ctypes.c_ulong(),
-        ctypes.create_unicode_buffer(4096),
-    )
+    modules, size = (ctypes.c_void_p * 4096)(), ctypes.c_ulong()
+    name = ctypes.create_unicode_buffer(4096)
     kernel.K32EnumProcessModules(
         ctypes.c_void_p(-1), modules, ctypes.sizeof(modules), ctypes.byref(size)
     )
@@ -68,7 +64,7 @@ def loaded_libraries() -> set:
 
 def main(task: str, *arguments: str) -> None:
     if task == "--describe":
-        describe()
+        describe(arguments)
         return
     try:
         load("prove_" + task)["prove"](*arguments, report)

@@ -14,6 +14,7 @@ function Wizard-StartAsRoot($Words) {
 }
 
 function Wizard-AsRoot { if (Wizard-StartAsRoot $args) { Wizard-Stop "$($args[0]) failed." } }
+function Wizard-EditAsRoot { Wizard-AsRoot $Python '-I' '-S' '-B' "$Work/edits/edits.py" @args }
 function Wizard-AsRootMayFail { [void](Wizard-StartAsRoot $args) }
 
 # Windows only. The installer and its arguments follow; $Successes is a pattern for its status.

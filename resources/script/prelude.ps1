@@ -8,25 +8,33 @@ function Wizard-Path($Below) { [IO.Path]::GetFullPath("$Root/$Below") }
 function Wizard-Step($Title) { Write-Host "`n==> $Title" }
 function Wizard-Say($Text) { Write-Host $Text }
 function Wizard-Stop { [Console]::Error.WriteLine('Stopped: ' + ($args -join "`n")); exit 1 }
-function Wizard-Exists($Path) { Test-Path -LiteralPath $Path }
 function Wizard-Remove($Path) { if (Wizard-Exists $Path) { Remove-Item -LiteralPath $Path -Recurse -Force } }
 function Wizard-Folder($Path) { [void][IO.Directory]::CreateDirectory($Path) }
 function Wizard-Python($Prefix) { if ($OnWindows) { "$Prefix\python.exe" } else { "$Prefix/bin/python" } }
 function Wizard-Mark($Path) { Wizard-Save $Path '' }
-function Wizard-Listed($List) { [IO.File]::ReadAllText("$Work/$List.path") }
+function Wizard-Contains($Path, $Pattern) { (Wizard-Exists $Path) -and [bool]([IO.File]::ReadAllLines($Path) -cmatch $Pattern) }
+
+# The first path that matches, or else the pattern.
+function Wizard-First($Folder, $Pattern) {
+    $found = @(Get-Item -Path "$([WildcardPattern]::Escape($Folder))/$Pattern" -ErrorAction SilentlyContinue)
+    if ($found) { $found[0].FullName } else { "$Folder/$Pattern" }
+}
+
+# If patterns follow, something in that folder must match one.
+function Wizard-Exists($Path) {
+    if (-not $args) { return Test-Path -LiteralPath $Path }
+    [bool]($args | Where-Object { (Wizard-First $Path $_) -ne "$Path/$_" })
+}
 
 function Wizard-Save($Path, $Text) {
     Wizard-Folder ([IO.Path]::GetDirectoryName($Path))
     [IO.File]::WriteAllText($Path, "$Text`n".Replace("`r`n", "`n"))
 }
 
-$Files, $Work = (Wizard-Path 'cache/files'), (Wizard-Path 'cache/script')
+$Files, $Work = (Wizard-Path 'cache/files'), (Wizard-Path 'cache/tmp')
 $Curl, $Tar = if ($OnWindows) { "$env:SystemRoot\System32\curl.exe", "$env:SystemRoot\System32\tar.exe" } else { 'curl', 'tar' }
-$Variables = @{
-    TMPDIR = "$Work/tmp"; TEMP = "$Work/tmp"; TMP = "$Work/tmp"; PYTHONHOME = $null; PYTHONPATH = $null
-    XDG_CACHE_HOME = "$Root/cache/other"; CUDA_CACHE_PATH = "$Root/cache/other/cuda"
-    CUPY_CACHE_DIR = "$Root/cache/other/cupy"; KERAS_HOME = "$Root/cache/other/keras"
-}
+$Variables = @{ PYTHONHOME = $null; PYTHONPATH = $null }
+function Wizard-SetVariables { foreach ($pair in $args) { $name, $value = $pair -split '=', 2; $Variables[$name] = $value } }
 
 # Only what needs quotes gets them: wsl.exe does not know its own options inside quotes.
 function Wizard-CommandLine($Words) {
@@ -51,6 +59,8 @@ function Wizard-Start($Words, $More = @{}, $Folder = $Files) {
 
 function Wizard-Run { if (Wizard-Start $args) { Wizard-Stop "$($args[0]) failed." } }
 
+function Wizard-MayFail { [void](Wizard-Start $args) }
+
 # Variables, as NAME=VALUE, may stand before the program.
 function Wizard-RunIn($Folder) {
     $more, $words = @{}, $args
@@ -59,11 +69,11 @@ function Wizard-RunIn($Folder) {
     if (Wizard-Start ($finder + $words) $more $Folder) { Wizard-Stop "$($words[0]) failed." }
 }
 
-# Whether the program succeeds, with that text in its output.
-function Wizard-Prints($Text, $Program) {
+# Whether the program succeeds, and a line of its output matches.
+function Wizard-Prints($Pattern, $Program) {
     $ErrorActionPreference = 'Continue'
     try { $output = & $Program @args 2>$null } catch { return $false }
-    $LASTEXITCODE -eq 0 -and "$output".Contains($Text)
+    $LASTEXITCODE -eq 0 -and [bool](@($output) + '' -cmatch $Pattern)
 }
 
 # Checks the computer, and makes the home.
@@ -86,7 +96,7 @@ function Wizard-Begin($Platform) {
     Wizard-Remove $Work
     Wizard-Folder $Files
     Wizard-Folder "$Root/state"
-    Wizard-Folder "$Work/tmp"
+    Wizard-Folder $Work
 }
 
 # Goes on only in a new folder, or in one that a script with the same files made.
@@ -105,7 +115,6 @@ function Wizard-Fetch($List, $Name, $Sum) {
     $folder, $why = $Sum.Substring(0, 32), 'could not be downloaded'
     $file, $partial = "$Files/$folder/$Name", "$Files/$folder/partial"
     [IO.File]::AppendAllText("$Work/$List", "./$folder/$Name`n")
-    [IO.File]::WriteAllText("$Work/$List.path", [IO.Path]::GetFullPath($file))
     if (Wizard-Matches $file $Sum) { return }
     Wizard-Say $Name
     Wizard-Folder "$Files/$folder"
@@ -127,23 +136,23 @@ function Wizard-Fetch($List, $Name, $Sum) {
     Wizard-Stop "$Name $why."
 }
 
-# Lists the one file that the user has put into the folder. The instructions follow.
-function Wizard-Supply($List, $Folder) {
+# Goes on once the user has put one file into the folder. The instructions follow.
+function Wizard-Supply($Folder) {
     Wizard-Folder $Folder
     $found = @(Get-ChildItem -LiteralPath $Folder -File)
     if ($found.Count -ne 1) { Wizard-Stop @args $Folder }
-    [IO.File]::WriteAllText("$Work/$List.path", $found[0].FullName)
 }
 
 $Micromamba = if ($OnWindows) { 'Library/bin/micromamba.exe' } else { 'bin/micromamba' }
 function Wizard-UnpackMicromamba { Wizard-Run $Tar '-xf' ([IO.File]::ReadAllText("$Work/micromamba").Trim()) '-C' $Work $Micromamba }
 
-function Wizard-Assist($Prefix) { Wizard-Run (Wizard-Python $Prefix) '-I' '-S' "$Work/assist.py" @args }
+# One of the wizard's own edits, in the Python last created.
+function Wizard-Edit { Wizard-Run $Python '-I' '-S' '-B' "$Work/edits/edits.py" @args }
 
 # Links the conda packages, offline and apart from the user's own conda.
-function Wizard-Create($Prefix, $List, $Receipt) {
-    if ((Wizard-Exists "$Prefix/.gpu-wizard.json.conda") -and (Wizard-Exists (Wizard-Python $Prefix))) { return }
-    if (-not (Wizard-Exists "$Prefix/.gpu-wizard.json")) { [IO.File]::Copy($Receipt, "$Prefix/.gpu-wizard.json") }
+function Wizard-Create($Prefix, $List) {
+    $script:Python = Wizard-Python $Prefix
+    if ((Wizard-Exists "$Prefix/.gpu-wizard.json.conda") -and (Wizard-Exists $Python)) { return }
     Wizard-Folder "$Prefix/conda-meta"
     # Without their records, the packages are linked afresh.
     [IO.Directory]::GetFiles("$Prefix/conda-meta", '*.json') | ForEach-Object { Wizard-Remove $_ }
@@ -152,7 +161,6 @@ function Wizard-Create($Prefix, $List, $Receipt) {
     $words = "$Work/$Micromamba", 'install', '--yes', '--quiet', '--offline', '--no-rc', '--no-pyc',
         '--root-prefix', (Wizard-Path 'cache/micromamba'), '--prefix', $Prefix, '--file', "$Work/$List.txt"
     if (Wizard-Start $words @{ HOME = $Work; USERPROFILE = $Work }) { Wizard-Stop 'micromamba failed.' }
-    Wizard-Assist $Prefix finish $Prefix
     Wizard-Save "$Prefix/.gpu-wizard.json.conda" ''
 }
 
@@ -172,14 +180,7 @@ function Wizard-Unpack($Prefix, $List, $Folder) {
     Wizard-Remove $Folder
     Wizard-Folder $Folder
     foreach ($archive in [IO.File]::ReadAllLines("$Work/$List")) { Wizard-Run $Tar '-xf' $archive '-C' $Folder '--strip-components' 1 }
-    if (-not $OnWindows -and (Wizard-Exists "$Folder/lib")) { Wizard-Assist $Prefix link "$Folder/lib64" "$Folder/lib" } # where nvcc looks
     Wizard-Save "$Prefix/.gpu-wizard.json.archive" ''
-}
-
-# Writes a file, with the home in place of @HOME@.
-function Wizard-Configure($Prefix, $Path, $Text) {
-    Wizard-Save "$Work/text" $Text
-    Wizard-Assist $Prefix configure $Root "$Work/text" $Path
 }
 
 # The limits are branches, and 0 is none.

@@ -5,14 +5,30 @@ say() { printf '%s\n' "$1"; }
 stop() { printf 'Stopped: ' >&2; printf '%s\n' "$@" >&2; exit 1; }
 run() { "$@" || stop "$1 failed."; }
 has() { command -v "$1" >/dev/null; }
-exists() { [ -e "$1" ]; }
+may_fail() { "$@" || true; }
 mark() { : >"$1"; }
-listed() { cat "$work/$1.path"; }
+contains() { grep -Eqs -e "$2" "$1"; }
+set_variables() { local pair; for pair; do export "${pair?}"; done; }
 
-# prints TEXT PROGRAM...: whether the program succeeds, with that text in its output.
+# first FOLDER PATTERN: prints the first path that matches, or else the pattern.
+first() {
+    # shellcheck disable=SC2206
+    local found=("$1"/$2)
+    say "${found[0]}"
+}
+
+# exists PATH [PATTERN]...: with patterns, something in that folder must match one.
+exists() {
+    local pattern
+    [ $# -gt 1 ] || { [ -e "$1" ] || [ -L "$1" ]; return; }
+    for pattern in "${@:2}"; do [ ! -e "$(first "$1" "$pattern")" ] || return 0; done
+    return 1
+}
+
+# prints PATTERN PROGRAM...: whether the program succeeds, and a line of its output matches.
 prints() {
     local output
-    output=$("${@:2}" 2>/dev/null) && [[ $output == *"$1"* ]]
+    output=$("${@:2}" 2>/dev/null) && grep -Eq -e "$1" <<<"$output"
 }
 
 # run_in FOLDER [NAME=VALUE]... PROGRAM...
@@ -54,14 +70,12 @@ begin() {
         say "{\"format\": 1, \"made_root\": $made}" >"$home/gpu-wizard.json"
     fi
     cd "$home"
-    home=$PWD files=$PWD/cache/files work=$PWD/cache/script
+    home=$PWD files=$PWD/cache/files work=$PWD/cache/tmp
     (umask 077 && mkdir -p state)
     exec 9>>state/lock
     ! has flock || flock -n 9 || stop "another GPU Wizard is working in $home."
     rm -rf "$work"
-    mkdir -p "$files" "$work/tmp"
-    export TMPDIR=$work/tmp XDG_CACHE_HOME=$home/cache/other
-    export CUDA_CACHE_PATH=$XDG_CACHE_HOME/cuda CUPY_CACHE_DIR=$XDG_CACHE_HOME/cupy KERAS_HOME=$XDG_CACHE_HOME/keras
+    mkdir -p "$files" "$work"
     unset PYTHONHOME PYTHONPATH
     cd "$files"
 }
@@ -96,7 +110,6 @@ download() {
 fetch() {
     local file=./${3:0:32}/$2 partial=./${3:0:32}/partial name=$2 sum=$3 url status why='could not be downloaded'
     say "$file" >>"$work/$1"
-    say "$files/${file#./}" >"$work/$1.path"
     shift 3
     if matches "$file" "$sum"; then return; fi
     say "$name"
@@ -116,36 +129,34 @@ fetch() {
     stop "$name $why."
 }
 
-# supply LIST FOLDER INSTRUCTIONS...: lists the one file that the user has put into the folder.
+# supply FOLDER INSTRUCTIONS...: goes on once the user has put one file into the folder.
 supply() {
-    mkdir -p "$2"
-    local found=("$2"/*)
-    if [ "${#found[@]}" != 1 ] || [ ! -f "${found[0]}" ]; then stop "${@:3}" "$2"; fi
-    say "${found[0]}" >"$work/$1.path"
+    mkdir -p "$1"
+    local found=("$1"/*)
+    if [ "${#found[@]}" != 1 ] || [ ! -f "${found[0]}" ]; then stop "${@:2}" "$1"; fi
 }
 
 unpack_micromamba() {
     if has bzip2; then
-        run tar -xjf "$(listed micromamba)" -C "$work" bin/micromamba
+        run tar -xjf "$(cat "$work/micromamba")" -C "$work" bin/micromamba
     else
-        run python3 -I -m tarfile -e "$(listed micromamba)" "$work"
+        run python3 -I -m tarfile -e "$(cat "$work/micromamba")" "$work"
     fi
 }
 
-# assist PREFIX TASK ARGUMENT...
-assist() { run "$1/bin/python" -I -S "$work/assist.py" "${@:2}"; }
+# edit MODULE FUNCTION ARGUMENT...: one of the wizard's own edits, in the Python last created.
+edit() { run "$python" -I -S -B "$work/edits/edits.py" "$@"; }
 
-# create PREFIX LIST RECEIPT: links the conda packages, offline and apart from the user's own conda.
+# create PREFIX LIST: links the conda packages, offline and apart from the user's own conda.
 create() {
-    if [ -e "$1/.gpu-wizard.json.conda" ] && [ -x "$1/bin/python" ]; then return; fi
-    [ -e "$1/.gpu-wizard.json" ] || cp "$3" "$1/.gpu-wizard.json"
+    python=$1/bin/python
+    if [ -e "$1/.gpu-wizard.json.conda" ] && [ -x "$python" ]; then return; fi
     rm -f "$1"/conda-meta/*.json # without their records, the packages are linked afresh
     mkdir -p "$1/conda-meta"
     : >>"$1/conda-meta/history"
     { say @EXPLICIT; cat "$work/$2"; } >"$work/$2.txt"
     env -i PATH="$PATH" HOME="$work" TMPDIR="$TMPDIR" "$work/bin/micromamba" install --yes --quiet --offline --no-rc --no-pyc \
         --root-prefix "$home/cache/micromamba" --prefix "$1" --file "$work/$2.txt" || stop 'micromamba failed.'
-    assist "$1" finish "$1"
     : >"$1/.gpu-wizard.json.conda"
 }
 
@@ -166,14 +177,7 @@ unpack() {
     while read -r archive; do
         run tar -xf "$archive" -C "$3" --strip-components 1 --no-same-owner
     done <"$work/$2"
-    [ ! -d "$3/lib" ] || ln -s lib "$3/lib64" # where nvcc looks
     : >"$1/.gpu-wizard.json.archive"
-}
-
-# configure PREFIX FILE: writes standard input to it, with the home in place of @HOME@.
-configure() {
-    save "$work/text"
-    assist "$1" configure "$home" "$work/text" "$2"
 }
 
 # has_driver LOWEST HIGHEST: the limits are branches, and 0 is none.

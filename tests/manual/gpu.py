@@ -34,7 +34,7 @@ def quick_check_s():
     """deviceQuery and the checked kernel, as a whole process."""
     started = time.perf_counter()
     done = subprocess.run(
-        child.command("self-test"), input=b'{"speed": false}', capture_output=True
+        child.command("hardware.nvidia.self_test"), input=b'{"speed": false}', capture_output=True
     )
     assert b'"finished"' in done.stdout, done
     return time.perf_counter() - started

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.manual.window_benchmark import first_paint_s
+from tools.window_benchmark import first_paint_s
 
 DIST = Path(os.environ.get("GPU_WIZARD_DIST") or Path(__file__).parents[2] / "dist")
 FOLDER = DIST / "gpu-wizard"

@@ -7,13 +7,13 @@ import sys
 from dataclasses import replace
 
 from gpu_wizard.base import files
-from gpu_wizard.choose import Wish
+from gpu_wizard.base.actions import Call, Exists, Unless, Write
 from gpu_wizard.environments.installers import DownloadInstaller
-from gpu_wizard.jobs.job import Job, Journal
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Artifact, Lock
-from gpu_wizard.script import Export, stand_in_home
-from gpu_wizard.script.shells import SHELLS, Call
+from gpu_wizard.script import Export
+from gpu_wizard.script.shells import SHELLS
+from tests.common import spec_of, start_job
 
 AS_ROOT = 'until [ "$1" = DEBIAN_FRONTEND=noninteractive ]; do shift; done; shift; '
 TOOLS = {
@@ -24,8 +24,8 @@ TOOLS = {
 
 
 def job_for(scratch, machine, *words, **options):
-    wish = replace(Wish.parse(words), **options)
-    return Job(Home(stand_in_home(scratch)), Journal(wish=wish, machine=machine, detected=False))
+    spec = replace(spec_of(words), **options)
+    return start_job(Home(scratch / "the home"), machine, spec)
 
 
 def artifact(name, kind="archive", url="https://files.invalid/file", content=b""):
@@ -70,24 +70,29 @@ class Target:
         return (self.root / "calls").read_text()
 
     def run(self, *step_ids):
-        export, shell = prepared(self._job, installers=False), SHELLS[self._shell]
-        opening, *blocks = export._blocks()
+        export = prepared(self._job, installers=False)
+        shell = SHELLS[self._shell](self._job.home.root)
         whole = export.text(self._shell, str(self.home))
-        functions = whole.partition(f"\n{shell.line(opening[0])}\n")[0] + "\n"
+        functions = whole.partition("# ---- The plan. ----")[0]
+        blocks = dict(zip(self._job.run.steps, export._blocks(shell), strict=False))
         here = "linux-64" if os.uname().machine == "x86_64" else "linux-aarch64"
-        lines = [Call("begin", here), *(x for x in opening if x.function == "save")]
-        for name, environment in self._job.environments.items():
-            prefix = environment.prefix.relative_to(self._job.home.root)
-            receipt = files.document_text(environment.receipt())
-            lines += [
-                Call("run", "mkdir", "-p", f"{self.home}/envs/{name}/bin"),
-                Call("run", "ln", "-sf", sys.executable, f"{self.home}/{prefix}/bin/python"),
-                Call("save", f"{self.home}/{prefix}/.gpu-wizard.json", text=receipt),
+        opening = [
+            action for action in export._opening(shell.edit_modules) if isinstance(action, Write)
+        ]
+        for made in self._job.environments.values():
+            opening += [
+                Unless(
+                    [Exists(made.receipt_file)],
+                    [Write(made.receipt_file, made.receipt_file.read_text())],
+                ),
+                Call("run", ["mkdir", "-p", made.python.parent]),
+                Call("run", ["ln", "-sf", sys.executable, made.python]),
+                Call("mark", [made.prefix / ".gpu-wizard.json.conda"]),
+                Call("create", [made.prefix, "nothing"]),
             ]
-        by_id = dict(zip(self._job.run.steps, blocks, strict=False))
-        lines += [line for each in step_ids for line in by_id[each]]
+        lines = [shell.spell([Call("begin", [here]), *opening]), *map(blocks.get, step_ids)]
         script = self.root / f"script{shell.suffix}"
-        script.write_text(functions + "\n".join(map(shell.line, lines)) + "\n", "utf-8")
+        script.write_text(functions + "\n".join(lines) + "\n", "utf-8")
         variables = {"PATH": f"{self.root}/tools:{os.environ['PATH']}", "ROOT": str(self.root)}
         program = ["bash"] if self._shell == "bash" else ["pwsh", "-NoProfile", "-File"]
         return subprocess.run(

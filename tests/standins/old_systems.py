@@ -3,7 +3,6 @@
 import plistlib
 
 from gpu_wizard.elevated.operation import Host
-from gpu_wizard.hardware.nvidia.legacy import tensorflow
 from gpu_wizard.model.machine import Gpu
 from tests import machines
 from tests.standins import indexes
@@ -75,8 +74,9 @@ mkdir -p "$ROOT/usr/local/cuda/lib" && touch "$ROOT/usr/local/cuda/lib/libcuda.d
 
 def cudnn(version, folder, library, link):
     major, minor = version.split(".")
+    parts = {"MAJOR": major, "MINOR": minor, "PATCHLEVEL": 1}
     entries = {
-        "cuda/include/cudnn.h": f"#define CUDNN_MAJOR {major}\n#define CUDNN_MINOR {minor}\n",
+        "cuda/include/cudnn.h": "".join(f"#define CUDNN_{part} {parts[part]}\n" for part in parts),
         f"cuda/{folder}/{library}": "code",
         "cuda/bin/nvcc": "not cuDNN's to replace",
     }
@@ -99,10 +99,44 @@ def compiled_tensorflow():
     return indexes.zipped({"tensorflow/python/_pywrap_tensorflow_internal.so": names})
 
 
+def _archive_rule(name):
+    commit = "396336eb961b75f03b25824fe86cf6490fb75e3a"
+    return f"""  tf_http_archive(
+      name = "{name}",
+      urls = [
+          "https://mirror.bazel.build/github.com/google/protobuf/archive/{commit}.tar.gz",
+          "https://github.com/google/protobuf/archive/{commit}.tar.gz",
+      ],
+      sha256 = "846d907acf472ae233ec0882ef3a2d24edbbe834b80c305e867ac65a1f2c59e3",
+      strip_prefix = "protobuf-{commit}",
+  )
+"""
+
+
+# The places in TensorFlow 1.8.0 that nvcc and Apple's clang fail on, spelled as they are there.
+_SHARED_MEMORY = "  extern __shared__ __align__(sizeof(T)) unsigned char memory[];\n"
+TENSORFLOW_SOURCE = {
+    "configure": "env > answers",
+    "third_party/nccl/LICENSE": "",
+    "third_party/gpus/cuda/BUILD.tpl": '    linkopts = ["-lgomp"],\n    linkstatic = 1,\n',
+    "tensorflow/core/kernels/concat_lib_gpu_impl.cu.cc": _SHARED_MEMORY,
+    "tensorflow/core/kernels/depthwise_conv_op_gpu.cu.cc": _SHARED_MEMORY * 4,
+    "tensorflow/core/kernels/split_lib_gpu.cu.cc": _SHARED_MEMORY,
+    "tensorflow/workspace.bzl": "".join(
+        map(_archive_rule, ("protobuf_archive", "com_google_protobuf", "com_google_protobuf_cc"))
+    ),
+}
+
+
+def assert_patched(source):
+    text = "".join((source / name).read_text() for name in TENSORFLOW_SOURCE)
+    assert "-lgomp" not in text and "linkstatic" in text
+    assert text.count("extern __shared__ unsigned char") == 6
+    assert (text.count("/dtrebbien/protobuf/"), text.count("/google/protobuf/")) == (2, 4)
+
+
 def tensorflow_files():
-    source = {"configure": "env > answers", "third_party/nccl/LICENSE": ""}
-    for name, old, _new in tensorflow.PATCHES:
-        source[name] = source.get(name, "") + f"<{old}>\n"
+    source = TENSORFLOW_SOURCE
     installer = f"bin=${{1#*=}}/bin; mkdir -p $bin; cat > $bin/bazel <<'END'\n{BAZEL}END\n"
     return {
         "tensorflow": indexes.tarred({f"top/{name}": text for name, text in source.items()}),

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from gpu_wizard.engine.run import Run
-from gpu_wizard.hardware.nvidia.plan import register_libraries
+from gpu_wizard.hardware.nvidia.system_cuda import register_libraries
 from gpu_wizard.model.home import Home
 from gpu_wizard.ui import application
 from gpu_wizard.ui.pages.page import PageId
@@ -27,7 +27,7 @@ def main(tries):
     home = Home(Path.home() / "我的 GPU")
     person = Student(Bot(), application.create(), home=home, given_machine=machines.linux())
     run = person.session.run = Run(
-        [register_libraries("12.9")], home, person.session.options.network
+        [register_libraries("12.9")], home, person.session.workspace.network
     )
     for number, attempt in enumerate(tries):
         for name, text in zip(("polkit", "password"), attempt.split(":"), strict=True):

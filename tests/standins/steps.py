@@ -7,7 +7,6 @@ from types import SimpleNamespace
 from gpu_wizard.base import power
 from gpu_wizard.base.errors import RESTART_NEEDED, Cancelled, WizardError
 from gpu_wizard.engine.events import Downloading, FileProgress
-from gpu_wizard.engine.step import Step
 from gpu_wizard.jobs import job
 from gpu_wizard.model.results import ProbeResult
 
@@ -21,7 +20,7 @@ class Rehearsal:
 
     def take_over(self, monkeypatch):
         plan = job.plan
-        monkeypatch.setattr(job, "plan", lambda system: list(map(self._cast, plan(system))))
+        monkeypatch.setattr(job, "plan", lambda *inputs: list(map(self._cast, plan(*inputs))))
         monkeypatch.setattr(job.Job, "check_host", lambda _job: None)
         monkeypatch.setattr(power, "restart", self._restart)
 
@@ -33,15 +32,14 @@ class Rehearsal:
         if step.id in self.real:
             return step
 
-        class Understudy(Step):
-            stage, admin = step.stage, step.admin
-            commands = staticmethod(step.commands)
+        class Understudy(type(step)):
+            is_done = staticmethod(lambda: None)
             run = staticmethod(lambda context: self._act(step, context))
 
-        return Understudy(id=step.id, title=step.title, needs=step.needs)
+        return Understudy(**vars(step))
 
     def _act(self, step, context):
-        kind, _colon, name = step.id.partition(":")
+        kind, name = step.kind, step.environment.name if step.environment else step.id
         if kind == "download":
             file = FileProgress(f"{name}.whl", name, 10**9, 10**8, False, step.id in self.failures)
             context.emit(Downloading(step.id, (file,), file.held_bytes))
@@ -52,6 +50,8 @@ class Rehearsal:
             raise self.failures.pop(step.id)
         if kind == "restart" and not self.restarted.is_set():
             raise WizardError(RESTART_NEEDED, "The driver starts with the computer.")
-        if kind == "verify" and name != "gpu":
-            result = ProbeResult(device=step.device, version="1.0", where="a stand-in")
-            context.report(frameworks=context.tally.verification.frameworks | {name: result})
+        if kind == "verify":
+            framework, device = step.target.framework, step.target.device
+            named = {"framework": framework.name, "title": framework.title, "step_id": step.id}
+            result = ProbeResult(**named, device=device, version="1.0", where="a stand-in")
+            context.report_result(name, result)

@@ -9,18 +9,21 @@ from pathlib import Path
 import pytest
 
 from gpu_wizard.base import files, registry
-from gpu_wizard.catalog.catalog import Catalog
-from gpu_wizard.choose import Wish
+from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.elevated.nvidia.folders import toolkit_folder
+from gpu_wizard.elevated.nvidia.windows import AddWindowsCudnn
 from gpu_wizard.elevated.operation import Failure, Host
+from gpu_wizard.elevated.windows import FILE_SYSTEM_KEY
 from gpu_wizard.engine.run import Run
-from gpu_wizard.environments.activation import Setup
 from gpu_wizard.environments.shell_variables import SetVariables
 from gpu_wizard.environments.uninstall import uninstall
 from gpu_wizard.hardware.detect import describe, detect
-from gpu_wizard.hardware.nvidia import driver_steps
-from gpu_wizard.hardware.nvidia import plan as system
-from gpu_wizard.jobs.job import Job, Journal
+from gpu_wizard.hardware.windows_parts import enable_long_paths, install_vc_runtime
+from gpu_wizard.model.activation import Activation
+from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.network import Network
+from gpu_wizard.model.recipe import Recipe
+from tests.common import CATALOG, spec_of, start_job
 from tests.standins import indexes
 from tests.windows.conftest import STANDINS
 
@@ -54,7 +57,7 @@ def execute(run, *only):
 def flow(card, home, serve, monkeypatch):
     TRACE.unlink(missing_ok=True)
     # The stand-in installer leaves a version but no library, so NVML is not asked.
-    monkeypatch.setattr(driver_steps, "detect", lambda _catalog: describe())
+    monkeypatch.setattr("gpu_wizard.hardware.nvidia.detect._ask_nvml", dict)
 
     def start(installer="nvidia.exe", exit_code="0", version="32.0.16.1742"):
         monkeypatch.setenv("STANDIN_EXIT", exit_code)
@@ -65,9 +68,7 @@ def flow(card, home, serve, monkeypatch):
         network = Network().with_origins(
             f"{x}={server.url}" for x in ("nvidia-lookup", "nvidia-drivers")
         )
-        return Job(
-            home, Journal(wish=Wish.parse(["torch"]), machine=detect(Catalog()), network=network)
-        ).run
+        return start_job(home, detect(CATALOG), spec_of(["torch"]), network).run
 
     yield start
     registry.write(RUN_ONCE, "GPU Wizard", None)
@@ -118,11 +119,11 @@ def test_a_file_swapped_after_the_download_is_never_run(flow, home):
 
 
 def test_the_runtime_and_long_paths_share_one_helper(wine, home, serve):
-    registry.write(system.windows.EnableLongPaths.key, "LongPathsEnabled", 0)
+    registry.write(FILE_SYSTEM_KEY, "LongPathsEnabled", 0)
     network = Network().with_origins(
         [f"microsoft={serve({'/vc14/vc_redist.x64.exe': STANDINS / 'microsoft.exe'}).url}"]
     )
-    run = Run([*system.install_vc_runtime(home), system.enable_long_paths()], home, network)
+    run = Run([*install_vc_runtime(home), enable_long_paths()], home, network)
     assert set(execute(run).values()) == {"done"}
     assert "/norestart" in TRACE.read_text()
     assert describe().long_paths
@@ -136,12 +137,12 @@ def cudnn_files(signed_like):
 def test_cudnn_without_nvidias_signature_is_not_copied(wine, tmp_path, signed_like):
     content = indexes.zipped(cudnn_files(signed_like) if signed_like else {"include/cudnn.h": ""})
     (tmp_path / "cudnn.zip").write_bytes(content)
-    add = system.windows.AddWindowsCudnn(
+    add = AddWindowsCudnn(
         file=str(tmp_path / "cudnn.zip"), sha256=indexes.sha256(content), version="12.9"
     )
     with pytest.raises(Failure, match="bad-signature"):
         add.perform(Host(print))
-    assert not system.windows.cuda_folder("12.9").exists()
+    assert not Path(toolkit_folder("windows", "12.9")).exists()
 
 
 def test_system_wide_cuda_names_its_parts_and_gains_cudnn(card, home, serve):
@@ -155,22 +156,17 @@ def test_system_wide_cuda_names_its_parts_and_gains_cudnn(card, home, serve):
             "cuda12",
         )
     )
-    wish = replace(Wish.parse(["toolkit==12.9"]), system_cuda=True)
-    machine = replace(detect(Catalog()), driver="581.57", vc_runtime=True)
-    run = Job(
-        home,
-        Journal(
-            wish=wish, machine=machine, network=Network().with_origins([f"nvidia={server.url}"])
-        ),
-    ).run
+    spec = replace(spec_of(["toolkit==12.9"]), system_cuda=True)
+    machine = replace(detect(CATALOG), driver="581.57", vc_runtime=True)
+    run = start_job(home, machine, spec, Network().with_origins([f"nvidia={server.url}"])).run
     ours = [name for name in run.steps if "system-" in name]
-    folder = system.windows.cuda_folder("12.9")
+    folder = Path(toolkit_folder("windows", "12.9"))
     try:
         assert (
             execute(run, *ours)["system-cuda"] == "installer-failed"
         )  # the stand-in leaves no nvcc
         assert "nvcc_12.9" in TRACE.read_text() and "Display.Driver" not in TRACE.read_text()
-        files.write_atomically(folder / "bin/nvcc.exe", "")
+        write_atomically(folder / "bin/nvcc.exe", "")
         run.reopen_failures()
         assert execute(run, *ours)["system-cudnn"] == "done"
         names = {path.name for path in folder.rglob("*.*")}
@@ -182,15 +178,10 @@ def test_system_wide_cuda_names_its_parts_and_gains_cudnn(card, home, serve):
 def test_variables_go_into_the_registry_once_and_out_again(wine, home):
     key, long_path = r"HKCU\Environment", r"%USERPROFILE%\bin;" + r"C:\tools;" * 200
     registry.write(key, "Path", long_path)
-    setup = Setup({"CUDA_PATH": r"D:\cuda"}, {"PATH": [Path(r"D:\cuda\bin")]})
+    setup = Activation({"CUDA_PATH": r"D:\cuda"}, {"PATH": [Path(r"D:\cuda\bin")]})
     for _twice in range(2):
-        execute(
-            Run(
-                [SetVariables(id="variables", title="", owner="toolkit", setup=setup)],
-                home,
-                Network(),
-            )
-        )
+        owner = Environment(home, "toolkit", "toolkit", Recipe())
+        execute(Run([SetVariables(title="", environment=owner, variables=setup)], home, Network()))
     assert (registry.read(key, "CUDA_PATH"), registry.read(key, "Path")) == (
         r"D:\cuda",
         rf"D:\cuda\bin;{long_path}",

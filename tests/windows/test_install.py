@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 from gpu_wizard.base import files
+from gpu_wizard.base.edits import write_atomically
 from tests import machines
 from tests.standins import indexes
 from tests.windows.conftest import CARD_DRIVER, set_values
@@ -117,7 +118,7 @@ def test_a_pack_made_on_linux_installs_with_no_network(cli, machine_file):
 
 def test_removal_reaches_deep_paths(tmp_path):
     deep = files.unlimited(tmp_path / "cache" / ("folder" * 20) / ("folder" * 20) / "file")
-    files.write_atomically(deep, "")
+    write_atomically(deep, "")
     assert len(str(deep)) > 260 and str(deep).startswith("\\\\?\\")
     files.remove(tmp_path / "cache")
     assert not (tmp_path / "cache").exists()

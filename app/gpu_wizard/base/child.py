@@ -1,4 +1,4 @@
-"""Runs our own risky code (NVML, the CUDA driver, rattler) in a process that can be killed.
+"""Runs our own risky code, such as a call into a driver, in a process that can be killed.
 
 A child is a module with `serve(request, reply)`. The request arrives as JSON on standard input,
 and each reply leaves as one marked line, so that a library's own printing does no harm.
@@ -19,12 +19,6 @@ Reply = Callable[[Message], None]
 ENTRY = Path(__file__).absolute().parent.with_name("__main__.py")
 FLAG = "--child"
 MARK = "@gpu-wizard "
-CHILDREN = {
-    "nvml": "gpu_wizard.hardware.nvidia.nvml",
-    "self-test": "gpu_wizard.hardware.nvidia.self_test",
-    "telemetry": "gpu_wizard.hardware.sensors_child",
-    "conda": "gpu_wizard.environments.rattler_child",
-}
 
 
 def own_command() -> list[str]:
@@ -36,12 +30,9 @@ def own_command() -> list[str]:
     return [sys.executable, "-P", str(ENTRY)]
 
 
-def command(name: str) -> list[str]:
-    return [*own_command(), FLAG, name, str(os.getpid())]
-
-
-def request_bytes(request: Message) -> bytes:
-    return json.dumps(request).encode()
+def command(module: str) -> list[str]:
+    """The module is named from inside this package, such as "hardware.sensors"."""
+    return [*own_command(), FLAG, module, str(os.getpid())]
 
 
 def replies_to(
@@ -63,16 +54,15 @@ def replies_to(
     return on_line
 
 
-def serve(name: str, parent_id: str) -> None:
+def serve(module: str, parent_id: str) -> None:
     request = json.loads(sys.stdin.buffer.read() or b"{}")
     threading.Thread(target=_exit_with_parent, args=(int(parent_id),), daemon=True).start()
-    importlib.import_module(CHILDREN[name]).serve(request, reply)
+    importlib.import_module(f"gpu_wizard.{module}").serve(request, reply)
     os._exit(0)  # drivers and rattler's threads can hang an orderly exit
 
 
 def reply(message: Message) -> None:
-    sys.stdout.write(f"{MARK}{json.dumps(message)}\n")
-    sys.stdout.flush()
+    print(MARK + json.dumps(message), flush=True)
 
 
 def _exit_with_parent(parent_id: int) -> None:

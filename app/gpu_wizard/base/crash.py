@@ -50,17 +50,15 @@ def watching_for_aborts() -> Iterator[Problem | None]:
         file.truncate(0)
         faulthandler.enable(file)
         try:
-            yield (
-                record(earlier)
-                if "Fatal Python error" in earlier or "access violation" in earlier
-                else None
-            )
+            crashed = "Fatal Python error" in earlier or "access violation" in earlier
+            yield record(earlier) if crashed else None
         finally:
             faulthandler.disable()
     with suppress(OSError):
         trace.unlink()
-        for folder in (trace.parent, *[x for x in trace.parents if x.name == "gpu-wizard"][:1]):
-            files.remove_if_empty(folder)
+        files.remove_if_empty(trace.parent)
+        if trace.parent.parent.name == "gpu-wizard":  # the logs have a folder inside ours
+            files.remove_if_empty(trace.parent.parent)
 
 
 def alert(text: str) -> None:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from gpu_wizard.base.bundled import bundled_toml
+from gpu_wizard.base.i18n import _
+
 RESTART_NEEDED = "restart-needed"  # a cause that pauses a run, and is no failure
 UNEXPLAINED = ("step-failed", "probe-failed")  # causes that only say where the failure was
 
@@ -14,6 +17,13 @@ class Problem:
     message: str
     remedy: str = ""
     details: str = ""
+
+    @classmethod
+    def for_code(cls, source: str, code: object, details: str) -> "Problem":
+        """In the words of resources/failures.toml."""
+        known = bundled_toml("failures.toml")[source]
+        found = {"cause": code, "remedy": ""} | known.get(str(code), known["other"])
+        return cls(found["cause"], _(found["message"]), _(found["remedy"]), details)
 
     def __str__(self) -> str:
         return f"{self.message} {self.remedy}".strip()

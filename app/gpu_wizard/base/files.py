@@ -1,4 +1,4 @@
-"""Writes that survive a kill, and stored documents that carry their format's version."""
+"""Stored documents that carry their format's version, and careful removal."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
+from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.base.errors import WizardError
 from gpu_wizard.base.i18n import _
 
@@ -18,16 +19,6 @@ FORMAT = 1
 _VERBATIM = "\\\\?\\"
 
 Document = TypeVar("Document")
-
-
-def write_atomically(path: Path, content: str | bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.draft")
-    with draft.open("wb") as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
 
 
 def document_text(document: object) -> str:
@@ -43,11 +34,9 @@ def load(path: Path, kind: type[Document]) -> Document | None:
     try:
         fields = json.loads(path.read_bytes())
         if fields["format"] > FORMAT:
-            raise WizardError(
-                "newer-format",
-                _("{path} was written by a newer GPU Wizard.").format(path=path),
-                _("Use the newer version, or choose another folder."),
-            )
+            message = _("{path} was written by a newer GPU Wizard.").format(path=path)
+            remedy = _("Use the newer version, or choose another folder.")
+            raise WizardError("newer-format", message, remedy)
         return msgspec.convert(fields, kind)
     except (OSError, ValueError, LookupError, TypeError, RecursionError, msgspec.ValidationError):
         return None
@@ -75,8 +64,9 @@ def remove(path: Path) -> None:
     except PermissionError:  # Windows refuses read-only files, and POSIX read-only folders
         for folder, _folders, names in os.walk(path):
             Path(folder).chmod(stat.S_IRWXU)
-            for name in names if sys.platform == "win32" else ():
-                Path(folder, name).chmod(stat.S_IWRITE)
+            if sys.platform == "win32":
+                for name in names:
+                    Path(folder, name).chmod(stat.S_IWRITE)
         shutil.rmtree(path)
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from gpu_wizard.base import files, process, registry
+from gpu_wizard.base import process, registry
+from gpu_wizard.base.edits import write_atomically
 
 LOW_BATTERY_PERCENT = 30
 
@@ -31,9 +32,9 @@ def awake() -> Iterator[None]:
             set_state(ctypes.c_uint32(_ES_CONTINUOUS))
     else:
         inhibit = ["systemd-inhibit", "--what=idle:sleep", "--who=GPU Wizard", "--no-ask-password"]
-        with process.alongside(
-            [*(["caffeinate", "-i"] if sys.platform == "darwin" else inhibit), "cat"]
-        ):
+        if sys.platform == "darwin":
+            inhibit = ["caffeinate", "-i"]
+        with process.alongside([*inhibit, "cat"]):
             yield
 
 
@@ -48,7 +49,7 @@ def low_battery() -> int | None:
 
 def restart() -> process.Result:
     if sys.platform == "win32":
-        return process.run(["shutdown", "/r", "/t", "0"])
+        return process.run(["shutdown", "/r", "/t", "0"], encoding=process.CONSOLE)
     if sys.platform == "darwin":
         return process.run(["osascript", "-e", 'tell application "System Events" to restart'])
     return process.run(["systemctl", "reboot"] if shutil.which("systemctl") else ["reboot"])
@@ -64,9 +65,8 @@ def open_once_at_login(argv: Sequence[str] | None) -> None:
         entry = config / "autostart/gpu-wizard-resume.desktop"
         if argv:
             line = " ".join(map(_desktop_quoted, argv))
-            files.write_atomically(
-                entry, f"[Desktop Entry]\nType=Application\nName=GPU Wizard\nExec={line}\n"
-            )
+            text = f"[Desktop Entry]\nType=Application\nName=GPU Wizard\nExec={line}\n"
+            write_atomically(entry, text)
         else:
             entry.unlink(missing_ok=True)
 

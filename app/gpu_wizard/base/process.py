@@ -1,5 +1,6 @@
 """The one place that starts processes: argument lists, deadlines and a clean environment."""
 
+import locale
 import os
 import queue
 import subprocess
@@ -14,13 +15,14 @@ from pathlib import Path
 from typing import IO
 
 from gpu_wizard.base.errors import Cancelled
-from gpu_wizard.base.text import decode
 
 Argv = Sequence[str | Path]
 Variables = Mapping[str, str | None]  # None removes the variable
 OnLine = Callable[[str], None]
 
 NOT_STARTED = -1000
+LOCALE = locale.getpreferredencoding(False)  # what Python and most tools write into a pipe
+CONSOLE = "oem" if sys.platform == "win32" else LOCALE  # what Windows' own commands write
 _KEPT_LINES = 4000
 _POLL_S = 0.05
 _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
@@ -53,6 +55,7 @@ def run(
     on_stdout: OnLine | None = None,
     on_stderr: OnLine | None = None,
     shielded: bool = False,
+    encoding: str = LOCALE,
 ) -> Result:
     """Runs a program to its end. The callbacks run in the calling thread, a line at a time.
 
@@ -74,7 +77,7 @@ def run(
 
     stdout, stderr = deque[str](maxlen=_KEPT_LINES), deque[str](maxlen=_KEPT_LINES)
     sinks = ((stdout, on_stdout), (stderr, on_stderr))
-    lines: queue.SimpleQueue[tuple[int, str | None]] = queue.SimpleQueue()
+    lines: queue.SimpleQueue[tuple[int, bytes | None]] = queue.SimpleQueue()
     _in_background(_feed, process.stdin, stdin)
     _in_background(_drain, process.stdout, 0, lines)
     _in_background(_drain, process.stderr, 1, lines)
@@ -96,9 +99,9 @@ def run(
                 open_pipes -= 1
                 continue
             kept, callback = sinks[pipe]
-            kept.append(line)
+            kept.append(line.decode(encoding, "replace").rstrip("\r\n"))
             if callback:
-                callback(line)
+                callback(kept[-1])
     finally:
         if process.poll() is None:
             _kill_tree(process)
@@ -110,12 +113,9 @@ def run(
 
 def start_detached(argv: Argv, cwd: Path, variables: Variables | None = None) -> None:
     """Starts a program that outlives us, in a console of its own on Windows."""
+    console, env = getattr(subprocess, "CREATE_NEW_CONSOLE", 0), environment(variables)
     process = subprocess.Popen(
-        argv,
-        cwd=cwd,
-        env=environment(variables),
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_CONSOLE", 0),
+        argv, cwd=cwd, env=env, start_new_session=True, creationflags=console
     )
     _in_background(process.wait)
 
@@ -123,14 +123,13 @@ def start_detached(argv: Argv, cwd: Path, variables: Variables | None = None) ->
 @contextmanager
 def alongside(argv: Argv) -> Iterator[None]:
     """Keeps an optional helper running, one that ends when its standard input does."""
-    quiet = subprocess.DEVNULL
+    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     with ExitStack() as stack:
         with suppress(OSError):
-            stack.enter_context(
-                subprocess.Popen(
-                    argv, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=environment()
-                )
+            helper = subprocess.Popen(
+                argv, stdin=pipe, stdout=quiet, stderr=quiet, env=environment()
             )
+            stack.enter_context(helper)
         yield
 
 
@@ -161,11 +160,12 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
         pipe.write(data)
 
 
-def _drain(pipe: IO[bytes], index: int, lines: "queue.SimpleQueue[tuple[int, str | None]]") -> None:
+def _drain(
+    pipe: IO[bytes], index: int, lines: "queue.SimpleQueue[tuple[int, bytes | None]]"
+) -> None:
     with pipe:
         for line in pipe:
-            # Dropping NUL bytes reads the ASCII part of UTF-16, which has been cut at "\n".
-            lines.put((index, decode(line.replace(b"\0", b"")).rstrip("\r\n")))
+            lines.put((index, line))
     lines.put((index, None))
 
 

@@ -6,23 +6,16 @@ import shutil
 import sys
 from pathlib import Path
 
-from gpu_wizard.base import files, process
+from gpu_wizard.base import process
+from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.base.errors import WizardError
 from gpu_wizard.base.i18n import _
 
 # Each with the option that takes the rest of the line as the program to run.
-_LINUX_TERMINALS = {
-    "ptyxis": ["--"],
-    "gnome-terminal": ["--"],
-    "konsole": ["-e"],
-    "xfce4-terminal": ["-x"],
-    "mate-terminal": ["-x"],
-    "deepin-terminal": ["-e"],
-    "x-terminal-emulator": ["-e"],
-    "alacritty": ["-e"],
-    "kitty": [],
-    "xterm": ["-e"],
-}
+_LINUX_TERMINALS = (
+    *("ptyxis --", "gnome-terminal --", "konsole -e", "xfce4-terminal -x", "mate-terminal -x"),
+    *("deepin-terminal -e", "x-terminal-emulator -e", "alacritty -e", "kitty", "xterm -e"),
+)
 
 
 def open_terminal(activation_script: Path, scratch: Path) -> None:
@@ -34,15 +27,15 @@ def open_terminal(activation_script: Path, scratch: Path) -> None:
     # After the user's own start-up file, which may put another Python first.
     startup = scratch / "terminal.bashrc"
     activate = f"source {shlex.quote(str(activation_script))}"
-    files.write_atomically(startup, f"[ -f ~/.bashrc ] && . ~/.bashrc\n{activate}\n")
+    write_atomically(startup, f"[ -f ~/.bashrc ] && . ~/.bashrc\n{activate}\n")
     shell = ["/bin/bash", "--rcfile", str(startup), "-i"]
     if sys.platform == "darwin":
         launcher = scratch / "terminal.command"
-        files.write_atomically(launcher, f"#!/bin/sh\ncd\nexec {shlex.join(shell)}\n")
+        write_atomically(launcher, f"#!/bin/sh\ncd\nexec {shlex.join(shell)}\n")
         launcher.chmod(0o700)
         process.start_detached(["/usr/bin/open", "-a", "Terminal", launcher], Path.home())
         return
-    for name, options in _LINUX_TERMINALS.items():
+    for name, *options in map(str.split, _LINUX_TERMINALS):
         if shutil.which(name):
             process.start_detached([name, *options, *shell], Path.home())
             return

@@ -1,9 +1,6 @@
-"""Turns bytes of unknown encoding into text, deliberately."""
+"""Reads the text files that people save."""
 
-import codecs
 import re
-import sys
-from contextlib import suppress
 from pathlib import Path
 
 from gpu_wizard.base.errors import BadInput
@@ -11,15 +8,9 @@ from gpu_wizard.base.i18n import _
 
 MAX_FILE_BYTES = 32 * 2**20
 
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-
-_CHINESE = re.compile("[\u4e00-\u9fff]")
+# What Notepad, PowerShell, and a Chinese or a Western Windows save. With more to choose from, a
+# short text is often misread.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "gb18030", "cp1252"]
 
 
 class MistakeInFile(BadInput):
@@ -29,32 +20,10 @@ class MistakeInFile(BadInput):
     def at(cls, path: Path, line: int, error: BadInput) -> "MistakeInFile":
         if isinstance(error, MistakeInFile):  # it lies in a file that this one includes
             return error
-        message = _("{path}, line {line}: {message}").format(
-            path=path, line=line, message=error.problem.message
-        )
-        return cls(
-            message if message.endswith((".", "。")) else f"{message}.", error.problem.remedy
-        )
-
-
-def decode(data: bytes) -> str:
-    """Reads UTF-8, UTF-16 (PowerShell, wsl.exe), the Windows code page, or GBK."""
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)
-    if abs(even - odd) * 8 > len(data[:4096]):
-        return data.decode("utf-16-le" if odd > even else "utf-16-be", "replace")
-    with suppress(UnicodeDecodeError):
-        return data.decode("utf-8")
-    # One cut character must not turn a whole Chinese log into another encoding's nonsense.
-    lenient = data.decode("utf-8", "replace")
-    if len(_CHINESE.findall(lenient)) > 2 * lenient.count("\ufffd"):
-        return lenient
-    for encoding in ("gb18030", "mbcs" if sys.platform == "win32" else "cp1252"):
-        with suppress(UnicodeDecodeError):
-            return data.decode(encoding)
-    return lenient
+        place, said = _("{path}, line {line}: {message}"), error.problem.message
+        message = place.format(path=path, line=line, message=said)
+        full_stop = "" if message.endswith((".", "。")) else "."
+        return cls(message + full_stop, error.problem.remedy)
 
 
 def read_user_file(path: Path) -> str:
@@ -67,17 +36,24 @@ def read_user_file(path: Path) -> str:
 
 
 def decode_user_input(data: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
     if len(data) > MAX_FILE_BYTES:
         message = _("{name} is larger than the limit of {limit} MiB.")
         raise BadInput(message.format(name=name, limit=MAX_FILE_BYTES // 2**20))
-    text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    # No guess at the language: these files are mostly English, which would favour cp1252.
+    decoded = from_bytes(data, cp_isolation=_ENCODINGS, language_threshold=2).best()
+    if decoded is None:
+        message = _("{name} is not text in an encoding that the wizard knows.")
+        raise BadInput(message.format(name=name), _("Save it as UTF-8."))
+    text = str(decoded).replace("\r\n", "\n").replace("\r", "\n")
     # Text pasted from a web page or a chat has spaces that only look plain, or are invisible.
     return re.sub("[\u200b\ufeff]", "", re.sub("[\xa0\u202f\u3000]", " ", text))
 
 
 def read_or_empty(path: Path) -> str:
-    """For files that describe the machine, and may be absent or forbidden."""
+    """For files that programs write in UTF-8, and that may be absent or forbidden."""
     try:
-        return decode(path.read_bytes())
+        return path.read_bytes().decode("utf-8", "replace")
     except OSError:
         return ""

@@ -7,7 +7,7 @@ def size(size_bytes: float) -> str:
     if size_bytes >= 1e9:
         return f"{size_bytes / 1e9:.1f} GB"
     if size_bytes >= 1e6:
-        return f"{size_bytes / 1e6:.0f} MB" if size_bytes >= 1e7 else f"{size_bytes / 1e6:.1f} MB"
+        return f"{size_bytes / 1e6:.{0 if size_bytes >= 1e7 else 1}f} MB"
     return f"{size_bytes / 1e3:.0f} kB"
 
 

@@ -1,22 +1,105 @@
-"""What the rules need to know about a framework."""
+"""The interface behind which a framework keeps all that is particular to it."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from __future__ import annotations
 
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.choose.fit import Situation
-from gpu_wizard.model.recipe import Recipe
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from gpu_wizard.model.activation import Activation
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.choice import Reason
+from gpu_wizard.model.recipe import Archives, Recipe
+from gpu_wizard.model.results import Remedy, Symptom
+from gpu_wizard.model.spec import Spec
+
+if TYPE_CHECKING:
+    from gpu_wizard.catalog.inputs import CheckSubject, PlanInputs, Situation
+    from gpu_wizard.engine.step import Step
+    from gpu_wizard.model.environment import Environment
+
+ArchivePart = tuple[str, str, str, Any]  # name, version, path under the source, and its entry
 
 
-@dataclass(frozen=True, kw_only=True)
-class Framework:
+class Framework(ABC):
+    """It needs a name, a title, a summary and a recipe. All else has a default."""
+
     name: str
     title: str
     summary: str
     aliases: tuple[str, ...] = ()  # in lower case, without spaces or punctuation
-    importable: bool = True  # a Python package, so that extras and a Jupyter kernel go with it
-    recipe: Callable[[Build, Situation], Recipe]
-    notes: Callable[[Build, Situation], Iterable[str]] = lambda _build, _situation: ()
+    importable = True  # a Python package, so that extras and a Jupyter kernel go with it
+    needs_wsl = False  # on Windows, its current releases use the GPU only there
+    serves_others = False  # chosen after the other frameworks, and installed before them
+    system_wide = False  # it can also be installed for the whole system
+    packable = True
+    not_in_pack = ""  # a sentence on what still needs the network
+    deepest_path = 100  # of a file inside the environment, for Windows' limit
+    probe_files: tuple[str, ...] = ()  # resources that its probe reads
+    also_proves: tuple[str, ...] = ()  # other frameworks that come with it
+    companions: tuple[str, ...] = ()  # optional packages that must match its release
+    parts = ""  # a pattern for the other packages that belong to its builds
+    first_for_numpy_2: ClassVar[Mapping[str, str]] = {}  # a release for each of its packages
+    harmful_variables: ClassVar[Mapping[str, str]] = {}  # a pattern for each one's bad values
 
     def label(self, build: Build | None) -> str:
         return f"{self.title} {build.version}" if build else self.title
+
+    # Choosing
+
+    @abstractmethod
+    def recipe(self, build: Build, situation: Situation) -> Recipe:
+        """Its own packages. Python, the platform and the build's pins are added to them."""
+
+    def is_complete(self, build: Build) -> bool:
+        """Whether a build from a user's file has the optional fields that `recipe` reads."""
+        return True
+
+    def obstacles(self, build: Build, situation: Situation) -> Iterable[str]:
+        return ()
+
+    def preference(self, build: Build, situation: Situation) -> tuple[int, ...]:
+        """Outranks the version. Larger is better."""
+        return ()
+
+    def why_this_release(self, build: Build, situation: Situation) -> str | None:
+        """Said in place of why no newer one was chosen."""
+        return None
+
+    def notes(self, build: Build, situation: Situation) -> Iterable[Reason]:
+        return ()
+
+    # Installing
+
+    def archive_parts(
+        self, manifest: Any, wanted: Archives, platform: str
+    ) -> Iterable[ArchivePart]:
+        """Reads the manifest that its recipe's `archives` name."""
+        return ()
+
+    def from_conda(self, build: Build) -> tuple[str, ...]:
+        """What its conda packages stand in for, as PyPI's requirements."""
+        return ()
+
+    def activation(self, environment: Environment, build: Build) -> Activation:
+        return Activation()
+
+    def shell_variables(self, environment: Environment, build: Build, spec: Spec) -> Activation:
+        """What to set in every terminal, if the user asks for that."""
+        return Activation(paths={"PATH": environment.program_folders})
+
+    def steps(self, environment: Environment, inputs: PlanInputs, after: str) -> Iterable[Step]:
+        """More to do once the step `after` has configured it. The last makes it ready."""
+        return ()
+
+    # The doctor
+
+    def checks(self, subject: CheckSubject) -> Iterable[Symptom]:
+        return ()
+
+    def remedy(self, cause: str, subject: CheckSubject) -> Remedy | None:
+        """For a cause that its failed probe shows. None leaves it to the usual cure."""
+        version = subject.python.versions.get(self.name)
+        if cause == "broken-framework" and version:
+            return Remedy(packages=(f"{self.name}=={version}",))
+        return None

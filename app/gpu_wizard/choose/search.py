@@ -1,22 +1,14 @@
-"""Finds the best build for one request in one situation."""
+"""Finds the best build for each request in one situation."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import IntEnum
 
-from gpu_wizard.base.versions import at_least, minor, numbers, starts_with
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.choose.fit import REGISTRIES, Situation, obstacle
-from gpu_wizard.hardware.nvidia.cards import can_share_a_driver
-from gpu_wizard.model.spec import Request
-
-
-class Grade(IntEnum):
-    NOTHING = 0
-    CPU = 1
-    OLD_CUDA = 2  # before 11: better than no GPU, but a reason to change the driver
-    VULKAN = 3
-    NATIVE = 4  # CUDA or Metal
+from gpu_wizard.base import _, at_least, minor, numbers, starts_with, within
+from gpu_wizard.base.requirements import whole_series
+from gpu_wizard.catalog import Situation
+from gpu_wizard.catalog.vendor import Grade
+from gpu_wizard.model.build import REGISTRIES, Build
+from gpu_wizard.model.spec import Request, Spec
 
 
 @dataclass(frozen=True)
@@ -24,29 +16,80 @@ class Found:
     situation: Situation  # with the cards that the build serves
     build: Build | None = None
     grade: Grade = Grade.NOTHING
-    match_cuda: str | None = None  # what a toolkit was asked to go with
 
     @property
-    def merit(self) -> tuple[Grade, tuple[int, ...]]:
+    def rank(self) -> tuple[Grade, tuple[int, ...]]:
         return self.grade, numbers(self.build.version) if self.build else ()
 
 
-def best(request: Request, situation: Situation, match_cuda: str | None = None) -> Found:
+@dataclass(frozen=True)
+class Scenario:
+    """What each request would get in one situation."""
+
+    situation: Situation
+    found: dict[Request, Found]
+
+    @classmethod
+    def of(cls, situation: Situation, spec: Spec) -> "Scenario":
+        frameworks, machine = situation.catalog.frameworks, situation.machine
+        found: dict[Request, Found] = {}
+        for request in sorted(spec.requests, key=lambda it: frameworks[it.framework].serves_others):
+            earlier = sorted(found, key=lambda it: list(frameworks).index(it.framework))
+            beside = tuple(filter(None, (found[other].build for other in earlier)))
+            place = replace(situation, beside=beside)
+            if spec.wsl and frameworks[request.framework].needs_wsl and machine.os == "windows":
+                place = replace(place, machine=machine.inside_wsl())
+            found[request] = best(request, place)
+        return cls(situation, found)
+
+    @property
+    def grades(self) -> int:
+        return sum(found.grade for found in self.found.values())
+
+    @property
+    def ranks(self) -> list[tuple[Grade, tuple[int, ...]]]:
+        return [found.rank for found in self.found.values()]
+
+
+def best(request: Request, situation: Situation) -> Found:
     """Serves every card if some build does so well, and otherwise lets the oldest go."""
     builds = candidates(request, situation)
-    options = [_best_of(builds, request, each, match_cuda) for each in _narrowing(situation)]
+    options = [_best_of(builds, request, narrowed) for narrowed in _narrowing(situation)]
     return max(options, key=lambda found: found.grade)
 
 
 def candidates(request: Request, situation: Situation) -> list[Build]:
-    builds = situation.catalog.builds(request.framework)
+    platform = situation.machine.platform
     return [
         _at_patch(build, request.version)
-        for build in builds
-        if situation.machine.platform in build.on
+        for build in situation.catalog.builds(request.framework)
+        if platform in build.on
         and request.variant in (None, build.variant)
         and _is_release(build, request.version)
     ]
+
+
+def obstacle(framework: str, build: Build, situation: Situation) -> str | None:
+    """The first thing that keeps the build from working, as a sentence."""
+    return next(_obstacles(framework, build, situation), None)
+
+
+def _obstacles(framework: str, build: Build, situation: Situation) -> Iterator[str]:
+    catalog, found = situation.catalog, situation.machine.system_version
+    if situation.machine.os == "macos":
+        if not at_least(found, build.macos):
+            message = _("It needs macOS {needed}, and this Mac has {found}.")
+            yield message.format(needed=build.macos, found=found)
+    elif found and not at_least(found, build.glibc):
+        message = _("It needs glibc {needed} (Linux’s core library), and this has {found}.")
+        yield message.format(needed=build.glibc, found=found)
+    if situation.python and not within(situation.python, build.python):
+        message = _("It needs Python {span}, not {python}.")
+        yield message.format(span=build.python, python=situation.python)
+    yield from catalog.vendor(build.device).obstacles(build, situation)
+    yield from catalog.frameworks[framework].obstacles(build, situation)
+    if situation.registries_only and build.source not in REGISTRIES:
+        yield _("It is on neither PyPI nor conda-forge, the only sources allowed.")
 
 
 def _is_release(build: Build, version: str | None) -> bool:
@@ -61,7 +104,7 @@ def _at_patch(build: Build, version: str | None) -> Build:
     if version is None or len(numbers(version)) < 3 or at_least(version, build.version):
         return build
     # Each companion names the exact release that it goes with, so the resolver finds its patch.
-    series = tuple(f"{each.rpartition('.')[0]}.*" for each in build.companions)
+    series = tuple(map(whole_series, build.companions))
     return replace(build, version=version, companions=series)
 
 
@@ -69,43 +112,26 @@ def _narrowing(situation: Situation) -> Iterator[Situation]:
     if not situation.cards:
         yield situation
     for count in range(len(situation.cards), 0, -1):
-        if can_share_a_driver(situation.cards[:count], situation.machine):
-            yield replace(situation, cards=situation.cards[:count])
+        cards = situation.cards[:count]
+        if all(vendor.can_drive(cards, situation.machine) for vendor in situation.catalog.vendors):
+            yield replace(situation, cards=cards)
 
 
-def _best_of(
-    builds: list[Build], request: Request, situation: Situation, match_cuda: str | None
-) -> Found:
+def _best_of(builds: list[Build], request: Request, situation: Situation) -> Found:
+    catalog = situation.catalog
+
     def preference(build: Build) -> tuple[object, ...]:
-        cuda = numbers(build.cuda or "0.0")
-        full = situation.has_driver_for(build, full=True)
-        compiler: tuple[object, ...] = ()
-        if request.framework == "toolkit":
-            # nvcc emits PTX by default, which a driver older than nvcc rejects.
-            compiler = _closeness(cuda, numbers(match_cuda)) if match_cuda else (full,)
         return (
-            _grade(build, request),
+            catalog.vendor(build.device).grade(build, request),
             not build.on_request,
-            compiler,
+            catalog.frameworks[request.framework].preference(build, situation),
             numbers(build.version),
             build.source in REGISTRIES,
-            cuda[0],
-            -cuda[1],  # asks least of the driver, and so stays the same when that is updated
+            catalog.vendor(build.device).preference(build),
         )
 
-    fitting = [build for build in builds if obstacle(build, situation) is None]
+    fitting = [build for build in builds if not obstacle(request.framework, build, situation)]
     if not fitting:
         return Found(situation)
     winner = max(fitting, key=preference)
-    return Found(situation, winner, _grade(winner, request), match_cuda)
-
-
-def _closeness(cuda: tuple[int, ...], wanted: tuple[int, ...]) -> tuple[int, int]:
-    return -abs(cuda[0] - wanted[0]), -abs(cuda[1] - wanted[1])
-
-
-def _grade(build: Build, request: Request) -> Grade:
-    old = build.cuda and not at_least(build.cuda, "11") and not build.driver_only
-    if old and not request.variant:
-        return Grade.OLD_CUDA
-    return {"cpu": Grade.CPU, "vulkan": Grade.VULKAN}.get(build.device, Grade.NATIVE)
+    return Found(situation, winner, catalog.vendor(winner.device).grade(winner, request))

@@ -1,23 +1,27 @@
 """The commands and their flags."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from gpu_wizard import __version__
-from gpu_wizard.base.errors import BadInput
-from gpu_wizard.base.i18n import LANGUAGES, _
+from gpu_wizard.base import LANGUAGES, BadInput, _
+
+Add = Callable[..., object]  # a parser's add_argument
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{message}.", _("See “{command} --help”.").format(command=self.prog))
 
 
 def language_in(argv: Sequence[str]) -> str | None:
     """Read ahead of the rest, so that help and errors are translated too."""
-    early = _Parser(prog="gpu-wizard", add_help=False, allow_abbrev=False)
+    early = _Parser(prog="gpu-wizard", add_help=False)
     early.add_argument("--lang", type=_language)
     language: str | None = early.parse_known_args(argv)[0].lang
     return language
@@ -25,81 +29,48 @@ def language_in(argv: Sequence[str]) -> str | None:
 
 def parser() -> argparse.ArgumentParser:
     common = [_common()]
-    top = _Parser(
-        prog="gpu-wizard",
-        description=_(
-            "Sets up a framework to compute on the GPU. With no command, opens the wizard."
-        ),
-        parents=common,
-        allow_abbrev=False,
-    )
+    about = _("Sets up a framework to compute on the GPU. With no command, opens the wizard.")
+    top = _Parser(prog="gpu-wizard", description=about, parents=common)
     top.add_argument("--version", action="version", version=f"gpu-wizard {__version__}")
     top.add_argument("--resume", action="store_true", help=_("continue an unfinished run at once"))
-    top.set_defaults(handler="launch:wizard")
-    commands = top.add_subparsers(title=_("commands"), metavar="COMMAND")
+    commands = top.add_subparsers(title=_("commands"), metavar="COMMAND", dest="command")
 
-    def command(name: str, handler: str, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(
-            name, help=summary, description=summary, parents=common, allow_abbrev=False
-        )
-        added.set_defaults(handler=handler)
+    def command(
+        name: str, summary: str, *flags: Callable[[Add], object]
+    ) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary, parents=common)
+        for add_flags in flags:
+            add_flags(added.add_argument)
         return added
 
-    command("detect", "choose:detect", _("Describe this computer."))
-    _add_wish(command("choose", "choose:choose", _("Say which versions fit, and why.")))
-
-    install = command("install", "install:install", _("Download, install and verify."))
-    _add_wish(install)
-    _add_yes(install)
+    command("detect", _("Describe this computer."))
+    command("choose", _("Say which versions fit, and why."), _spec)
+    install = command("install", _("Download, install and verify."), _spec, _yes, _system, _jupyter)
     install.add_argument("--dry-run", action="store_true", help=_("only print the steps"))
-
-    command("status", "install:status", _("Show the steps of the last run."))
-    retry = command("retry", "install:retry", _("Run one step again, or all that are left."))
+    command("status", _("Show the steps of the last run."))
+    retry = command("retry", _("Run one step again, or all that are left."), _yes)
     retry.add_argument("step", nargs="?", metavar="STEP")
-    _add_yes(retry)
-    uninstall = command(
-        "uninstall", "install:uninstall", _("Remove one environment, or everything.")
-    )
+    uninstall = command("uninstall", _("Remove one environment, or everything."), _yes)
     uninstall.add_argument("environment", nargs="?", metavar="ENVIRONMENT")
-    _add_yes(uninstall)
-
-    verify = command(
-        "verify", "verify:verify", _("Prove that the card and the frameworks compute.")
-    )
-
-    doctor = command("doctor", "doctor:doctor", _("Find what is wrong with a set-up."))
+    command("verify", _("Prove that the card and the frameworks compute."), _python)
+    doctor = command("doctor", _("Find what is wrong with a set-up."), _yes, _python)
     change = doctor.add_mutually_exclusive_group()
     change.add_argument("--fix", action="store_true", help=_("mend what can be mended"))
     change.add_argument("--restore", action="store_true", help=_("undo earlier repairs"))
-    _add_yes(doctor)
-    explain = command("explain", "doctor:explain", _("Explain an error message or a log."))
+    explain = command("explain", _("Explain an error message or a log."))
     explain.add_argument("file", nargs="?", type=Path, metavar="FILE")
     explain.add_argument("--shell", choices=("powershell", "cmd", "bash"))
-    report = command("report", "doctor:report", _("Write a report with nothing personal in it."))
+    report = command("report", _("Write a report with nothing personal in it."), _python)
     report.add_argument("--output", "-o", type=Path, metavar="FILE", help=_("a .md or .json file"))
-    pack = command("pack", "pack:pack", _("Make an offline pack, for one or several machines."))
-    _add_wish(pack)
+    about = _("Make an offline pack, for one or several machines.")
+    pack = command("pack", about, _spec, _yes, _jupyter)
     pack.add_argument("--output", "-o", type=Path, required=True, metavar="PACK")
-    _add_yes(pack)
-    script = command("script", "script:script", _("Write the plan as a bash or PowerShell script."))
-    _add_wish(script)
+    about = _("Write the plan as a bash or PowerShell script.")
+    script = command("script", about, _spec, _system, _jupyter)
     script.add_argument("--output", "-o", type=Path, metavar="FILE")
     script.add_argument("--shell", choices=("bash", "powershell"))
-    command("list", "pack:list_home", _("Show the environments and the cache, with their sizes."))
-    command("clean", "pack:clean", _("Empty the cache."))
-    for add in (install.add_argument, script.add_argument):
-        add(
-            "--system-cuda",
-            action="store_true",
-            help=_("also install the toolkit for the whole system"),
-        )
-        add("--shell-variables", action="store_true", help=_("set its variables in every terminal"))
-    for each in (install, pack, script):
-        each.add_argument("--jupyter", action="store_true", help=_("also add a Jupyter kernel"))
-    for each in (verify, doctor, report):
-        each.add_argument(
-            "--python", type=Path, metavar="PATH", help=_("check this Python instead")
-        )
+    command("list", _("Show the environments and the cache, with their sizes."))
+    command("clean", _("Empty the cache."))
     return top
 
 
@@ -110,20 +81,11 @@ def _common() -> _Parser:
     add("--json", action="store_true", help=_("print one JSON document"))
     add("--home", metavar="DIR", help=_("the folder that holds everything"))
     add("--lang", type=_language, metavar="en|zh_CN", help=_("the language"))
-    add(
-        "--machine",
-        type=Path,
-        action="append",
-        metavar="FILE",
-        help=_("use this instead of detecting"),
-    )
+    instead = _("use this instead of detecting")
+    add("--machine", type=Path, action="append", metavar="FILE", help=instead)
     add("--catalog", type=Path, metavar="FILE", help=_("use a newer catalog"))
-    add(
-        "--mirror",
-        action="append",
-        metavar="china|SOURCE=URL",
-        help=_("also fetch from a region’s mirrors, or your own"),
-    )
+    mirrors = _("also fetch from a region’s mirrors, or your own")
+    add("--mirror", action="append", metavar="china|SOURCE=URL", help=mirrors)
     add("--source", action="append", metavar="SOURCE=URL", help=_("replace a source altogether"))
     add("--proxy", metavar="URL", help=_("an HTTP or SOCKS proxy"))
     add("--profile", type=Path, metavar="FILE", help=_("a course profile"))
@@ -131,8 +93,7 @@ def _common() -> _Parser:
     return common
 
 
-def _add_wish(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
+def _spec(add: Add) -> None:
     add("names", nargs="*", metavar="NAME[==VERSION]", help=_("such as torch, or torch==2.1"))
     add("--python", metavar="VERSION", help=_("the Python version, such as 3.10"))
     add("--registries-only", action="store_true", help=_("use only PyPI and conda-forge"))
@@ -140,8 +101,22 @@ def _add_wish(command: argparse.ArgumentParser) -> None:
     add("--update-driver", action="store_true", help=_("take a newer driver if it allows more"))
 
 
-def _add_yes(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--yes", "-y", action="store_true", help=_("do not ask first"))
+def _system(add: Add) -> None:
+    whole_system = _("also install the toolkit for the whole system")
+    add("--system-cuda", action="store_true", help=whole_system)
+    add("--shell-variables", action="store_true", help=_("set its variables in every terminal"))
+
+
+def _jupyter(add: Add) -> None:
+    add("--jupyter", action="store_true", help=_("also add a Jupyter kernel"))
+
+
+def _python(add: Add) -> None:
+    add("--python", type=Path, metavar="PATH", help=_("check this Python instead"))
+
+
+def _yes(add: Add) -> None:
+    add("--yes", "-y", action="store_true", help=_("do not ask first"))
 
 
 def _language(text: str) -> str:

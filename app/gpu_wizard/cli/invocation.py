@@ -8,12 +8,12 @@ from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from gpu_wizard.base.errors import BadInput, Cancelled, Problem
-from gpu_wizard.base.i18n import _
-from gpu_wizard.jobs.workspace import Options
+from gpu_wizard.base import BadInput, Cancelled, Problem, _
+from gpu_wizard.jobs.flags import Flags
+from gpu_wizard.model.spec import Spec
 
 if TYPE_CHECKING:
-    from gpu_wizard.choose import Wish
+    from gpu_wizard.jobs.workspace import Workspace
 
 
 class Exit(IntEnum):
@@ -28,18 +28,14 @@ class Invocation:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments = arguments
 
-    @classmethod
-    def bare(cls, wants_json: bool) -> "Invocation":
-        return cls(argparse.Namespace(json=wants_json))
-
     def flag(self, name: str) -> Any:
         return getattr(self.arguments, name, None)
 
     @cached_property
-    def options(self) -> Options:
+    def flags(self) -> Flags:
         if self.flag("home") == "":
             raise BadInput(_("--home needs a folder."))
-        return Options(
+        return Flags(
             home_folder=self.flag("home"),
             catalog_file=self.flag("catalog"),
             machine_file=(self.flag("machine") or [None])[-1],
@@ -51,17 +47,28 @@ class Invocation:
         )
 
     @cached_property
-    def wish(self) -> "Wish":
-        from gpu_wizard.choose import Wish
-        from gpu_wizard.model.spec import python_minor
+    def workspace(self) -> "Workspace":
+        from gpu_wizard.jobs.workspace import Workspace
 
-        switches = (each.name for each in fields(Wish) if each.type is bool)
-        names, plain = self.flag("names"), not (self.flag("profile") or self.flag("pack"))
-        asked = Wish.parse(names, self.flag("python")) if names else None
-        wish = (asked if asked and plain else self.options.wish(asked)) or Wish.parse(())
-        if python := self.flag("python"):
-            wish = replace(wish, python=python_minor(python))
-        return replace(wish, **{name: self.flag(name) for name in switches if self.flag(name)})
+        return Workspace.open(self.flags)
+
+    def with_course(self) -> "Workspace":
+        return self.workspace.with_course(self.flags.profile_file, self.flags.pack_folder)
+
+    def with_network(self) -> "Workspace":
+        return self.with_course().with_network(self.flags)
+
+    def spec(self, workspace: "Workspace") -> Spec:
+        from gpu_wizard.choose.names import parse_spec, python_minor
+
+        names, python, catalog = self.flag("names"), self.flag("python"), workspace.catalog
+        spec = parse_spec(names, catalog, python) if names else None
+        if not spec or self.flag("profile") or self.flag("pack"):
+            spec = workspace.spec(spec) or parse_spec((), catalog)  # which asks for a name
+        if python:
+            spec = replace(spec, python=python_minor(python))
+        switches = (switch.name for switch in fields(Spec) if switch.type is bool)
+        return replace(spec, **{name: self.flag(name) for name in switches if self.flag(name)})
 
     @property
     def is_attended(self) -> bool:
@@ -70,7 +77,7 @@ class Invocation:
     @property
     def was_double_clicked(self) -> bool:
         """A packaged app, opened as a window, with no terminal behind it."""
-        opens_window = self.flag("handler") == "launch:wizard" or len(sys.argv) == 1
+        opens_window = vars(self.arguments).get("command", "") is None or len(sys.argv) == 1
         packaged = getattr(sys, "frozen", False)
         return bool(packaged and opens_window and not (sys.stderr and sys.stderr.isatty()))
 

@@ -1,23 +1,25 @@
 """Runs steps with their progress on standard error, and lets Ctrl+C cancel cleanly."""
 
-import shutil
 import signal
 import sys
 import threading
 import time
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from itertools import accumulate
 
-from gpu_wizard.base import units
-from gpu_wizard.base.i18n import _
-from gpu_wizard.engine.events import Downloading, Event, Notice, Record, Stage, StepChanged
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from gpu_wizard.base import _, units
+from gpu_wizard.engine.events import Downloading, Event, Notice, StepChanged
 from gpu_wizard.engine.meter import Meter
 from gpu_wizard.engine.run import Run
-from gpu_wizard.engine.step import Step
-from gpu_wizard.hardware import sensors as telemetry
+from gpu_wizard.engine.step import Stage, Step
+from gpu_wizard.hardware.sensors import watch
 from gpu_wizard.jobs import summary
+from gpu_wizard.model.journal import Record
+from gpu_wizard.model.results import Reading
 
 _DETAIL_LINES = 12
 _BAR_CELLS = 24
@@ -34,14 +36,13 @@ def execute(
 ) -> None:
     cancel, printer = threading.Event(), _Printer(run, retryable)
     stops = (signal.SIGINT, signal.SIGTERM)
-    earlier = [signal.signal(each, lambda *_arguments: cancel.set()) for each in stops]
+    earlier = {stop: signal.signal(stop, lambda *_arguments: cancel.set()) for stop in stops}
     try:
-        with _watching(printer) if sensors else nullcontext():
+        with printer.live, _watching(printer) if sensors else nullcontext():
             run.execute(printer.show_activity if quiet else printer.show, cancel, only, until)
     finally:
-        printer.transient("")
-        for each, handler in zip(stops, earlier, strict=True):
-            signal.signal(each, handler)
+        for stop, handler in earlier.items():
+            signal.signal(stop, handler)
 
 
 def step_line(step: Step, record: Record) -> str:
@@ -53,7 +54,7 @@ def step_line(step: Step, record: Record) -> str:
 @contextmanager
 def _watching(printer: "_Printer") -> Iterator[None]:
     stop = threading.Event()
-    watcher = threading.Thread(target=telemetry.watch, args=(printer.show_readings, stop))
+    watcher = threading.Thread(target=watch, args=(printer.show_readings, stop))
     watcher.start()
     try:
         yield
@@ -62,26 +63,18 @@ def _watching(printer: "_Printer") -> Iterator[None]:
         watcher.join()
 
 
-def _clipped(text: str, columns: int) -> str:
-    """A line that wrapped could not be overwritten, and a Chinese character takes two columns."""
-    ends = accumulate(1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
-    return text[: sum(end <= columns for end in ends)]
-
-
 class _Printer:
+    """Lines that stay, above one that the next overwrites. A log file gets only the first kind."""
+
     def __init__(self, run: Run, retryable: bool) -> None:
         self._run, self._retryable, self._meter = run, retryable, Meter()
-        self._live = sys.stderr.isatty()
+        self._console = Console(stderr=True, force_terminal=sys.stderr.isatty(), highlight=False)
+        self.live = Live(console=self._console, transient=True, auto_refresh=False)
         self._reported_at = time.monotonic()
         self._activity = ""
-        self._turn = threading.Lock()  # readings arrive on a thread of their own
 
-    def show(self, event: Event) -> None:
-        with self._turn:
-            self._show(event)
-
-    def show_readings(self, readings: list[telemetry.Reading]) -> None:
-        busiest = max(readings, key=lambda each: each.utilization_percent or 0)
+    def show_readings(self, readings: list[Reading]) -> None:
+        busiest = max(readings, key=lambda card: card.utilization_percent or 0)
         figures = (
             (_("Utilization") + " {:3.0f}%", busiest.utilization_percent),
             ("{:.1f} GB", busiest.memory_gib),
@@ -89,27 +82,25 @@ class _Printer:
             ("{:.0f} W", busiest.power_w),
         )
         text = " · ".join(form.format(value) for form, value in figures if value is not None)
-        with self._turn:
-            self.transient(f"{text} {self._activity}")
+        self._overwrite(f"{text} {self._activity}")
 
-    def _show(self, event: Event) -> None:
+    def show(self, event: Event) -> None:
         match event:
             case StepChanged(step_id, Record(state="running")):
                 self._activity = f"… {self._run.steps[step_id].title}"
-                self.transient(self._activity)
+                self._overwrite(self._activity)
             case StepChanged(step_id, record) if record.state != "pending":
                 self._activity = ""
-                self.transient("")
-                print(step_line(self._run.steps[step_id], record), file=sys.stderr)
+                self._overwrite("")
+                self._console.out(step_line(self._run.steps[step_id], record))
                 details = record.problem.details.splitlines() if record.problem else []
                 for line in details[-_DETAIL_LINES:]:
-                    print(f"    | {line}", file=sys.stderr)
+                    self._console.out(f"    | {line}")
                 if record.state == "failed" and self._retryable:
                     retry = _("To retry: {command}").format(command=f"gpu-wizard retry {step_id}")
-                    print(f"    {retry}", file=sys.stderr)
+                    self._console.out(f"    {retry}")
             case Notice(_step_id, text):
-                self.transient("")
-                print(text, file=sys.stderr)
+                self._console.out(text)
             case Downloading():
                 self._meter.update(event)
                 self._show_download()
@@ -118,17 +109,13 @@ class _Printer:
         if isinstance(event, StepChanged) and event.record.state == "running":
             self.show(event)
 
-    def transient(self, text: str) -> None:
-        """A line that the next one overwrites."""
-        if self._live:
-            width = shutil.get_terminal_size().columns - 1
-            sys.stderr.write(f"\r{' ' * width}\r{_clipped(text, width)}")
-            sys.stderr.flush()
+    def _overwrite(self, text: str) -> None:
+        self.live.update(Text(text, no_wrap=True), refresh=True)
 
     def _show_download(self) -> None:
         filled = round(self._meter.share * _BAR_CELLS)
         line = f"[{'#' * filled:.<{_BAR_CELLS}}] {self._meter.text()}"
-        self.transient(line)
-        if not self._live and time.monotonic() - self._reported_at > _QUIET_REPORT_S:
+        self._overwrite(line)
+        if not self._console.is_terminal and time.monotonic() - self._reported_at > _QUIET_REPORT_S:
             self._reported_at = time.monotonic()
-            print(line, file=sys.stderr)
+            self._console.out(line)

@@ -1,15 +1,14 @@
 """The wizard's five stages in a terminal, for computers that cannot open its window."""
 
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import WizardError, _
 from gpu_wizard.cli import progress
-from gpu_wizard.cli.choose import machine_text
-from gpu_wizard.cli.install import conclude, show_admin_commands
+from gpu_wizard.cli.commands.detect import machine_text
+from gpu_wizard.cli.commands.install import conclude, show_admin_commands
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.cli.terminal_choose import agreed_job
 from gpu_wizard.cli.terminal_questions import pick, yes_or_no
-from gpu_wizard.engine.events import Stage
 from gpu_wizard.engine.run import Run
+from gpu_wizard.engine.step import Stage
 from gpu_wizard.jobs.job import Job
 
 _SKIP, _QUIT = 1, 2  # places in the menu, after Retry
@@ -17,15 +16,15 @@ _SKIP, _QUIT = 1, 2  # places in the menu, after Retry
 
 def wizard(invocation: Invocation) -> Exit:
     _heading(invocation, 1)
-    machine = invocation.options.machine_with_inventory()
-    invocation.tell(machine_text(machine, invocation))
+    machine = invocation.workspace.machine_with_inventory()
+    invocation.tell(machine_text(machine, invocation.workspace.catalog))
     job = _continued(invocation)
     if job is None:
         _heading(invocation, 2)
         job = agreed_job(invocation, machine)
     for stage in Stage:
         _heading(invocation, 2 + stage)
-        sensors = stage is Stage.VERIFY and bool(machine.nvidia_gpus)
+        sensors = stage is Stage.VERIFY and bool(machine.gpus)
         if not _work_through(invocation, job.run, stage, sensors):
             break
     return conclude(invocation, job)
@@ -39,7 +38,7 @@ def _heading(invocation: Invocation, number: int) -> None:
 def _continued(invocation: Invocation) -> Job | None:
     """The unfinished job, if there is one and the student wants it."""
     try:
-        job = invocation.options.last_job()
+        job = Job.last(invocation.workspace)
     except WizardError as error:  # a damaged journal must not bar a fresh start
         invocation.tell(str(error))
         return None
@@ -47,7 +46,7 @@ def _continued(invocation: Invocation) -> Job | None:
         return None
     job.run.reopen_failures()
     invocation.tell("\n" + _("An earlier install was not finished."))
-    invocation.tell("    " + ", ".join(each.title for each in job.choice.selections))
+    invocation.tell("    " + ", ".join(chosen.title for chosen in job.choice.selections))
     show_admin_commands(invocation, job)
     at_once = invocation.flag("resume") and not job.run.admin_commands()
     return job if at_once or yes_or_no(_("Continue it?")) else None
@@ -57,7 +56,7 @@ def _work_through(invocation: Invocation, run: Run, stage: Stage, sensors: bool)
     """Until no step of the stage is due or failed. False if the student quits."""
     while any(step.stage <= stage for step in run.in_state("pending")):
         # What is still blocked by now waits for a restart, and would only say so again.
-        free = [each for each, record in run.records.items() if record.state != "blocked"]
+        free = [step_id for step_id, record in run.records.items() if record.state != "blocked"]
         progress.execute(run, free, stage, retryable=False, sensors=sensors)
         for step in run.in_state("failed"):
             invocation.tell(_("“{step}” failed. What now?").format(step=step.title))

@@ -3,32 +3,32 @@
 import re
 from dataclasses import replace
 
-from gpu_wizard.base.errors import BadInput, Cancelled
-from gpu_wizard.base.i18n import _
-from gpu_wizard.choose import Choice, Wish
-from gpu_wizard.cli.choose import choice_text
-from gpu_wizard.cli.install import show_admin_commands
+from gpu_wizard.base import BadInput, Cancelled, _
+from gpu_wizard.choose.names import parse_spec
+from gpu_wizard.cli.commands.choose import choice_text
+from gpu_wizard.cli.commands.install import show_admin_commands
 from gpu_wizard.cli.invocation import Invocation
 from gpu_wizard.cli.terminal_questions import ask, index_of, plain, yes_or_no
-from gpu_wizard.frameworks import FRAMEWORKS
 from gpu_wizard.jobs import summary
 from gpu_wizard.jobs.job import Job
-from gpu_wizard.jobs.workspace import Options
+from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model import settings
+from gpu_wizard.model.choice import Choice
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import CHINA
+from gpu_wizard.model.spec import Spec
 
 
 def agreed_job(invocation: Invocation, machine: Machine) -> Job:
-    options, first_home = invocation.options, invocation.options.home
-    wish = _with_offers(invocation, machine, _ask_wish(invocation, machine))
-    options.home = ask(_("Folder"), str(first_home.root), lambda x: _home_from(x, first_home))
-    if options.china_may_help and not options.pack:
+    workspace, first_home = invocation.with_network(), invocation.workspace.home
+    spec = _with_offers(invocation, workspace, machine, _ask_spec(invocation, workspace, machine))
+    home = ask(_("Folder"), str(first_home.root), lambda answer: _home_from(answer, first_home))
+    if workspace.china_may_help:
         invocation.tell(_("In mainland China, mirrors are many times faster."))
         if yes_or_no(_("Use the mirrors in mainland China?")):
-            options.network = options.network.with_mirrors([CHINA])
-    job = options.job(wish, machine)
+            workspace = workspace.with_mirrors(CHINA)
+    job = Job.start(replace(workspace, home=home), spec, machine)
     job.check_choice()
     job.check_host()
     size = summary.download_size(job.choice, job.home, from_pack=bool(job.pack))
@@ -41,51 +41,52 @@ def agreed_job(invocation: Invocation, machine: Machine) -> Job:
     return job
 
 
-def _ask_wish(invocation: Invocation, machine: Machine) -> Wish:
-    options = invocation.options
-    suggested = options.wish() or Wish.parse(["torch"])
+def _ask_spec(invocation: Invocation, workspace: Workspace, machine: Machine) -> Spec:
+    suggested = workspace.suggestion()
     invocation.tell(_("What do you want to use?"))
-    for number, framework in enumerate(FRAMEWORKS.values(), 1):
+    for number, framework in enumerate(workspace.catalog.frameworks.values(), 1):
         invocation.tell(f"  {number}) {framework.title}: {_(framework.summary)}")
-    if options.course:
+    if workspace.course:
         chosen = _("Chosen by the course “{name}”, in the builds that suit this computer.")
-        invocation.tell(chosen.format(name=options.course.name))
+        invocation.tell(chosen.format(name=workspace.course.name))
 
-    def understand(answer: str) -> Wish:
-        wish = _wish_from(answer, suggested, options) if answer else suggested
-        options.job(wish, machine).check_choice()
-        return wish
+    def understand(answer: str) -> Spec:
+        spec = _spec_from(answer, suggested, workspace) if answer else suggested
+        Job.start(workspace, spec, machine).check_choice()
+        return spec
 
     question = _("Numbers or names, such as “1 3” or “torch==2.1”")
     return ask(question, " ".join(map(str, suggested.requests)), understand)
 
 
-def _wish_from(answer: str, suggested: Wish, options: Options) -> Wish:
+def _spec_from(answer: str, suggested: Spec, workspace: Workspace) -> Spec:
     # A number keeps the version that the course or the pack asks for.
-    pinned = {each.framework: str(each) for each in suggested.requests}
-    listed = [pinned.get(name, name) for name in FRAMEWORKS]
+    pinned = {request.framework: str(request) for request in suggested.requests}
+    listed = [pinned.get(name, name) for name in workspace.catalog.frameworks]
     words = re.findall(r"[^\s,、]+", re.sub(r"\s*=\s*", "=", plain(answer)))
-    asked = Wish.parse(listed[index_of(x, len(listed))] if x.isdigit() else x for x in words)
-    return options.wish(asked) or asked
+    names = (listed[index_of(word, len(listed))] if word.isdigit() else word for word in words)
+    asked = parse_spec(names, workspace.catalog)
+    return workspace.spec(asked) or asked
 
 
-def _with_offers(invocation: Invocation, machine: Machine, wish: Wish) -> Wish:
+def _with_offers(
+    invocation: Invocation, workspace: Workspace, machine: Machine, spec: Spec
+) -> Spec:
     """Shows the choice, and shows it again after each offer that is taken."""
 
-    def shown(wish: Wish) -> Choice:
-        choice = invocation.options.choose(machine, wish)
+    def shown(spec: Spec) -> Choice:
+        choice = workspace.choose(machine, spec)
         # The offer becomes a question here, in place of the advice to add a flag.
         invocation.tell(choice_text(replace(choice, driver=replace(choice.driver, offer=None))))
         return choice
 
-    choice = shown(wish)
-    there = invocation.options.choose(machine, replace(wish, wsl=True)).selections
-    wsl_helps = not wish.wsl and any(x.in_wsl and x.device == "cuda" for x in there)
+    choice = shown(spec)
+    wsl_helps = workspace.helped_by_wsl(machine, spec)
     if wsl_helps and yes_or_no(_("Use WSL, to compute on the GPU?"), default=False):
-        choice = shown(wish := replace(wish, wsl=True))
+        choice = shown(spec := replace(spec, wsl=True))
     if choice.driver.offer and yes_or_no(_("Update the driver?"), default=False):
-        shown(wish := replace(wish, update_driver=True))
-    return wish
+        shown(spec := replace(spec, update_driver=True))
+    return spec
 
 
 def _home_from(answer: str, default: Home) -> Home:

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from gpu_wizard.base.errors import BadInput, Cancelled
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import BadInput, Cancelled, _
 
 T = TypeVar("T")
 

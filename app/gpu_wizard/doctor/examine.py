@@ -1,33 +1,20 @@
 """Puts the machine's state, the checks and the probes' own errors together into findings."""
 
 import os
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from gpu_wizard.catalog.catalog import Catalog
-from gpu_wizard.doctor import checks
-from gpu_wizard.doctor.checks import Patient, Remedy, Symptom
-from gpu_wizard.doctor.python import Python
-from gpu_wizard.explain import Finding, explain
-from gpu_wizard.explain.causes import cause
-from gpu_wizard.explain.ranking import driver_cause
+from gpu_wizard.base import at_least
+from gpu_wizard.catalog import Catalog, CheckSubject, Framework
+from gpu_wizard.explain import first_fault
+from gpu_wizard.explain.causes import Finding, cause
 from gpu_wizard.explain.shells import shell_for
 from gpu_wizard.model.machine import Machine
-from gpu_wizard.model.results import Verification
+from gpu_wizard.model.python import Python
+from gpu_wizard.model.results import Remedy, Symptom, Urgency, Verification
 
-DRIVER_CAUSES = (
-    "driver-missing",
-    "driver-not-loaded",
-    "secure-boot",
-    "taichi-driver-symbol-missing",
-)
-SYSTEM_CAUSES = (*DRIVER_CAUSES, "vc-runtime-missing", "long-paths")
-_CURED_BY_THE_RIGHT_BUILD = {
-    *("torch-cpu-only", "jax-cpu-only", "gpu-too-new", "gpu-too-old"),
-    *("driver-too-old", "glibc-too-old"),
-    *("cuda-runtime-missing", "cudnn-missing", "cudnn-version-mismatch", "torch-libomp-missing"),
-    "broken-framework",
-}
+_NUMPY_1 = Remedy(packages=("numpy<2",))
 
 
 @dataclass(frozen=True)
@@ -37,72 +24,81 @@ class Diagnosis:
     remedies: tuple[Remedy, ...]
 
     @property
+    def cures(self) -> set[str | None]:
+        """What causes.toml says of its findings."""
+        return {known.cure for finding in self.findings if (known := cause(finding.cause))}
+
+    @property
     def is_fixable(self) -> bool:
-        in_system = any(finding.cause in SYSTEM_CAUSES for finding in self.findings)
-        return in_system or any(remedy != Remedy() for remedy in self.remedies)
+        in_system = self.cures & {"driver", "windows"}
+        return bool(in_system) or any(remedy != Remedy() for remedy in self.remedies)
 
 
 def examine(
     machine: Machine, catalog: Catalog, python: Python | None, found: Verification
 ) -> Diagnosis:
-    findings, symptoms = list(_of_the_card(machine, found)), []
+    findings, symptoms = list[Finding](), []
+    for vendor in catalog.vendors:
+        findings += [_worded(one, machine) for one in vendor.card_checks(machine, found.check)]
+    if not findings and (problem := found.check and found.check.problem):
+        # The card's own test knows the driver's error by number, and says more than a log could.
+        findings.append(Finding(problem.cause, problem.message, problem.remedy, problem.details))
     if python:
-        patient = Patient(machine, catalog, python, found.frameworks)
-        symptoms = [symptom for check in checks.CHECKS for symptom in check(patient)]
-        if not findings and not symptoms:  # otherwise the probes only echo what is known
-            symptoms += _of_the_probes(patient)
-        symptoms += [symptom for check in checks.LAST_CHECKS for symptom in check(patient)]
-        symptoms = [x for x in symptoms if not set(x.remedy.unset) & _ignored(patient)]
-    worded = [_worded(symptom, machine) for symptom in symptoms]
-    unique = {
-        (x.cause, x.cause == "stray-variable" and x.evidence): x for x in (*findings, *worded)
-    }
+        subject = CheckSubject(machine, catalog, python, found.frameworks)
+        symptoms = list(_checked(subject))
+        # Otherwise the probes only echo what is known.
+        if not findings and all(symptom.urgency == Urgency.ASIDE for symptom in symptoms):
+            symptoms += _of_the_probes(subject)
+        ignored = set(os.environ) - set(python.variables)  # by that Python, as after a repair
+        symptoms = [symptom for symptom in symptoms if ignored.isdisjoint(symptom.remedy.unset)]
+    symptoms.sort(key=lambda symptom: symptom.urgency)
+    findings += [_worded(symptom, machine) for symptom in symptoms]
+    unique = {(one.cause, one.cause == "stray-variable" and one.evidence): one for one in findings}
     return Diagnosis(python, tuple(unique.values()), tuple(symptom.remedy for symptom in symptoms))
 
 
-def _of_the_card(machine: Machine, found: Verification) -> Iterator[Finding]:
-    if machine.nvidia_gpus and machine.os != "macos" and (fault := driver_cause(machine)):
-        state = machine.driver_fault or "-"
-        yield _worded(Symptom(fault, f"{machine.nvidia_gpus[0].name}; NVML: {state}"), machine)
-    elif problem := found.check and found.check.problem:
-        # The card's own test knows the driver's error by number, and says more than a log could.
-        finding = Finding(problem.cause, problem.message, problem.remedy, problem.details)
-        if problem.cause == "cuda-visible-devices":
-            evidence = f"CUDA_VISIBLE_DEVICES={os.environ.get('CUDA_VISIBLE_DEVICES')}"
-            finding = _worded(Symptom(problem.cause, evidence), machine)
-        yield finding
-
-
-def _of_the_probes(patient: Patient) -> Iterator[Symptom]:
-    for name, result in patient.results.items():
+def _of_the_probes(subject: CheckSubject) -> Iterator[Symptom]:
+    for result in subject.results.values():
         if not result.problem:
             continue
         details = result.problem.details
-        known = (x for x in explain(details, patient.machine) if x.cause != "harmless")
-        first = next(
-            known, Finding("broken-framework", "", "", details.strip().rpartition("\n")[2])
-        )
-        symptom = Symptom(first.cause, first.evidence)
-        version = patient.python.versions.get(name)
-        # PyTorch names its CUDA libraries exactly, so installing it again brings them back.
-        incomplete = name == "torch" and first.cause in ("cudnn-missing", "cuda-runtime-missing")
-        if version and (incomplete or first.cause == "broken-framework"):
-            symptom = replace(symptom, remedy=Remedy(packages=(f"{name}=={version}",)))
-        elif first.cause in _CURED_BY_THE_RIGHT_BUILD:
-            symptom = replace(symptom, remedy=Remedy(frameworks=(name,)))
-        elif first.cause == "torchvision-mismatch" and "torch" in patient.python.versions:
-            symptom = replace(symptom, remedy=checks.companion_remedy(patient))
-        elif first.cause == "numpy2-abi":
-            symptom = replace(symptom, remedy=Remedy(packages=("numpy<2",)))
-        yield symptom
+        unknown = Finding("broken-framework", "", "", details.strip().rpartition("\n")[2])
+        first = first_fault(details, subject.machine, subject.catalog) or unknown
+        own = subject.catalog.frameworks[result.framework].remedy(first.cause, subject)
+        remedy = own or _usual_remedy(first.cause, result.framework)
+        yield Symptom(first.cause, first.evidence, remedy)
 
 
-def _ignored(patient: Patient) -> set[str]:
-    """Variables that are set here but absent inside that Python, as after an earlier fix."""
-    return set(os.environ) - set(patient.python.variables)
+def _usual_remedy(cause_id: str, framework: str) -> Remedy:
+    if (known := cause(cause_id)) and known.cure == "build":
+        return Remedy(frameworks=(framework,))
+    return _NUMPY_1 if cause_id == "numpy2-abi" else Remedy()
 
 
 def _worded(symptom: Symptom, machine: Machine) -> Finding:
     known = cause(symptom.cause)
     assert known
     return known.finding(symptom.evidence, shell_for(machine.os), *symptom.remedy.unset[:1])
+
+
+def _checked(subject: CheckSubject) -> Iterator[Symptom]:
+    python, catalog = subject.python, subject.catalog
+    if python.bits == 32:
+        yield Symptom("python-32bit", str(python.path))
+    for vendor in catalog.vendors:
+        yield from vendor.checks(subject)
+    for framework in catalog.frameworks.values():
+        yield from _numpy_too_new(framework, python.versions)
+        yield from framework.checks(subject)
+        if framework.name in python.frameworks or not framework.importable:
+            for name, harmful in framework.harmful_variables.items():
+                if name in os.environ and re.fullmatch(harmful, os.environ[name]):
+                    yield Symptom.of_variable(name)
+
+
+def _numpy_too_new(framework: Framework, versions: dict[str, str]) -> Iterator[Symptom]:
+    has_numpy_2 = at_least(versions.get("numpy", "0"), "2")
+    for name, first in framework.first_for_numpy_2.items():
+        if has_numpy_2 and not at_least(versions.get(name, first), first):
+            evidence = f"{name} {versions[name]}, numpy {versions['numpy']}"
+            yield Symptom("numpy2-abi", evidence, _NUMPY_1)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 _SECRET_NAME = (
-    r"(?:token|secret|passw(?:or)?d|pwd|api[_-]?key|access[_-]?key|credentials?|signature|sig)"
+    r"(?:token|secret|passw(?:or)?d|pwd|(?:api|access)[_-]?key|credentials?|signature|sig)"
 )
 _ASSIGNED = rf"{_SECRET_NAME}\w{{0,20}}[\"']?[ \t]{{0,40}}[=:][ \t]{{0,40}}"
 _RULES = tuple(
@@ -54,8 +54,5 @@ def _own_names() -> dict[str, str]:
     names = {host: "<host>", host.partition(".")[0]: "<host>"}
     with suppress(OSError, KeyError):
         names[getpass.getuser()] = "<user>"
-    return {
-        x: stand_in
-        for x, stand_in in names.items()
-        if len(x) > 1 and x.lower() not in _COMMON_WORDS
-    }
+    telling = (name for name in names if len(name) > 1 and name.lower() not in _COMMON_WORDS)
+    return {name: names[name] for name in telling}

@@ -2,24 +2,22 @@
 
 import hashlib
 import os
-import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gpu_wizard.base import files
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
-from gpu_wizard.doctor.python import Python
-from gpu_wizard.download.transfer import Downloader
+from gpu_wizard.base import WizardError, _, files
+from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.base.requirements import package_name, pinned_version
+from gpu_wizard.catalog import Vendor
 from gpu_wizard.engine.context import Context
-from gpu_wizard.engine.events import Stage
-from gpu_wizard.engine.step import Step
+from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.environments import wheels
-from gpu_wizard.environments.fetch import download, require_room
+from gpu_wizard.environments.fetch import fetch, require_room
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Lock
+from gpu_wizard.model.python import Python
 from gpu_wizard.model.recipe import Recipe
 
 _GUARD_NAME = "gpu_wizard_repair"
@@ -49,13 +47,14 @@ class Snapshot:
 
 
 @dataclass(frozen=True)
-class Treatment:
+class PackageChange:
     """The packages to change in one Python, and the folder that remembers how to undo it."""
 
     home: Home
     python: Python
     recipe: Recipe = field(default_factory=Recipe)
     remove: tuple[str, ...] = ()
+    vendors: tuple[Vendor, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -72,151 +71,133 @@ class Treatment:
 
     def in_words(self) -> list[str]:
         versions = self.python.versions
-        names = {re.split(r"[\[<=>]", each)[0]: each for each in self.recipe.wheels}
-        lines = [
-            _("{name} is installed again.").format(name=wanted)
-            if wanted == f"{name}=={versions.get(name)}"
-            else f"{name} {versions.get(name, '')} → {wanted}"
-            for name, wanted in names.items()
-        ]
-        lines += [_("{name} is removed.").format(name=x) for x in self.remove if x not in names]
+        names = {package_name(wheel): wheel for wheel in self.recipe.wheels}
+        lines = []
+        for name, wanted in names.items():
+            is_same = wanted == f"{name}=={versions.get(name)}"
+            again = _("{name} is installed again.").format(name=wanted)
+            lines.append(again if is_same else f"{name} {versions.get(name, '')} → {wanted}")
+        removed = _("{name} is removed.")
+        lines += [removed.format(name=name) for name in self.remove if name not in names]
         return [*lines, _("Libraries that these need may change with them.")]
 
     def leaving(self) -> list[str]:
-        """A new CUDA major's wheels write the same files as the old one's, so those must go too."""
-        arriving = {each.package for each in self.lock().artifacts}
-        stems = {re.sub(r"-cu\d+$", "", name) for name in arriving if name.startswith("nvidia-")}
-        rivals = (x for x in self.python.versions if re.sub(r"-cu\d+$", "", x) in stems)
-        return sorted({*self.remove, *rivals, *arriving} & set(self.python.versions))
+        arriving, present = {file.package for file in self.lock().artifacts}, self.python.versions
+        rivals = (name for vendor in self.vendors for name in vendor.rivals(arriving, present))
+        return sorted({*self.remove, *rivals, *arriving} & set(present))
 
-    def uninstall(self, names: Iterable[str], context: Context) -> None:
-        if names := list(names):
-            argv = wheels.uv("uninstall", "--python", self.python.path, *names)
-            context.run(
-                argv,
-                _("The earlier packages could not be removed."),
-                variables=wheels.uv_variables(context),
-            )
+
+def changing_packages(change: PackageChange) -> Iterator[Step]:
+    needs: tuple[str, ...] = ()
+    for make, kind, step_id, title in (
+        (ResolveChanges, "resolve", "resolve:repair", _("Find the files for the repair")),
+        (DownloadChanges, "download", "download:repair", _("Download them")),
+        (RecordPackages, "record", "record", _("Record the packages as they are now")),
+        (ChangePackages, "repair", "repair", _("Change the packages")),
+    ):
+        yield make(kind=kind, id=step_id, title=title, needs=needs, change=change)
+        needs = (step_id,)
+
+
+def not_repairable(message: str) -> WizardError:
+    remedy = _("Let the wizard make a fresh environment instead.")
+    return WizardError("not-repairable", message, remedy)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mending(Step):
-    treatment: Treatment
+class RepairStep(Step):
+    change: PackageChange
 
 
-class ResolveChanges(Mending):
+class ResolveChanges(RepairStep):
     stage = Stage.DOWNLOAD
 
     def run(self, context: Context) -> None:
-        treatment = self.treatment
-        kept = {
-            x: version
-            for x, version in treatment.python.versions.items()
-            if x not in treatment.remove
-        }
-        found = wheels.resolve(treatment.recipe, treatment.python.path, context, prefer=kept)
-        # What was asked for by name is installed afresh, which also mends its missing files.
-        named = {x.partition("==")[0] for x in treatment.recipe.wheels if not treatment.remove}
-        changed = tuple(x for x in found if kept.get(x.package) != x.version or x.package in named)
-        for each in changed:
-            context.log(
-                f"{each.package}: {treatment.python.versions.get(each.package, '-')} "
-                f"→ {each.version}"
-            )
-        files.save(treatment.folder / "lock.json", Lock(treatment.recipe, changed))
+        change, versions = self.change, self.change.python.versions
+        kept = {name: versions[name] for name in versions if name not in change.remove}
+        found = wheels.resolve(change.recipe, change.python.path, context, prefer=kept)
+        if not change.remove:  # what is pinned is installed afresh, which mends its missing files
+            for wheel in filter(pinned_version, change.recipe.wheels):
+                kept.pop(package_name(wheel), None)
+        changed = tuple(file for file in found if kept.get(file.package) != file.version)
+        for file in changed:
+            context.log(f"{file.package}: {versions.get(file.package, '-')} → {file.version}")
+        files.save(change.folder / "lock.json", Lock(change.recipe, changed))
 
 
-class DownloadChanges(Mending):
+class DownloadChanges(RepairStep):
     stage = Stage.DOWNLOAD
 
     def run(self, context: Context) -> None:
-        lock = self.treatment.lock()
-        size = sum(each.size_bytes or 0 for each in lock.artifacts) * _ROOM
-        require_room({context.home.cache: size, Path(self.treatment.python.prefix): size})
-        downloader = Downloader(context.cache, lock.artifacts, context.network)
-        download(downloader, context)
-        artifacts = tuple(each.artifact for each in downloader.transfers)
-        files.save(self.treatment.folder / "lock.json", replace(lock, artifacts=artifacts))
+        lock = self.change.lock()
+        size = sum(file.size_bytes or 0 for file in lock.artifacts) * _ROOM
+        require_room({context.home.cache: size, Path(self.change.python.prefix): size})
+        artifacts = fetch(lock.artifacts, context.cache, context)
+        files.save(self.change.folder / "lock.json", replace(lock, artifacts=artifacts))
 
 
-class RecordPackages(Mending):
+class RecordPackages(RepairStep):
     """Keeps the files themselves, so that restoring needs no network and no index that has them."""
 
     def run(self, context: Context) -> None:
-        treatment, python = self.treatment, self.treatment.python
-        snapshot = treatment.snapshot() or Snapshot(python.versions)
+        change, python = self.change, self.change.python
+        snapshot = change.snapshot() or Snapshot(python.versions)
         saved = list(snapshot.saved)
-        for name in set(treatment.leaving()) - set(snapshot.touched):
+        for name in set(change.leaving()) - set(snapshot.touched):
             distribution = python.distributions[name]
             if distribution.read_text("RECORD") is None:
-                message = _("{name} has no list of its files, so it could not be put back.").format(
-                    name=name
-                )
-                raise WizardError(
-                    "not-repairable", message, _("Let the wizard make a fresh environment instead.")
-                )
+                message = _("{name} has no list of its files, so it could not be put back.")
+                raise not_repairable(message.format(name=name))
             context.log(f"{name} {distribution.version}")
             for path in (Path(str(file.locate())) for file in distribution.files or ()):
                 if path.is_file():
-                    _link_or_copy(path, treatment.folder / "files" / str(len(saved)))
+                    _link_or_copy(path, change.folder / "files" / str(len(saved)))
                     saved.append(str(path))
-        touched = {
-            *snapshot.touched,
-            *treatment.leaving(),
-            *(x.package for x in treatment.lock().artifacts),
-        }
-        files.save(
-            treatment.folder / "record.json",
-            replace(snapshot, touched=tuple(sorted(touched)), saved=tuple(saved)),
-        )
+        arriving = (file.package for file in change.lock().artifacts)
+        touched = tuple(sorted({*snapshot.touched, *change.leaving(), *arriving}))
+        snapshot = replace(snapshot, touched=touched, saved=tuple(saved))
+        files.save(change.folder / "record.json", snapshot)
 
 
-class ChangePackages(Mending):
+class ChangePackages(RepairStep):
     def run(self, context: Context) -> None:
-        treatment, listing = self.treatment, self.treatment.folder / "requirements.txt"
-        files.write_atomically(
-            listing, wheels.requirements(treatment.lock().artifacts, context.cache)
-        )
-        treatment.uninstall(treatment.leaving(), context)
+        change, listing = self.change, self.change.folder / "requirements.txt"
+        write_atomically(listing, wheels.requirements(change.lock().artifacts, context.cache))
+        wheels.uninstall(change.leaving(), change.python.path, context)
         # Copies, so that nothing done to that environment can reach our cache.
-        argv = [*wheels.install_command(treatment.python.path, listing), "--link-mode", "copy"]
-        context.run(
-            argv,
-            _("The Python packages could not be installed."),
-            variables=wheels.uv_variables(context),
-        )
+        argv = [*wheels.install_command(change.python.path, listing), "--link-mode", "copy"]
+        wheels.run_uv(argv, _("The Python packages could not be installed."), context)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Guard(Mending):
+class Guard(RepairStep):
     """We cannot reach into the student's shell, but this one Python can be made to disregard it."""
 
+    kind: str = "guard"
     unset: tuple[str, ...]
     preload: tuple[str, ...]
 
     def run(self, context: Context) -> None:
-        snapshot = self.treatment.snapshot() or Snapshot(self.treatment.python.versions)
+        snapshot = self.change.snapshot() or Snapshot(self.change.python.versions)
         unset, preload = (*snapshot.unset, *self.unset), (*snapshot.preload, *self.preload)
-        files.save(
-            self.treatment.folder / "record.json", replace(snapshot, unset=unset, preload=preload)
-        )
-        site = Path(self.treatment.python.site_packages)
-        files.write_atomically(
-            site / f"{_GUARD_NAME}.py", _GUARD.format(unset=unset, preload=preload)
-        )
-        files.write_atomically(site / f"{_GUARD_NAME}.pth", f"import {_GUARD_NAME}\n")
+        snapshot = replace(snapshot, unset=unset, preload=preload)
+        files.save(self.change.folder / "record.json", snapshot)
+        site = Path(self.change.python.site_packages)
+        write_atomically(site / f"{_GUARD_NAME}.py", _GUARD.format(unset=unset, preload=preload))
+        write_atomically(site / f"{_GUARD_NAME}.pth", f"import {_GUARD_NAME}\n")
 
 
-class Restore(Mending):
+class Restore(RepairStep):
     def run(self, context: Context) -> None:
-        treatment, snapshot = self.treatment, self.treatment.snapshot()
+        change, snapshot = self.change, self.change.snapshot()
         assert snapshot
         for suffix in (".pth", ".py"):
-            files.remove(Path(treatment.python.site_packages, _GUARD_NAME + suffix))
-        treatment.uninstall(set(snapshot.touched) & set(treatment.python.versions), context)
+            files.remove(Path(change.python.site_packages, _GUARD_NAME + suffix))
+        touched = set(snapshot.touched) & set(change.python.versions)
+        wheels.uninstall(touched, change.python.path, context)
         for number, path in enumerate(snapshot.saved):
-            _link_or_copy(treatment.folder / "files" / str(number), Path(path))
-        files.remove(treatment.folder)
+            _link_or_copy(change.folder / "files" / str(number), Path(path))
+        files.remove(change.folder)
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 
 from gpu_wizard import __version__
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _
+from gpu_wizard.catalog import Catalog
 from gpu_wizard.doctor.redact import redact
 from gpu_wizard.engine.run import Run
-from gpu_wizard.explain import Finding
-from gpu_wizard.hardware.nvidia import device_query
+from gpu_wizard.explain.causes import Finding
 from gpu_wizard.jobs import summary
 from gpu_wizard.model.machine import Machine
 
@@ -23,28 +23,24 @@ Report = dict[str, Any]
 _RELEVANT = re.compile(r"(CUDA|TI|JULIA|JAX|XLA|TF)_\w+|LD_LIBRARY_PATH|(HTTPS?|ALL)_PROXY", re.I)
 
 
-def gather(machine: Machine, runs: Sequence[Run], findings: Sequence[Finding] = ()) -> Report:
+def gather(
+    machine: Machine, catalog: Catalog, runs: Sequence[Run], findings: Sequence[Finding] = ()
+) -> Report:
     verified = [run.tally.verification for run in runs]
-    check = next((each.check for each in verified if each.check), None)
-    results = [(name, result) for each in verified for name, result in each.frameworks.items()]
-    report: Report = redact(
-        {
-            "gpu_wizard": __version__,
-            "machine": msgspec.to_builtins(machine),
-            "summary": [f"{fact.topic}: {fact.text}" for fact in summary.facts(machine)],
-            "variables": [
-                f"{name}={x}" for name, x in sorted(os.environ.items()) if _RELEVANT.fullmatch(name)
-            ],
-            "findings": list(map(vars, findings)),
-            "frameworks": [
-                f"{name} {result.version} ({result.device})" for name, result in results
-            ],
-            "libraries": sorted({path for _name, result in results for path in result.libraries}),
-            "steps": [step for run in runs for step in run.as_json()],
-            "device_query": check and device_query.as_text(check),
-        }
-    )
-    return report
+    results = [result for found in verified for result in found.frameworks.values()]
+    variables = sorted(filter(_RELEVANT.fullmatch, os.environ))
+    report = {
+        "gpu_wizard": __version__,
+        "machine": msgspec.to_builtins(machine),
+        "summary": [f"{fact.topic}: {fact.text}" for fact in summary.facts(machine, catalog)],
+        "variables": [f"{name}={os.environ[name]}" for name in variables],
+        "findings": list(map(vars, findings)),
+        "frameworks": [f"{one.framework} {one.version} ({one.device})" for one in results],
+        "libraries": sorted({path for result in results for path in result.libraries}),
+        "steps": [step for run in runs for step in run.as_json()],
+        "device_query": next((found.check.text for found in verified if found.check), None),
+    }
+    return dict(redact(report))
 
 
 def save(report: Report, path: Path) -> None:
@@ -56,9 +52,7 @@ def markdown(report: Report) -> str:
     """Everything that came from outside stands in a code block, where it stays text."""
     sections = {
         _("Computer"): report["summary"],
-        _("Findings"): [
-            f"{x['meaning']}\n  > {x['evidence']}\n{x['fix']}" for x in report["findings"]
-        ],
+        _("Findings"): [str(Finding(**fields)) for fields in report["findings"]],
         _("Frameworks and their libraries"): [*report["frameworks"], *report["libraries"]],
         _("Variables"): report["variables"],
         _("Steps"): [line for step in report["steps"] for line in _step_lines(step)],

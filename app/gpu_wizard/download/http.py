@@ -4,35 +4,22 @@ Certificates are always verified; nothing here, and no setting, switches that of
 """
 
 import json
-import os
 import re
 import ssl
-import sys
 import time
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import getproxies
 
 import requests
 import truststore
 from requests.adapters import HTTPAdapter
-from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
 from gpu_wizard import __version__
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import WizardError, _
 from gpu_wizard.model.network import Network
 
 USER_AGENT = f"gpu-wizard/{__version__}"
 TIMEOUT_S = (8.0, 20.0)  # to connect, and between two reads
-
-_LINUX_STORES = (
-    "/etc/ssl/certs/ca-certificates.crt",
-    "/etc/pki/tls/certs",
-    "/etc/ssl/ca-bundle.pem",
-)
-_LOOPBACK = "localhost,127.0.0.1"
 
 
 class LoginPage(requests.RequestException):
@@ -56,9 +43,8 @@ class Session(requests.Session):
 
     def ask(self, url: str, method: str = "GET", first_byte: int = 0) -> requests.Response:
         """The body is left unread. Raises for a refusal."""
-        headers = {"Accept-Encoding": "identity"} | (
-            {"Range": f"bytes={first_byte}-"} if first_byte else {}
-        )
+        headers = {"Range": f"bytes={first_byte}-"} if first_byte else {}
+        headers["Accept-Encoding"] = "identity"
         proxies = dict.fromkeys(("http", "https"), self._proxy) if self._proxy else None
         response = self.request(
             method, url, headers=headers, proxies=proxies, stream=True, timeout=TIMEOUT_S
@@ -67,20 +53,6 @@ class Session(requests.Session):
             response.close()
             response.raise_for_status()
         return response
-
-
-def tool_variables(network: Network) -> dict[str, str]:
-    """For uv, rattler and Julia, which read only variables, and know no Linux without a store."""
-    bare = sys.platform == "linux" and not any(Path(store).exists() for store in _LINUX_STORES)
-    bundle = os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE")
-    variables = {"SSL_CERT_FILE": bundle or (DEFAULT_CA_BUNDLE_PATH if bare else "")}
-    system = getproxies()  # the variables, or else the settings of Windows or macOS
-    for scheme in ("http", "https"):
-        proxy = network.proxy or system.get(scheme, "")
-        variables |= dict.fromkeys((f"{scheme}_proxy", f"{scheme.upper()}_PROXY"), proxy)
-    if system and not network.proxy:
-        variables["NO_PROXY"] = system.get("no", _LOOPBACK)
-    return {name: value for name, value in variables.items() if value}
 
 
 def get_json(url: str, network: Network) -> Any:
@@ -119,10 +91,8 @@ def diagnosed(error: WizardError, network: Network, address: str = "") -> Wizard
     url = named[0] if named else address
     try:
         if url:
-            with Session(network) as session, session.ask(url) as response:
-                if is_page(response) and not re.search(
-                    r"\.(whl|conda|zst|tar\.gz)|simple", response.text
-                ):
+            with Session(network) as session, session.ask(url) as page:
+                if is_page(page) and not re.search(r"\.(whl|conda|zst|tar\.gz)|simple", page.text):
                     raise LoginPage(url)
     except requests.RequestException as found:
         if getattr(found.response, "status_code", None) != requests.codes.not_found:
@@ -136,10 +106,8 @@ def failure(url: str, error: Exception, details: str = "") -> WizardError:
         cause, message = "captive-portal", _("A web page came in place of the file from {host}.")
         remedy = _("Open a browser and log in to the network, then retry.")
     elif isinstance(error, requests.exceptions.ProxyError) or status == 407 or "SOCKS" in said:
-        cause, message = (
-            "proxy-misconfigured",
-            _("The proxy does not answer, or will not connect to {host}."),
-        )
+        cause = "proxy-misconfigured"
+        message = _("The proxy does not answer, or will not connect to {host}.")
         remedy = _(
             "Start the proxy program, correct its address (it usually "
             "begins with http://), or switch it off."
@@ -158,12 +126,9 @@ def failure(url: str, error: Exception, details: str = "") -> WizardError:
     else:
         cause, message = "download-timeout", _("The connection to {host} failed.")
         remedy = _("Check the network or use a mirror, then retry. What has arrived is kept.")
-    message = message.format(
-        host=urlsplit(url).hostname, status=status, date=time.strftime("%Y-%m-%d")
-    )
-    return WizardError(
-        cause, message, remedy, re.sub(r"(?<=://)[^/\s]+@", "", f"{details}\n{said}".strip())
-    )
+    host, today = urlsplit(url).hostname, time.strftime("%Y-%m-%d")
+    details = re.sub(r"(?<=://)[^/\s]+@", "", f"{details}\n{said}".strip())
+    return WizardError(cause, message.format(host=host, status=status, date=today), remedy, details)
 
 
 def _context() -> ssl.SSLContext:

@@ -35,11 +35,10 @@ class Host:
         seconds = 5.0
         with suppress(ValueError, TypeError):
             asked = retry_after.strip()
-            seconds = (
-                int(asked)
-                if asked.isdecimal()
-                else parsedate_to_datetime(asked).timestamp() - time.time()
-            )
+            if asked.isdecimal():
+                seconds = int(asked)
+            else:
+                seconds = parsedate_to_datetime(asked).timestamp() - time.time()
         self.not_before = time.monotonic() + min(seconds, _LONGEST_WAIT_S)
 
 
@@ -50,7 +49,7 @@ class Route:
     url: str
     host: Host
     listing: str = ""  # a page that links to the file, should `url` be a wrong guess
-    strikes: int = 0
+    failures: int = 0
     error: Exception | None = field(default=None, repr=False)
 
     def follow_listing(self, session: http.Session, file_name: str) -> bool:
@@ -63,33 +62,30 @@ class Route:
         return False
 
 
-class Atlas:
+class MirrorSelector:
     def __init__(self, network: Network) -> None:
         self._network, self._hosts = network, dict[tuple[str, str], Host]()
 
     def routes(self, artifact: Artifact) -> list[Route]:
         """Mirrors first, and only where a hash will judge the bytes that they supply."""
-        places = {}
-        for mirror in (
-            self._network.mirrors_of(artifact.source) if artifact.sha256 and artifact.path else ()
-        ):
-            # Most PyPI mirrors keep /packages/ beside /simple/.
-            is_pypi = artifact.source == "pypi"
-            base = mirror.removesuffix("/simple") if is_pypi else mirror
-            places[f"{base}/{artifact.path}"] = f"{mirror}/{artifact.package}/" if is_pypi else ""
-        places.setdefault(artifact.url, "")
-        return [
-            Route(
-                url,
-                self._hosts.setdefault((artifact.source, urlsplit(url).netloc), Host()),
-                listing,
-            )
-            for url, listing in places.items()
-        ]
+        listings = {}
+        if artifact.sha256 and artifact.path:
+            for mirror in self._network.mirrors_of(artifact.source):
+                if artifact.source == "pypi":  # most mirrors keep /packages/ beside /simple/
+                    url = f"{mirror.removesuffix('/simple')}/{artifact.path}"
+                    listings[url] = f"{mirror}/{artifact.package}/"
+                else:
+                    listings[f"{mirror}/{artifact.path}"] = ""
+        listings.setdefault(artifact.url, "")
+        return [Route(url, self._host(artifact, url), page) for url, page in listings.items()]
+
+    def _host(self, artifact: Artifact, url: str) -> Host:
+        return self._hosts.setdefault((artifact.source, urlsplit(url).netloc), Host())
 
     def measure(self, artifacts: Iterable[Artifact]) -> None:
         """Races each source's hosts on the start of its largest file, until one is through."""
-        largest = {x.source: x for x in sorted(artifacts, key=lambda each: each.size_bytes or 0)}
+        by_size = sorted(artifacts, key=lambda artifact: artifact.size_bytes or 0)
+        largest = {artifact.source: artifact for artifact in by_size}
         for artifact in largest.values():
             routes = self.routes(artifact)
             if len(routes) > 1 and (artifact.size_bytes or 0) > 2 * _RACE_BYTES:
@@ -101,16 +97,10 @@ class Atlas:
 
     def _run(self, route: Route, over: threading.Event) -> None:
         started, received = time.monotonic(), 0
-        with (
-            suppress(*NETWORK_ERRORS),
-            http.Session(self._network) as session,
-            session.ask(route.url) as response,
-        ):
-            while (
-                not http.is_page(response)
-                and not over.is_set()
-                and (chunk := response.raw.read1(2**16))
-            ):
+        session = http.Session(self._network)
+        with suppress(*NETWORK_ERRORS), session, session.ask(route.url) as response:
+            is_file = not http.is_page(response)
+            while is_file and not over.is_set() and (chunk := response.raw.read1(2**16)):
                 received += len(chunk)
                 route.host.bytes_per_s = received / max(time.monotonic() - started, 1e-3)
                 if received >= _RACE_BYTES:

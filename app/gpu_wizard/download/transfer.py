@@ -15,16 +15,15 @@ from io import FileIO
 
 import requests
 
-from gpu_wizard.base.errors import Cancelled, WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import Cancelled, WizardError, _
 from gpu_wizard.download import http
-from gpu_wizard.download.routes import NETWORK_ERRORS, Atlas, Route
+from gpu_wizard.download.routes import NETWORK_ERRORS, MirrorSelector, Route
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.network import Network
 
 CONNECTIONS = 3
-STRIKES = 4  # tries in a row that bring nothing, before a host is given up for a file
+MOST_FAILURES = 4  # tries in a row that bring nothing, before a host is given up for a file
 PAUSE_S = 0.5
 SPEED_WINDOW_S = 3.0
 _REPORT_EVERY_S = 0.2
@@ -44,19 +43,25 @@ class Transfer:
 
 class Downloader:
     def __init__(self, cache: Cache, artifacts: Sequence[Artifact], network: Network) -> None:
-        self.cache, self._network, self.atlas = cache, network, Atlas(network)
+        self.cache, self._network = cache, network
+        self.mirrors = MirrorSelector(network)
         self.stop, self.writing = threading.Event(), threading.Lock()
-        self.transfers = [Transfer(each, cache.bytes_held(each)) for each in artifacts]
+        self.transfers = [Transfer(file, cache.bytes_held(file)) for file in artifacts]
+
+    @property
+    def artifacts(self) -> tuple[Artifact, ...]:
+        """With the hash and size of each file that has arrived."""
+        return tuple(transfer.artifact for transfer in self.transfers)
 
     def run(self, cancel: threading.Event, on_progress: Callable[[], None]) -> None:
         """Fetches all that it can, and then raises the first failure."""
         waiting: queue.SimpleQueue[Transfer] = queue.SimpleQueue()
-        for transfer in sorted(self.transfers, key=lambda each: -(each.artifact.size_bytes or 0)):
+        for transfer in sorted(self.transfers, key=lambda one: -(one.artifact.size_bytes or 0)):
             waiting.put(transfer)
-        self.atlas.measure(x.artifact for x in self.transfers if not self.cache.has(x.artifact))
+        self.mirrors.measure(file for file in self.artifacts if not self.cache.has(file))
         workers = [
             threading.Thread(target=self._work, args=(waiting,), daemon=True)
-            for _each in self.transfers[:CONNECTIONS]
+            for _transfer in self.transfers[:CONNECTIONS]
         ]
         try:
             for worker in workers:
@@ -85,9 +90,8 @@ class Downloader:
                 except queue.Empty:
                     return
                 try:
-                    if not (
-                        self.cache.has(transfer.artifact) or self.cache.recheck(transfer.artifact)
-                    ):
+                    file = transfer.artifact
+                    if not (self.cache.has(file) or self.cache.recheck(file)):
                         _Fetch(self, session, transfer).run()
                     transfer.done, failures = True, 0
                 except Exception as error:  # handed to the thread that called run()
@@ -100,7 +104,7 @@ class _Fetch:
     def __init__(self, owner: Downloader, session: http.Session, transfer: Transfer) -> None:
         self._owner, self._session, self._transfer = owner, session, transfer
         self._artifact = transfer.artifact
-        self._routes = owner.atlas.routes(transfer.artifact)
+        self._routes = owner.mirrors.routes(transfer.artifact)
         self._hash = hashlib.sha256()
 
     def run(self) -> None:
@@ -111,18 +115,16 @@ class _Fetch:
             with partial.open("a+b", buffering=0) as file:
                 last = self._complete(file)
             if artifact.sha256 in (None, digest := self._hash.hexdigest()):
-                self._transfer.artifact = replace(
-                    artifact, sha256=digest, size_bytes=self._transfer.held_bytes
-                )
+                size = self._transfer.held_bytes
+                self._transfer.artifact = replace(artifact, sha256=digest, size_bytes=size)
                 self._owner.cache.admit(self._transfer.artifact, partial)
                 return
             partial.unlink()
             self._transfer.held_bytes = 0
             if last and len(self._routes) > 1:
                 self._routes.remove(last)
-        message = _("{file} arrived damaged twice, and was thrown away.").format(
-            file=artifact.file_name
-        )
+        name = artifact.file_name
+        message = _("{file} arrived damaged twice, and was thrown away.").format(file=name)
         details = f"expected {artifact.sha256}\nreceived {digest}"
         raise WizardError("hash-mismatch", message, _("Retry, or use another source."), details)
 
@@ -140,38 +142,37 @@ class _Fetch:
             except NETWORK_ERRORS as error:
                 if getattr(getattr(error, "response", None), "status_code", None) == 416:
                     break  # there is nothing more; the hash will tell
-                self._blame(route, error, progressed=transfer.held_bytes > before)
+                self._record_failure(route, error, progressed=transfer.held_bytes > before)
         return route
 
     def _best_route(self) -> Route:
-        alive = [route for route in self._routes if route.strikes < STRIKES]
+        alive = [route for route in self._routes if route.failures < MOST_FAILURES]
         if not alive:
             raise http.failure(self._routes[0].url, self._routes[0].error or OSError())
         now = time.monotonic()
         route = min(
-            alive, key=lambda x: (max(x.host.not_before, now), x.strikes, -x.host.bytes_per_s)
+            alive, key=lambda it: (max(it.host.not_before, now), it.failures, -it.host.bytes_per_s)
         )
-        if self._owner.stop.wait(
-            max(route.host.not_before - now, PAUSE_S * max(route.strikes - 1, 0) ** 2)
-        ):
+        pause_s = PAUSE_S * max(route.failures - 1, 0) ** 2
+        if self._owner.stop.wait(max(route.host.not_before - now, pause_s)):
             raise Cancelled
         return route
 
-    def _blame(self, route: Route, error: Exception, progressed: bool) -> None:
+    def _record_failure(self, route: Route, error: Exception, progressed: bool) -> None:
         response = getattr(error, "response", None)
         status, route.error = getattr(response, "status_code", None), error
-        if (
-            status == 404
-            and route.listing
-            and route.follow_listing(self._session, self._artifact.file_name)
-        ):
+        name = self._artifact.file_name
+        if status == 404 and route.listing and route.follow_listing(self._session, name):
             return
         if response is not None and status in _BUSY:
             route.host.back_off(response.headers.get("Retry-After", ""))
-        final = isinstance(error, http.LoginPage) or (
-            status is not None and status < 500 and status not in _BUSY
-        )
-        route.strikes = STRIKES if final else 1 if progressed else route.strikes + 1
+        is_refusal = status is not None and status < 500 and status not in _BUSY
+        if is_refusal or isinstance(error, http.LoginPage):
+            route.failures = MOST_FAILURES
+        elif progressed:
+            route.failures = 1
+        else:
+            route.failures += 1
         if status != 404:
             route.host.bytes_per_s /= 4
 
@@ -198,14 +199,11 @@ class _Fetch:
 
     def _has_better_than(self, route: Route) -> bool:
         """A host that was never measured is worth a try only when this one crawls."""
-        others = [
-            x
-            for x in self._routes
-            if x is not route and not x.strikes and x.host.not_before < time.monotonic()
-        ]
-        for other in others:
-            other.host.bytes_per_s = other.host.bytes_per_s or _UNMEASURED_BYTES_PER_S
-        return any(other.host.bytes_per_s > 2 * route.host.bytes_per_s for other in others)
+        sound = (other.host for other in self._routes if other is not route and not other.failures)
+        hosts = [host for host in sound if host.not_before < time.monotonic()]
+        for host in hosts:
+            host.bytes_per_s = host.bytes_per_s or _UNMEASURED_BYTES_PER_S
+        return any(host.bytes_per_s > 2 * route.host.bytes_per_s for host in hosts)
 
     def _new_bytes(self, response: requests.Response) -> Iterator[bytes]:
         """From a host that ignores Range, the bytes that we hold are read past."""
@@ -239,9 +237,8 @@ def _chunks(response: requests.Response, may_wait: bool) -> Iterator[bytes]:
     while True:
         is_fast = received > _BLOCK_BYTES + _FAST_BYTES_PER_S * (time.monotonic() - started)
         # read1 gives one TLS record at most, yet allocates all that is asked for.
-        chunk = (
-            response.raw.read(_BLOCK_BYTES) if may_wait and is_fast else response.raw.read1(2**16)
-        )
+        raw = response.raw
+        chunk = raw.read(_BLOCK_BYTES) if may_wait and is_fast else raw.read1(2**16)
         if not chunk:
             return
         received += len(chunk)

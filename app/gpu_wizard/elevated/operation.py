@@ -6,16 +6,16 @@ import re
 import stat
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
 
-from gpu_wizard.base import process
+from gpu_wizard.base import WizardError, process
+from gpu_wizard.base.actions import Action, Command, Word, listing, perform
 
-Command = list[str]
 Outcome = dict[str, str]
 
 LOCK_WAIT_S, LOCK_TRIES = 10.0, 60
@@ -40,6 +40,18 @@ def matching(pattern: str, default: str = "") -> Any:
 
 
 @dataclass(frozen=True)
+class Places:
+    """Where an operation finds things. The defaults are for reading its commands."""
+
+    root: Path = Path("/")
+    file: Word = ""
+    scratch: Path = Path("TEMP")
+
+    def path(self, absolute: str) -> Path:
+        return self.root / absolute.lstrip("/")
+
+
+@dataclass(frozen=True)
 class Host:
     """The machine being changed. Tests give it a scratch root and stand-in programs."""
 
@@ -49,12 +61,12 @@ class Host:
     private_folder: Path | None = None  # where only administrators can write
 
     def path(self, absolute: str) -> Path:
-        return self.root / absolute.lstrip("/")
+        return Places(self.root).path(absolute)
 
     def ask(self, *argv: str) -> process.Result:
         return process.run(argv, variables=self.variables, shielded=True)
 
-    def run(self, argv: Command, must_succeed: bool = True) -> process.Result:
+    def run(self, argv: list[str], must_succeed: bool = True) -> process.Result:
         """Waits its turn behind another package manager, and is never killed."""
         for _try in range(LOCK_TRIES):
             self.log("$ " + " ".join(argv))
@@ -64,6 +76,7 @@ class Host:
                 on_stdout=self.log,
                 on_stderr=self.log,
                 shielded=True,
+                encoding=process.CONSOLE,
             )
             # Whatever the exit status, since ubuntu-drivers does not pass on apt-get's.
             if not (busy := _LOCK_BUSY.search(result.output)):
@@ -74,11 +87,14 @@ class Host:
             raise Failure(cause, f"{result.output[-8000:]}\n(exit status {result.exit_code})")
         return result
 
-    def write(self, absolute: str, text: str) -> None:
-        self.log(f"write {absolute}")
-        path = self.path(absolute)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8")
+    def perform(self, actions: Iterable[Action]) -> None:
+        def start(argv: list[str], command: Command) -> None:
+            self.run(argv, must_succeed=not command.may_fail)
+
+        try:
+            perform(actions, start, self.log, self.variables)
+        except WizardError as error:
+            raise Failure(error.problem.cause, error.problem.details) from None
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -95,7 +111,7 @@ class Host:
             if not stat.S_ISREG(seen.st_mode):
                 raise Failure("file-swapped", "not a plain file")
             # The flags cover a link or a pipe that was swapped in since the look above.
-            flags = sum(getattr(os, x, 0) for x in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+            flags = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
             with (
                 os.fdopen(os.open(source, flags), "rb") as original,
                 (folder / name).open("xb") as copy,
@@ -117,22 +133,26 @@ class Operation(ABC):
     system: ClassVar[str]  # a value of sys.platform
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            value = getattr(self, each.name)
-            valid = type(value) is each.type and (
-                re.fullmatch(each.metadata["pattern"], value)
+        for argument in fields(self):
+            value = getattr(self, argument.name)
+            valid = type(value) is argument.type and (
+                re.fullmatch(argument.metadata["pattern"], value)
                 if isinstance(value, str)
                 else 0 <= value < 10_000
             )
             if not valid:
-                raise Failure("refused", f"bad value for {each.name}: {value!r}")
+                raise Failure("refused", f"bad value for {argument.name}: {value!r}")
 
     @abstractmethod
-    def commands(self) -> list[Command]:
-        """What it will run, for the user to read before consenting."""
+    def actions(self, at: Places) -> Iterable[Action]: ...
 
-    @abstractmethod
-    def perform(self, host: Host) -> Outcome: ...
+    def commands(self) -> list[list[str]]:
+        """What it will do, for the user to read before consenting."""
+        return list(listing(self.actions(Places())))
+
+    def perform(self, host: Host) -> Outcome:
+        host.perform(self.actions(Places(host.root)))
+        return {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,3 +161,19 @@ class FileOperation(Operation):
 
     file: str = matching(r"(/|[A-Za-z]:\\|\\\\\w)[^\0]{1,1000}")
     sha256: str = matching(r"[0-9a-f]{64}")
+
+    file_name: ClassVar[str]  # of the private copy
+
+    def commands(self) -> list[list[str]]:
+        return list(listing(self.actions(Places(file=self.file_name))))
+
+    def trusted_sha256(self) -> str:
+        return self.sha256
+
+    def perform(self, host: Host) -> Outcome:
+        with host.staged(self.file, self.trusted_sha256(), self.file_name) as copy:
+            return self.perform_on(copy, host)
+
+    def perform_on(self, copy: Path, host: Host) -> Outcome:
+        host.perform(self.actions(Places(host.root, copy, copy.parent)))
+        return {}

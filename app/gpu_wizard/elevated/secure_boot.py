@@ -4,9 +4,9 @@ import re
 import secrets
 from pathlib import Path
 
-from gpu_wizard.elevated.operation import Command, Failure, Host, Outcome
+from gpu_wizard.elevated.operation import Failure, Host, Outcome
 
-COMMANDS: list[Command] = [
+COMMANDS: list[list[str]] = [
     ["mokutil", "--delete", "<module key, if it is only queued>"],
     ["mokutil", "--import", "<module key>"],
 ]

@@ -11,8 +11,8 @@ from typing import Any
 
 from gpu_wizard.base import registry
 from gpu_wizard.elevated import windows
-from gpu_wizard.elevated.nvidia import linux_cuda, linux_driver
-from gpu_wizard.elevated.nvidia import old_installers as legacy
+from gpu_wizard.elevated.nvidia import linux_cuda, linux_driver, old_installers
+from gpu_wizard.elevated.nvidia import windows as nvidia_windows
 from gpu_wizard.elevated.operation import Failure, Host, Operation
 
 OPERATIONS: dict[str, type[Operation]] = {
@@ -21,16 +21,16 @@ OPERATIONS: dict[str, type[Operation]] = {
         linux_driver.InstallLinuxDriver,
         linux_cuda.InstallLinuxCuda,
         linux_cuda.RegisterLibraries,
-        windows.InstallWindowsDriver,
-        windows.InstallWindowsCuda,
-        windows.AddWindowsCudnn,
+        nvidia_windows.InstallWindowsDriver,
+        nvidia_windows.InstallWindowsCuda,
+        nvidia_windows.AddWindowsCudnn,
         windows.InstallVcRuntime,
         windows.EnableLongPaths,
-        legacy.InstallWebDriver,
-        legacy.InstallMacCudaDriver,
-        legacy.InstallMacToolkit,
-        legacy.RunToolkitRunfile,
-        legacy.AddOldCudnn,
+        old_installers.InstallWebDriver,
+        old_installers.InstallMacCudaDriver,
+        old_installers.InstallMacToolkit,
+        old_installers.RunToolkitRunfile,
+        old_installers.AddOldCudnn,
     )
 }
 _UNIX_VARIABLES = {
@@ -46,9 +46,8 @@ def parse(request: bytes) -> Operation:
         kind = OPERATIONS[message["operation"]]
         operation = kind(**message["arguments"])
     except (ValueError, LookupError, TypeError) as error:
-        raise Failure(
-            "refused", f"not a known operation with its own arguments: {error!r}"
-        ) from None
+        details = f"not a known operation with its own arguments: {error!r}"
+        raise Failure("refused", details) from None
     if kind.system != sys.platform:
         raise Failure("refused", f"{kind.__name__} is not for this system")
     return operation

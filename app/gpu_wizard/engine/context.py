@@ -3,21 +3,22 @@
 import re
 import shlex
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
-from gpu_wizard.base import process
-from gpu_wizard.base.errors import UNEXPLAINED, Problem, WizardError
+from gpu_wizard.base import Problem, WizardError, _, process
+from gpu_wizard.base.actions import Action, Command, perform
+from gpu_wizard.base.errors import UNEXPLAINED
 from gpu_wizard.engine.elevation import Elevation
 from gpu_wizard.engine.events import Listener, Notice, Output, Verifying
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.network import Network
-from gpu_wizard.model.results import Verification
+from gpu_wizard.model.results import ProbeResult, Verification
 
-Outcome = TypeVar("Outcome")
+Answer = TypeVar("Answer")
 
 _UNSOLVABLE = re.compile("No solution found|Cannot solve the request")  # uv's and rattler's words
 _DISK_CAUSES = ("no-disk-space", "file-access", "long-paths")
@@ -45,7 +46,7 @@ class Context:
     elevation: Elevation
     explain: Callable[[Problem], Problem] = lambda problem: problem
     windowed: bool = False
-    insisted: bool = False  # the user asked for this very step again
+    forced: bool = False  # the user asked for this very step again
 
     @property
     def cache(self) -> Cache:
@@ -66,7 +67,10 @@ class Context:
         self.tally.verification = replace(self.tally.verification, **findings)
         self.emit(Verifying(self.tally.verification))
 
-    def distrusting(self, cache: Path, work: Callable[[], Outcome]) -> Outcome:
+    def report_result(self, name: str, result: ProbeResult) -> None:
+        self.report(frameworks=self.tally.verification.frameworks | {name: result})
+
+    def retry_without_cache(self, cache: Path, work: Callable[[], Answer]) -> Answer:
         """A tool that fails obscurely gets a second try, without its cache in case that is why."""
         was_used = cache.exists()
         try:
@@ -80,6 +84,14 @@ class Context:
         self.home.discard(cache)
         return work()
 
+    def perform(self, actions: Iterable[Action]) -> None:
+        def start(argv: list[str], command: Command) -> None:
+            variables = {**self.network.variables(), **command.variables}
+            failure = None if command.may_fail else command.failure or _("A system command failed.")
+            self.run(argv, failure, variables=variables, cwd=command.cwd, encoding=command.encoding)
+
+        perform(actions, start, self.log)
+
     def run(
         self,
         argv: process.Argv,
@@ -91,6 +103,7 @@ class Context:
         timeout_s: float | None = None,
         on_stdout: process.OnLine | None = None,
         announce: bool = True,
+        encoding: str = process.LOCALE,
     ) -> process.Result:
         """Runs a program into the step's log. If it fails, raises with `failure` (unless None)."""
         if announce:
@@ -104,6 +117,7 @@ class Context:
             cancel=self.cancel,
             on_stdout=on_stdout or self.log,
             on_stderr=self.log,
+            encoding=encoding,
         )
         if failure and not result.ok:
             details = f"{result.output[-8000:]}\n(exit status {result.exit_code})".strip()

@@ -16,9 +16,7 @@ from multiprocessing.connection import Client, Listener
 from pathlib import Path
 from typing import Any
 
-from gpu_wizard.base import child, i18n, process
-from gpu_wizard.base.errors import Cancelled, WizardError
-from gpu_wizard.base.i18n import N_, _
+from gpu_wizard.base import Cancelled, Problem, WizardError, _, child, i18n, process
 from gpu_wizard.elevated.operation import Operation, Outcome
 
 _PKEXEC_DISMISSED, _PKEXEC_FAILED = 126, 127
@@ -29,41 +27,6 @@ _SUDO_DECLINED = re.compile(
 _APPLESCRIPT = """on run argv
 do shell script (item 1 of argv) with prompt "GPU Wizard" with administrator privileges
 end run"""
-_REDOWNLOAD = N_("Retry the step that downloads it.")
-_FAILURES = {
-    "refused": (N_("The administrator’s helper refused this operation."), ""),
-    "package-lock": (
-        N_("Another program has been installing software for ten minutes."),
-        N_("Wait for the system’s updates to finish, then retry."),
-    ),
-    "no-driver-module": (
-        N_(
-            "No fitting driver module exists for the kernel, so "
-            "the new packages were removed again."
-        ),
-        N_("Install the system’s updates, restart, and retry."),
-    ),
-    "runfile-removed": (
-        N_(
-            "The driver from NVIDIA’s .run file was removed, and "
-            "the new one could not be installed."
-        ),
-        N_("Retry before you restart. To get the old driver back, run its .run file again."),
-    ),
-    "unsigned-module": (
-        N_("Secure Boot is on, and this system cannot sign the driver’s module."),
-        N_("Sign it as your distribution describes, or switch Secure Boot off."),
-    ),
-    "file-swapped": (
-        N_("The installer changed after it was downloaded, so it was not run."),
-        _REDOWNLOAD,
-    ),
-    "bad-signature": (
-        N_("The installer lacks its maker’s valid signature, so it was not run."),
-        _REDOWNLOAD,
-    ),
-    "installer-failed": (N_("The installer failed."), N_("Restart the computer, then retry.")),
-}
 
 
 class Elevation:
@@ -91,8 +54,7 @@ class Elevation:
             reply = {"cause": "step-failed", "details": repr(error)}
         if "outcome" in reply:
             return dict(reply["outcome"])
-        message, remedy = _FAILURES.get(reply["cause"], (N_("A system command failed."), ""))
-        raise WizardError(reply["cause"], _(message), _(remedy), reply["details"])
+        raise WizardError.of(Problem.for_code("operation", reply["cause"], reply["details"]))
 
     def close(self) -> None:
         self._connection = self._refusal = None
@@ -155,9 +117,8 @@ class Elevation:
 
     def _pkexec_then_sudo(self, argv: list[str]) -> WizardError:
         english = {"LC_ALL": "C"}
-        pkexec = process.run(
-            ["pkexec", "--disable-internal-agent", *argv], variables=english | {"SHELL": "/bin/sh"}
-        )
+        variables = english | {"SHELL": "/bin/sh"}
+        pkexec = process.run(["pkexec", "--disable-internal-agent", *argv], variables=variables)
         if pkexec.exit_code == _PKEXEC_DISMISSED or "Not authorized" in pkexec.stderr:
             return declined(pkexec.output)
         # It had no agent or no bus, or it is not installed.
@@ -165,9 +126,8 @@ class Elevation:
         if not (could_not_ask and shutil.which("sudo")):
             return _unavailable(pkexec.output)
         asking = {"SUDO_ASKPASS": self._askpass()} if self._windowed else {}
-        sudo = process.run(
-            ["sudo", "-k", *(["-A"] if asking else []), "--", *argv], variables=english | asking
-        )
+        options = ["-k", "-A"] if asking else ["-k"]
+        sudo = process.run(["sudo", *options, "--", *argv], variables=english | asking)
         said = f"{pkexec.output}\n{sudo.output}"
         return declined(said) if _SUDO_DECLINED.search(sudo.stderr) else _unavailable(said)
 
@@ -195,12 +155,8 @@ def declined(details: str) -> WizardError:
 
 
 def _unavailable(details: str) -> WizardError:
-    return WizardError(
-        "elevation-unavailable",
-        _("There is no way to act as administrator from here."),
-        _(
-            "Ask an administrator to run the commands under "
-            "“Details”, or choose again without them."
-        ),
-        details,
+    message = _("There is no way to act as administrator from here.")
+    remedy = _(
+        "Ask an administrator to run the commands under “Details”, or choose again without them."
     )
+    return WizardError("elevation-unavailable", message, remedy, details)

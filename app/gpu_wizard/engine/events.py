@@ -2,26 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import Literal
 
-from gpu_wizard.base.errors import Problem
+from gpu_wizard.model.journal import Record
 from gpu_wizard.model.results import Verification
-
-State = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
-
-
-class Stage(IntEnum):
-    DOWNLOAD = 1
-    INSTALL = 2
-    VERIFY = 3
-
-
-@dataclass(frozen=True)
-class Record:
-    state: State = "pending"
-    seconds: float | None = None
-    problem: Problem | None = None
 
 
 @dataclass(frozen=True)

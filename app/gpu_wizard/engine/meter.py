@@ -3,8 +3,7 @@
 import time
 from collections import deque
 
-from gpu_wizard.base import units
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _, units
 from gpu_wizard.engine.events import Downloading, FileProgress
 
 _WINDOW_S = 3.0

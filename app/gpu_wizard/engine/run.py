@@ -10,21 +10,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gpu_wizard.base import power
-from gpu_wizard.base.errors import (
-    RESTART_NEEDED,
-    UNEXPLAINED,
-    BadInput,
-    Cancelled,
-    Problem,
-    WizardError,
-)
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import BadInput, Cancelled, Problem, WizardError, _, power
+from gpu_wizard.base.errors import RESTART_NEEDED, UNEXPLAINED
 from gpu_wizard.engine.context import Context, Tally
 from gpu_wizard.engine.elevation import Elevation
-from gpu_wizard.engine.events import Listener, Record, Stage, State, StepChanged
-from gpu_wizard.engine.step import Step
+from gpu_wizard.engine.events import Listener, StepChanged
+from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.model.home import Home
+from gpu_wizard.model.journal import Record, State
 from gpu_wizard.model.network import Network
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -49,7 +42,7 @@ class Run:
         self._emit: Listener = lambda _event: None
         self.records: dict[str, Record] = {}
         for step in steps:
-            self.records[step.id] = self._believed(step, (records or {}).get(step.id, Record()))
+            self.records[step.id] = self._reconciled(step, (records or {}).get(step.id, Record()))
 
     def in_state(self, *states: State) -> list[Step]:
         return [step for step in self.steps.values() if self.records[step.id].state in states]
@@ -60,7 +53,8 @@ class Run:
 
     @property
     def awaits_restart(self) -> bool:
-        return any(x.problem and x.problem.cause == RESTART_NEEDED for x in self.records.values())
+        problems = filter(None, (record.problem for record in self.records.values()))
+        return any(problem.cause == RESTART_NEEDED for problem in problems)
 
     def admin_commands(self) -> list[list[str]]:
         """What is still to run as administrator."""
@@ -70,16 +64,15 @@ class Run:
     def reopen(self, step_id: str) -> set[str]:
         """Makes one step due again. Returns it with the steps that wait on it, and their needs."""
         if step_id not in self.steps:
-            raise BadInput(
-                _("The last run has no step called “{step}”.").format(step=step_id),
-                _("Its steps are: {steps}.").format(steps=", ".join(self.steps)),
-            )
+            message = _("The last run has no step called “{step}”.").format(step=step_id)
+            remedy = _("Its steps are: {steps}.").format(steps=", ".join(self.steps))
+            raise BadInput(message, remedy)
         self._forced.add(step_id)
         waiting = self._dependents(step_id)
         self._set(step_id, Record())
-        for each in waiting:
-            if self.records[each].state != "done":
-                self._set(each, Record())
+        for later in waiting:
+            if self.records[later].state != "done":
+                self._set(later, Record())
         related = {step_id, *waiting}
         for step in reversed(self.steps.values()):
             if step.id in related:
@@ -92,16 +85,17 @@ class Run:
         for step in self.in_state("failed", "skipped", "blocked"):
             self._set(step.id, Record())
 
-    def has_hope(self, after: Stage) -> bool:
+    def can_continue_after(self, stage: Stage) -> bool:
         """Whether some later step is free of the failures so far."""
         stuck = self.in_state("failed", "skipped", "blocked")
-        lost = {each for step in stuck for each in self._dependents(step.id)}
-        return any(x.stage > after and x.needs and x.id not in lost for x in self.steps.values())
+        lost = {later for step in stuck for later in self._dependents(step.id)}
+        following = (step for step in self.steps.values() if step.stage > stage and step.needs)
+        return any(step.id not in lost for step in following)
 
     def skip(self, step_id: str) -> None:
-        for each in (step_id, *self._dependents(step_id)):
-            if self.records[each].state != "done":
-                self._set(each, Record("skipped"))
+        for skipped in (step_id, *self._dependents(step_id)):
+            if self.records[skipped].state != "done":
+                self._set(skipped, Record("skipped"))
         self._store()
 
     def execute(
@@ -142,9 +136,12 @@ class Run:
                 self._emit = lambda _event: None
 
     def as_json(self, commands: bool = False) -> list[dict[str, Any]]:
-        return [
-            {
+        listed = []
+        for step, record in zip(self.steps.values(), self.records.values(), strict=True):
+            entry = {
                 "id": step.id,
+                "kind": step.kind,
+                "environment": step.environment and step.environment.name,
                 "title": step.title,
                 "needs": list(step.needs),
                 "admin": step.admin,
@@ -152,12 +149,10 @@ class Run:
                 "seconds": record.seconds and round(record.seconds, 2),
                 "problem": record.problem and vars(record.problem),
             }
-            | ({"commands": step.commands()} if commands else {})
-            for step in self.steps.values()
-            for record in [self.records[step.id]]
-        ]
+            listed.append(entry | {"commands": step.commands()} if commands else entry)
+        return listed
 
-    def _believed(self, step: Step, record: Record) -> Record:
+    def _reconciled(self, step: Step, record: Record) -> Record:
         """The machine outranks the journal, wherever the step can ask it."""
         done = step.is_done()
         if done is None:
@@ -177,9 +172,9 @@ class Run:
         self._store()
 
     def _perform(self, step: Step, context: Callable[..., Context]) -> None:
-        for each in self._dependents(step.id):
-            if self.records[each].state == "done":  # to be checked again, after this step
-                self._set(each, Record())
+        for later in self._dependents(step.id):
+            if self.records[later].state == "done":  # to be checked again, after this step
+                self._set(later, Record())
         self._set(step.id, Record("running"))
         self._store()
         self.performed.append(step.id)
@@ -188,9 +183,8 @@ class Run:
             log = self.home.log(step.id)
             log.parent.mkdir(exist_ok=True)
             with log.open("w", encoding="utf-8", errors="replace") as log_file:
-                step.run(
-                    context(step_id=step.id, log_file=log_file, insisted=step.id in self._forced)
-                )
+                forced = step.id in self._forced
+                step.run(context(step_id=step.id, log_file=log_file, forced=forced))
         except Cancelled:
             self._set(step.id, Record())
             self._store()
@@ -198,9 +192,9 @@ class Run:
         except Exception as error:  # one step's crash leaves the others standing
             problem = self._explain(problem_of(error))
         self._forced.discard(step.id)
-        state: State = (
-            "done" if not problem else "blocked" if problem.cause == RESTART_NEEDED else "failed"
-        )
+        state: State = "done"
+        if problem:
+            state = "blocked" if problem.cause == RESTART_NEEDED else "failed"
         self._set(step.id, Record(state, time.monotonic() - started, problem))
 
     def _explain(self, problem: Problem) -> Problem:

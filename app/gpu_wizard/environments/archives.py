@@ -1,17 +1,14 @@
-"""Plain archives from NVIDIA and Julia: finding them in a manifest, and unpacking them."""
+"""Plain archives from a vendor's site: finding them in a manifest, and unpacking them."""
 
 import posixpath
 import shutil
 import sys
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING
 
-from gpu_wizard.base import files
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import WizardError, _, files
+from gpu_wizard.catalog import Framework
 from gpu_wizard.download import http
 from gpu_wizard.engine.context import Context
 from gpu_wizard.environments.fallback import from_any_address
@@ -23,20 +20,17 @@ if TYPE_CHECKING or sys.version_info >= (3, 11, 4):
 else:  # Debian 12's Python cannot yet keep an archive inside its folder
     from backports import tarfile
 
-_Part = tuple[str, str, str, Any]  # name, version, path under the source, and its entry
 
-_NVIDIA_PLATFORMS = {"linux-64": "linux-x86_64", "win-64": "windows-x86_64"}
-_JULIA_FILES = {"win-64": ("x86_64-w64-mingw32", "zip")}
-
-
-def resolve(wanted: Archives, platform: str, context: Context) -> list[Artifact]:
+def resolve(
+    wanted: Archives, platform: str, framework: Framework, context: Context
+) -> list[Artifact]:
     listing = wanted.manifest
 
     def read_at(address: str) -> list[Artifact]:
         url = f"{address}/{listing.path}"
         manifest = http.get_json(url, context.network)
-        reader = _julia if listing.source == "julia" else _nvidia
         try:
+            parts = framework.archive_parts(manifest, wanted, platform)
             return [
                 Artifact(
                     kind="archive",
@@ -49,30 +43,13 @@ def resolve(wanted: Archives, platform: str, context: Context) -> list[Artifact]
                     size_bytes=int(entry["size"]),
                     sha256=entry["sha256"],
                 )
-                for name, version, path, entry in reader(manifest, wanted, platform)
+                for name, version, path, entry in parts
             ]
         except (LookupError, TypeError, ValueError) as error:
             message = _("The list at {url} lacks a part that is needed: {part}")
             raise WizardError("manifest-incomplete", message.format(url=url, part=error)) from error
 
     return from_any_address(listing.source, read_at, context)
-
-
-def _nvidia(manifest: Any, wanted: Archives, platform: str) -> Iterator[_Part]:
-    system, folder = _NVIDIA_PLATFORMS[platform], posixpath.dirname(wanted.manifest.path)
-    for part in wanted.parts:
-        name = part.removesuffix("?")
-        if part == name or system in manifest.get(name, {}):
-            entry = manifest[name][system]
-            entry = entry[wanted.variant] if wanted.variant else entry
-            yield name, manifest[name]["version"], f"{folder}/{entry['relative_path']}", entry
-
-
-def _julia(manifest: Any, wanted: Archives, platform: str) -> Iterator[_Part]:
-    (version,) = wanted.parts
-    entries = {(each["triplet"], each["extension"]): each for each in manifest[version]["files"]}
-    entry = entries[_JULIA_FILES[platform]]
-    yield "julia", version, "bin/" + urlsplit(entry["url"]).path.partition("/bin/")[2], entry
 
 
 def unpack(archive: Path, target: Path, scratch: Path) -> None:

@@ -11,13 +11,13 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from gpu_wizard.base import files
-from gpu_wizard.base.errors import Cancelled
+from gpu_wizard.base import Cancelled, files
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.model.cache import Cache, sha256_of
 from gpu_wizard.model.environment import Environment
@@ -35,18 +35,19 @@ class Entry(NamedTuple):
 
 def top_names(environment: Environment) -> set[str]:
     """What the conda packages have put directly into the environment's folder."""
-    return {x.path.relative_to(environment.prefix).parts[0] for x in _conda_entries(environment)}
+    paths = (entry.path for entry in _conda_entries(environment))
+    return {path.relative_to(environment.prefix).parts[0] for path in paths}
 
 
 def came_from_our_cache(environment: Environment) -> bool:
     """rattler notes where each package lay, which still shows whose folder this is."""
-    origins = (Path(each.get("extracted_package_dir", "")) for each in _conda_records(environment))
-    return any(each.parent == environment.home.unpacked("conda") for each in origins)
+    origins = (record.get("extracted_package_dir", "") for record in _conda_records(environment))
+    return any(Path(origin).parent == environment.home.unpacked("conda") for origin in origins)
 
 
 def replacing_conda(environment: Environment) -> list[str]:
     """The wheels that pip or uv has put in place of a conda package, such as setuptools."""
-    from_conda = {_project(each.path.parent) for each in _conda_entries(environment)}
+    from_conda = {_project(entry.path.parent) for entry in _conda_entries(environment)}
     return sorted(from_conda & set(map(_project, _wheel_folders(environment))))
 
 
@@ -56,14 +57,14 @@ def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Entry
     if receipt is None:
         return
     from_wheels = list(_wheel_entries(environment))
-    listed = {each.package for each in from_wheels}
+    listed = {entry.package for entry in from_wheels}
     entries = [*from_wheels, *_conda_entries(environment, but=listed)]
     accepted = defaultdict(set)  # packages may overwrite each other's files
     for entry in entries:
         accepted[entry.path].add(entry.sha256)
     ours = {"conda": receipt.conda, "wheel": receipt.wheels}
     lock, cache = environment.lock(), Cache(environment.home.files)
-    wheels = {x.package: cache.path(x) for x in lock.of_kind("wheel")} if lock else {}
+    wheels = {file.package: cache.path(file) for file in lock.of_kind("wheel")} if lock else {}
     for entry in entries:
         if cancel.is_set():
             raise Cancelled
@@ -73,7 +74,7 @@ def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Entry
             or (wheel and _is_as_shipped(entry.path, wheel, environment.site_packages))
         ):
             yield entry
-    taken_over = {_project(each.path.parent) for each in entries if each.kind == "conda"}
+    taken_over = {_project(entry.path.parent) for entry in entries if entry.kind == "conda"}
     for name in set(receipt.wheels) - listed - taken_over:  # not even its list of files is left
         yield Entry("wheel", name, environment.site_packages / name)
 
@@ -111,30 +112,34 @@ def _conda_entries(environment: Environment, but: set[str] | None = None) -> Ite
     for record in _conda_records(environment):
         with suppress(LookupError, TypeError):
             paths = record["paths_data"]["paths"]
-            if but and but & {_project(Path(each["_path"]).parent) for each in paths}:
+            if but and but & {_project(Path(file["_path"]).parent) for file in paths}:
                 continue
-            for each in paths:
-                as_packed = each["path_type"] == "hardlink" and not each.get("prefix_placeholder")
-                path = environment.prefix / each["_path"]
-                yield Entry("conda", record["name"], path, each["sha256"] if as_packed else None)
+            for file in paths:
+                as_packed = file["path_type"] == "hardlink" and not file.get("prefix_placeholder")
+                path = environment.prefix / file["_path"]
+                yield Entry("conda", record["name"], path, file["sha256"] if as_packed else None)
 
 
 def _wheel_folders(environment: Environment) -> list[Path]:
     folders = environment.site_packages.glob("*.dist-info")
-    return [x for x in folders if read_or_empty(x / "INSTALLER").strip() in ("pip", "uv")]
+    return [info for info in folders if read_or_empty(info / "INSTALLER").strip() in ("pip", "uv")]
 
 
 def _wheel_entries(environment: Environment) -> Iterator[Entry]:
-    site = environment.site_packages
     for folder in _wheel_folders(environment):
-        with suppress(ValueError, csv.Error):
-            for name, digest, _size in csv.reader(read_or_empty(folder / "RECORD").splitlines()):
-                algorithm, _equals, encoded = digest.partition("=")
-                sha256 = base64.urlsafe_b64decode(encoded + "==").hex()
-                path = Path(os.path.normpath(site / name))
-                yield Entry(
-                    "wheel", _project(folder), path, sha256 if algorithm == "sha256" else None
-                )
+        with suppress(OSError, ValueError, TypeError, csv.Error):  # a damaged RECORD
+            for file in _Recorded(folder).files or ():
+                sha256 = None
+                if file.hash and file.hash.mode == "sha256":
+                    sha256 = base64.urlsafe_b64decode(file.hash.value + "==").hex()
+                path = Path(os.path.normpath(environment.site_packages / file))
+                yield Entry("wheel", _project(folder), path, sha256)
+
+
+class _Recorded(metadata.PathDistribution):
+    def locate_file(self, path: Any) -> Path:
+        """Since Python 3.12, `files` leaves out those that are missing, which are what we seek."""
+        return Path()
 
 
 def _project(folder: Path) -> str:

@@ -1,11 +1,10 @@
 """conda-forge packages, through py-rattler in a child process."""
 
+import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from gpu_wizard.base import child
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import WizardError, _, child
 from gpu_wizard.download import http
 from gpu_wizard.engine.context import Context
 from gpu_wizard.environments.fallback import from_any_address
@@ -22,9 +21,8 @@ def resolve(recipe: Recipe, context: Context) -> list[Artifact]:
         try:
             return _solve(recipe, address or "conda-forge", context)
         except WizardError as error:
-            raise http.diagnosed(
-                error, context.network, address and f"{address}/noarch/repodata.json"
-            ) from None
+            index = address and f"{address}/noarch/repodata.json"
+            raise http.diagnosed(error, context.network, index) from None
 
     return from_any_address("conda-forge", solve_at, context)
 
@@ -66,8 +64,8 @@ def link(
 ) -> None:
     """Makes the prefix hold these conda packages, and those to keep. Needs no network."""
     packages = [
-        {"record": each.record, "sha256": each.sha256, "path": str(context.cache.path(each))}
-        for each in artifacts
+        {"record": file.record, "sha256": file.sha256, "path": str(context.cache.path(file))}
+        for file in artifacts
     ]
     for artifact in artifacts:
         context.log(f"+ {artifact.package} {artifact.version}")
@@ -94,11 +92,11 @@ def _virtual_packages(recipe: Recipe) -> dict[str, str]:
 def _ask(request: child.Message, context: Context, failure: str) -> list[child.Message]:
     replies: list[child.Message] = []
     context.run(
-        child.command("conda"),
+        child.command("environments.rattler_child"),
         failure,
-        stdin=child.request_bytes(request),
+        stdin=json.dumps(request).encode(),
         on_stdout=child.replies_to(replies.append, context.log),
-        variables=http.tool_variables(context.network),
+        variables=context.network.variables(),
         announce=False,
     )
     if replies and "error" in replies[-1]:

@@ -1,130 +1,74 @@
-"""The steps that make an environment pleasant and safe to use."""
+"""The step that makes an environment pleasant and safe to use."""
 
-import json
-import os
-import re
-import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from gpu_wizard.base import files
-from gpu_wizard.base.versions import numbers
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.choose.recipes import other_cudnns
-from gpu_wizard.engine.context import Context
-from gpu_wizard.engine.step import Step
-from gpu_wizard.environments import activation
-from gpu_wizard.environments.activation import Setup
-from gpu_wizard.frameworks import FRAMEWORKS
-from gpu_wizard.frameworks import julia_steps as julia
-from gpu_wizard.frameworks import tensorflow_steps as tensorflow
-from gpu_wizard.hardware.nvidia import toolkit_steps as toolkit
-from gpu_wizard.hardware.nvidia.legacy import places
-from gpu_wizard.model.environment import Environment, environments
-
-_SETUPS = {"tensorflow": tensorflow.setup, "julia": julia.setup, "toolkit": toolkit.setup}
+from gpu_wizard.base.actions import Action, Edit, Write
+from gpu_wizard.base.requirements import as_constraint, pinned_version
+from gpu_wizard.catalog import Framework, Vendor
+from gpu_wizard.engine.step import SimpleStep
+from gpu_wizard.environments import shell_edits
+from gpu_wizard.model.activation import Activation
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.network import Network
 
 
 @dataclass(frozen=True, kw_only=True)
-class Configure(Step):
+class Configure(SimpleStep):
     """Pins the GPU build, and writes the variables and links that the framework needs."""
 
+    kind: str = "configure"
     environment: Environment
     build: Build
+    framework: Framework
+    vendor: Vendor
 
-    def is_done(self) -> bool:
-        setup = self.setup()
-        return all(_reads(path, text) for path, text in setup.texts.items()) and all(
-            map(Path.exists, setup.links)
-        )
+    def activation(self) -> Activation:
+        own = self.framework.activation(self.environment, self.build)
+        if self.framework.importable:
+            return own | self.vendor.activation(self.environment, self.build)
+        return own
 
-    def run(self, context: Context) -> None:
-        setup = self.setup()
-        for path, text in setup.texts.items():
-            context.log(str(path))
-            files.write_atomically(path, text)
-        for link, target in setup.links.items():
-            files.remove(link)
-            link.symlink_to(os.path.relpath(target, link.parent))
+    def actions_on(self, network: Network) -> Iterator[Action]:
+        activation = self.activation()
+        yield from activation.files
+        yield from self._activation_scripts(activation)
+        yield from self._pins()
 
-    def setup(self) -> Setup:
-        environment = self.environment
-        own = _SETUPS.get(environment.name)
-        if self.build.is_old:
-            setup = places.setup(environment, self.build)
-        else:
-            setup = (own(environment, self.build) if own else Setup()) | self._compiler()
-        return setup | Setup(texts=activation.scripts(environment, setup) | self._pins())
+    def _activation_scripts(self, activation: Activation) -> Iterator[Action]:
+        environment, site = self.environment, self.environment.site_packages
+        in_python = Activation(paths={"PATH": environment.program_folders}) | activation
+        in_shell = Activation({"CONDA_PREFIX": str(environment.prefix)}) | in_python
+        startup = site / "gpu_wizard_environment.py"
+        yield Edit(shell_edits.python_startup, [startup, *in_python.settings()])
+        yield Write(startup.with_suffix(".pth"), f"import {startup.stem}\n")
 
-    def _compiler(self) -> Setup:
-        """Lends the home's toolkit to a framework of the same CUDA major, for extensions."""
-        if not self.build.cuda or not FRAMEWORKS[self.environment.name].importable:
-            return Setup()
-        for other in environments(self.environment.home):
-            receipt = other.receipt()
-            if other.name == "toolkit" and receipt and receipt.cuda:
-                same = numbers(receipt.cuda)[0] == numbers(self.build.cuda)[0]
-                return toolkit.for_extensions(other) if same else Setup()
-        return Setup()
+        script = environment.activation_script
+        # The hook serves "conda activate"; its name sorts after those of conda's own packages.
+        hook = environment.prefix / f"etc/conda/activate.d/zz-gpu-wizard{script.suffix}"
+        for path, prompt, variables in (
+            (script, environment.name, in_shell),
+            (hook, "", activation),
+        ):
+            words = [prompt, *variables.settings()]
+            if environment.windows:
+                yield Edit(shell_edits.batch_script, [path, environment.home.envs, *words])
+            else:
+                yield Edit(shell_edits.shell_script, [path, *words])
 
-    def _pins(self) -> dict[Path, str]:
-        environment, recipe = self.environment, self.environment.recipe
-        constraints = environment.prefix / "constraints.txt"
+    def _pins(self) -> Iterator[Action]:
+        prefix, recipe = self.environment.prefix, self.environment.recipe
+        wanted = (*recipe.wheels, *self.framework.from_conda(self.build))
+        pip_pins = [as_constraint(wheel) for wheel in wanted if pinned_version(wheel)]
+        pip_pins += [*recipe.pins, *self.vendor.exclusions(self.build)]
+        yield Write(prefix / "constraints.txt", _lines(dict.fromkeys(pip_pins)))
+        settings = prefix / ("pip.ini" if self.environment.windows else "pip.conf")
+        yield Edit(shell_edits.pip_settings, [settings, prefix / "constraints.txt"])
         conda_pins = [f"python {recipe.python}.*", *recipe.conda]
         conda_pins += [f"{name} <0.0a0" for name in recipe.conda_twins]  # nothing satisfies it
-        return {
-            constraints: "".join(f"{line}\n" for line in pip_constraints(environment, self.build)),
-            # As an address, because pip splits this value at spaces.
-            environment.prefix / ("pip.ini" if environment.windows else "pip.conf"): (
-                f"[install]\nconstraint = {constraints.as_uri()}\n"
-            ),
-            environment.prefix / "conda-meta/pinned": "".join(f"{line}\n" for line in conda_pins),
-        }
+        yield Write(prefix / "conda-meta/pinned", _lines(conda_pins))
 
 
-def pip_constraints(environment: Environment, build: Build) -> list[str]:
-    recipe = environment.recipe
-    lines = [re.sub(r"\[.*\]", "", each) for each in recipe.wheels if "==" in each]
-    if environment.name == "torch" and build.source == "conda-forge":
-        lines += [f"torch=={build.version}"]
-    return list(dict.fromkeys([*lines, *recipe.pins, *other_cudnns(build)]))
-
-
-@dataclass(frozen=True, kw_only=True)
-class RegisterKernel(Step):
-    """Lists the environment in Jupyter and VS Code: one small file outside the home."""
-
-    environment: Environment
-    label: str
-
-    @property
-    def path(self) -> Path:
-        return _jupyter_data() / "kernels" / f"gpu-wizard-{self.environment.name}" / "kernel.json"
-
-    @property
-    def text(self) -> str:
-        argv = [str(self.environment.python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        name = f"{self.label} (GPU Wizard)"
-        return json.dumps({"argv": argv, "display_name": name, "language": "python"}, indent=1)
-
-    def is_done(self) -> bool:
-        return self.environment.python.exists() and _reads(self.path, self.text)
-
-    def run(self, context: Context) -> None:
-        context.log(str(self.path))
-        self.environment.note(outside=(str(self.path),))
-        files.write_atomically(self.path, self.text)
-
-
-def _jupyter_data() -> Path:
-    if chosen := os.environ.get("JUPYTER_DATA_DIR"):
-        return Path(chosen)
-    if sys.platform == "win32":
-        return Path(os.environ["APPDATA"], "jupyter")
-    if sys.platform == "darwin":
-        return Path.home() / "Library/Jupyter"
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "jupyter")
-
-
-def _reads(path: Path, text: str) -> bool:
-    return path.is_file() and path.read_bytes() == text.encode()
+def _lines(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import WizardError, _
 from gpu_wizard.engine.context import Context
 
 Answer = TypeVar("Answer")
@@ -15,7 +14,7 @@ def from_any_address(source: str, ask: Callable[[str], Answer], context: Context
     addresses, silent = context.network.addresses(source), context.tally.silent_addresses
     errors = []
     # One that has failed before in this run goes last, so that its time-out is paid once.
-    for address in sorted(addresses, key=lambda each: (source, each) in silent):
+    for address in sorted(addresses, key=lambda address: (source, address) in silent):
         try:
             answer = ask(address)
         except WizardError as error:

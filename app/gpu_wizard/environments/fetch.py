@@ -3,27 +3,30 @@
 import re
 import sys
 import tempfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from gpu_wizard.base import files, units
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
-from gpu_wizard.base.versions import minor
+from gpu_wizard.base import WizardError, _, files, minor, units
+from gpu_wizard.base.actions import Action, Call
+from gpu_wizard.base.requirements import package_name
+from gpu_wizard.catalog import Framework
+from gpu_wizard.download.routes import MirrorSelector
 from gpu_wizard.download.transfer import Downloader, Transfer
 from gpu_wizard.engine.context import Context
-from gpu_wizard.engine.events import Downloading, FileProgress, Stage
-from gpu_wizard.engine.step import Step
-from gpu_wizard.environments import archives, conda, wheels
-from gpu_wizard.environments import preunpack as ahead
+from gpu_wizard.engine.events import Downloading, FileProgress
+from gpu_wizard.engine.step import Stage, Step
+from gpu_wizard.environments import archives, conda, preunpack, wheels
 from gpu_wizard.environments.install import is_installed
-from gpu_wizard.hardware.detect import describe
+from gpu_wizard.model.build import Build
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Artifact, Lock
+from gpu_wizard.model.machine import this_system
+from gpu_wizard.model.network import Network, public
 from gpu_wizard.model.recipe import Recipe
 
 # Unpacked size over download size, measured on CUDA PyTorch (wheels) and CPU PyTorch (conda).
@@ -32,23 +35,32 @@ _UNPACKED_RATIO = {"wheel": 2.0, "archive": 2.5, "conda": 5.0}
 
 @dataclass(frozen=True, kw_only=True)
 class Resolve(Step):
+    kind: str = "resolve"
     environment: Environment
+    build: Build
+    framework: Framework
+    download_id: str
     stage = Stage.DOWNLOAD
 
     def is_done(self) -> bool:
         return self.environment.lock() is not None
 
     def run(self, context: Context) -> None:
-        recipe = self.environment.recipe
-        lock = context.distrusting(context.home.lists, lambda: resolve(recipe, context))
+        work = partial(resolve, self.environment.recipe, self.build, self.framework, context)
+        lock = context.retry_without_cache(context.home.lists, work)
         files.save(self.environment.lock_file, lock)
         if not is_installed(self.environment):  # so that the total is known before any download
             transfers = Downloader(context.cache, lock.artifacts, context.network).transfers
-            announce(f"download:{self.environment.name}", transfers, context)
+            announce(self.download_id, transfers, context)
+
+    def script(self, network: Network) -> Iterator[Action]:
+        message = _("Files fixed when this script was written: {count}")
+        yield Call("say", [message.format(count=len(self.environment.required_lock().artifacts))])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Download(Step):
+    kind: str = "download"
     environment: Environment
     others: tuple[Environment, ...] = ()  # those that will need room after this one
     stage = Stage.DOWNLOAD
@@ -57,47 +69,60 @@ class Download(Step):
         return is_fetched(self.environment)
 
     def run(self, context: Context) -> None:
-        lock = self.environment.lock()
-        assert lock
-        due = (each.lock() for each in (self.environment, *self.others) if not is_installed(each))
-        check_room_for({x for each in due if each for x in each.artifacts}, context.home)
+        lock = self.environment.required_lock()
+        due = (made.lock() for made in (self.environment, *self.others) if not is_installed(made))
+        check_room_for({file for one in due if one for file in one.artifacts}, context.home)
         downloader = Downloader(context.cache, lock.artifacts, context.network)
         head_start: AbstractContextManager[None] = nullcontext()
         if lock.of_kind("wheel"):
             python = interpreter_for_uv(context)
-            head_start = ahead.unpacking(downloader.transfers, lock.recipe, python, context)
+            head_start = preunpack.unpacking(downloader.transfers, lock.recipe, python, context)
         try:
             with head_start:
                 download(downloader, context)
         finally:  # keeps the hashes of files whose source gave none
-            artifacts = tuple(transfer.artifact for transfer in downloader.transfers)
-            if artifacts != lock.artifacts:
-                files.save(self.environment.lock_file, replace(lock, artifacts=artifacts))
+            if downloader.artifacts != lock.artifacts:
+                hashed = replace(lock, artifacts=downloader.artifacts)
+                files.save(self.environment.lock_file, hashed)
+
+    def script(self, network: Network) -> Iterator[Action]:
+        for artifact in self.environment.required_lock().artifacts:
+            yield fetch_in_script(f"{self.environment.name}.{artifact.kind}", artifact, network)
 
 
-def resolve(recipe: Recipe, context: Context) -> Lock:
+def resolve(recipe: Recipe, build: Build, framework: Framework, context: Context) -> Lock:
     artifacts = conda.resolve(recipe, context)
     if recipe.wheels:
-        artifacts += _wheels_beside(artifacts, recipe, context)
+        provided = list(map(package_name, framework.from_conda(build)))
+        held = _python_packages(artifacts) if provided else {}
+        found = wheels.resolve(recipe, interpreter_for_uv(context), context, held, provided)
+        artifacts += [wheel for wheel in found if held.get(wheel.package) != wheel.version]
     for wanted in recipe.archives:
-        artifacts += archives.resolve(wanted, recipe.platform, context)
+        artifacts += archives.resolve(wanted, recipe.platform, framework, context)
     return Lock(recipe, tuple(artifacts))
 
 
-def _wheels_beside(from_conda: list[Artifact], recipe: Recipe, context: Context) -> list[Artifact]:
-    """A framework that conda supplies must not come again from PyPI, for an extra's sake."""
-    has_torch = any(each.package == "pytorch" for each in from_conda)
-    provided = ("torch", "torchvision", "torchaudio") if has_torch else ()
-    for_python = (
-        x
-        for x in from_conda
-        if has_torch and any(y.startswith("python ") for y in x.record.get("depends", ()))
-    )
-    held = {
-        each.package: each.version for each in for_python if re.fullmatch(r"[\d.]+", each.version)
+def _python_packages(from_conda: Iterable[Artifact]) -> dict[str, str]:
+    """What came with a framework from conda must not come again from PyPI, for an extra's sake."""
+    return {
+        file.package: file.version
+        for file in from_conda
+        if any(need.startswith("python ") for need in file.record.get("depends", ()))
+        and re.fullmatch(r"[\d.]+", file.version)
     }
-    found = wheels.resolve(recipe, interpreter_for_uv(context), context, held, provided)
-    return [each for each in found if held.get(each.package) != each.version]
+
+
+def fetch(artifacts: Sequence[Artifact], cache: Cache, context: Context) -> tuple[Artifact, ...]:
+    """Returns them with their hashes and sizes."""
+    downloader = Downloader(cache, artifacts, context.network)
+    download(downloader, context)
+    return downloader.artifacts
+
+
+def fetch_in_script(listing: str, artifact: Artifact, network: Network) -> Call:
+    assert artifact.sha256
+    urls = dict.fromkeys(public(route.url) for route in MirrorSelector(network).routes(artifact))
+    return Call("fetch", [listing, artifact.file_name, artifact.sha256, *urls])
 
 
 def download(downloader: Downloader, context: Context) -> None:
@@ -118,10 +143,8 @@ def is_fetched(environment: Environment) -> bool:
 
 def check_room_for(artifacts: Collection[Artifact], home: Home) -> None:
     """Where hard links fail (across disks, and on FAT or exFAT), the environment is a copy."""
-    cache = Cache(home.files)
-    missing = sum((each.size_bytes or 0) - cache.bytes_held(each) for each in artifacts)
-    unpacked = _unpacked_bytes(artifacts)
-    needs = {home.cache: missing + unpacked}
+    unpacked = sum((file.size_bytes or 0) * _UNPACKED_RATIO[file.kind] for file in artifacts)
+    needs = {home.cache: Cache(home.files).bytes_missing(artifacts) + unpacked}
     disks = {files.nearest_existing(path).stat().st_dev for path in (home.cache, home.envs)}
     if len(disks) > 1:
         needs[home.envs] = unpacked
@@ -144,29 +167,18 @@ def require_room(needs: Mapping[Path, float]) -> None:
     for folder, needed in needs.items():
         if (free := files.free_bytes(folder)) < needed:
             message = _("About {needed} is needed in {path}, and only {free} is free.")
-            raise WizardError(
-                "no-disk-space",
-                message.format(needed=units.size(needed), path=folder, free=units.size(free)),
-                _("Free some space, or choose a folder on another disk."),
-            )
-
-
-def _unpacked_bytes(artifacts: Iterable[Artifact]) -> float:
-    return sum((each.size_bytes or 0) * _UNPACKED_RATIO[each.kind] for each in artifacts)
+            message = message.format(needed=units.size(needed), path=folder, free=units.size(free))
+            remedy = _("Free some space, or choose a folder on another disk.")
+            raise WizardError("no-disk-space", message, remedy)
 
 
 def announce(step_id: str, transfers: Iterable[Transfer], context: Context) -> None:
-    progress = (
-        FileProgress(
-            each.artifact.file_name,
-            f"{each.artifact.package} {each.artifact.version}",
-            each.artifact.size_bytes,
-            each.held_bytes,
-            each.done,
-            each.error is not None,
-        )
-        for each in transfers
-    )
+    progress = []
+    for transfer in transfers:
+        file, failed = transfer.artifact, transfer.error is not None
+        names = file.file_name, f"{file.package} {file.version}"
+        sizes = file.size_bytes, transfer.held_bytes
+        progress.append(FileProgress(*names, *sizes, transfer.done, failed))
     context.emit(Downloading(step_id, tuple(progress), context.tally.downloaded_bytes))
 
 
@@ -179,13 +191,10 @@ def interpreter_for_uv(context: Context) -> Path:
     ready = prefix / "ready"
     if not (ready.exists() and python.exists()):
         files.remove(prefix)
-        host = describe()
-        system_version = minor(host.glibc or host.os_version)
-        recipe = Recipe(platform=host.platform, system_version=system_version, python="3.12")
-        downloader = Downloader(context.cache, conda.resolve(recipe, context), context.network)
-        download(downloader, context)
-        conda.link(
-            [each.artifact for each in downloader.transfers], prefix, recipe.platform, context
-        )
+        host = this_system()
+        version = minor(host.system_version)
+        recipe = Recipe(platform=host.platform, system_version=version, python="3.12")
+        packages = fetch(conda.resolve(recipe, context), context.cache, context)
+        conda.link(packages, prefix, recipe.platform, context)
         ready.touch()
     return python

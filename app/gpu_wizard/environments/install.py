@@ -1,25 +1,26 @@
 """The steps that fill an environment from the cache. None of them uses the network."""
 
 import os
-import re
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from packaging.utils import canonicalize_name
 
-from gpu_wizard.base import files
-from gpu_wizard.base.errors import Cancelled, WizardError
-from gpu_wizard.base.i18n import _
-from gpu_wizard.catalog.catalog import Build
+from gpu_wizard.base import Cancelled, WizardError, _, edits, files
+from gpu_wizard.base.actions import Action, Call, Edit, Exists, Unless, Write
+from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.base.requirements import package_name, pinned_version
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Step
-from gpu_wizard.environments import archives, audit, conda, wheels
+from gpu_wizard.environments import archives, audit, conda, receipt_edits, wheels
+from gpu_wizard.model.build import Build
 from gpu_wizard.model.cache import Cache
-from gpu_wizard.model.environment import RECEIPT, Environment
+from gpu_wizard.model.environment import RECEIPT, Environment, Receipt
 from gpu_wizard.model.lock import Artifact, Kind, Lock
+from gpu_wizard.model.network import Network
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,19 +28,23 @@ class _Fill(Step):
     """Installs the lock's files of one kind, and stamps the receipt once they are all in."""
 
     environment: Environment
-    kind: ClassVar[Kind]
+    takes: ClassVar[Kind]
+
+    @property
+    def script_list(self) -> str:
+        """The list to which a script's downloads have added these files."""
+        return f"{self.environment.name}.{self.takes}"
 
     def is_done(self) -> bool:
         lock = self.environment.lock()
-        return lock is not None and _holds(self.environment, lock, self.kind)
+        return lock is not None and _holds(self.environment, lock, self.takes)
 
     def run(self, context: Context) -> None:
-        environment, lock = self.environment, self.environment.lock()
-        assert lock
+        environment, lock = self.environment, self.environment.required_lock()
         _claim(environment)
-        environment.set_stamp(self.kind, "")
-        artifacts, cache = lock.of_kind(self.kind), context.cache
-        _require_whole([each for each in artifacts if not cache.has(each)], cache)
+        environment.set_stamp(self.takes, "")
+        artifacts, cache = lock.of_kind(self.takes), context.cache
+        _require_whole([file for file in artifacts if not cache.has(file)], cache)
 
         def attempt() -> None:
             try:
@@ -48,8 +53,8 @@ class _Fill(Step):
                 _require_whole(artifacts, cache)
                 raise
 
-        context.distrusting(context.home.unpacked(self.kind), attempt)
-        environment.set_stamp(self.kind, lock.digest(self.kind))
+        context.retry_without_cache(context.home.unpacked(self.takes), attempt)
+        environment.set_stamp(self.takes, lock.digest(self.takes))
 
     @abstractmethod
     def fill(self, artifacts: list[Artifact], context: Context) -> None: ...
@@ -57,23 +62,20 @@ class _Fill(Step):
 
 @dataclass(frozen=True, kw_only=True)
 class CreateEnvironment(_Fill):
+    kind: str = "create"
     build: Build
-    kind = "conda"
+    takes = "conda"
 
     def fill(self, artifacts: list[Artifact], context: Context) -> None:
         environment = self.environment
         receipt = environment.receipt()
         if receipt and receipt.recipe != environment.recipe:
             _remove_wheels(environment, context)  # while the Python that they belong to is there
-        build = self.build
-        environment.note(
-            recipe=environment.recipe, version=build.version, device=build.device, cuda=build.cuda
-        )
-        ours = {*(receipt.conda if receipt else ()), *(each.package for each in artifacts)}
-        environment.note(conda=tuple(sorted(ours)))
+        ours = {*(receipt.conda if receipt else ()), *(file.package for file in artifacts)}
+        environment.note(**self._description(), conda=tuple(sorted(ours)))
         environment.set_stamp("wheel", "")  # a wheel may have to replace a conda package again
-        if upgraded := audit.replacing_conda(environment):  # or two versions would be mixed
-            _uninstall(upgraded, None, environment, context)
+        upgraded = audit.replacing_conda(environment)  # or two versions would be mixed
+        wheels.uninstall(upgraded, environment.python, context, may_fail=True)
         # Without their records, rattler links every package afresh, which mends missing files.
         for artifact in artifacts:
             name = f"{artifact.package}-{artifact.version}-{artifact.record['build']}.json"
@@ -82,14 +84,43 @@ class CreateEnvironment(_Fill):
             files.remove(draft)
         theirs = _conda_packages(environment) - ours
         conda.link(artifacts, environment.prefix, environment.recipe.platform, context, theirs)
-        _escape_quotes(environment.prefix)
-        entries = {*(receipt.entries if receipt else ()), *audit.top_names(environment)}
-        environment.note(entries=tuple(sorted(entries)))
+        context.perform(self._finishing())
+
+    def script(self, network: Network) -> Iterator[Action]:
+        environment = self.environment
+        writing = Write(environment.receipt_file, files.document_text(self.receipt()))
+        yield Unless([Exists(writing.path)], [writing])
+        yield Call("create", [environment.prefix, self.script_list])
+        yield from self._finishing()
+
+    def receipt(self) -> Receipt:
+        """As it will be once everything in the lock is installed."""
+        lock = self.environment.required_lock()
+        from_conda = tuple(sorted(file.package for file in lock.of_kind("conda")))
+        from_wheels = tuple(file.package for file in lock.of_kind("wheel"))
+        return Receipt(**self._description(), conda=from_conda, wheels=from_wheels)
+
+    def _description(self) -> dict[str, Any]:
+        environment, build = self.environment, self.build
+        return {
+            "recipe": environment.recipe,
+            "framework": environment.framework,
+            "version": build.version,
+            "device": build.device,
+            "cuda": build.cuda,
+        }
+
+    def _finishing(self) -> Iterator[Action]:
+        # The quote in O'Brien's home would end Python's own strings.
+        strings = "lib/python*/_sysconfigdata*.py"
+        yield Edit(edits.escape_prefix, [self.environment.prefix, strings, "'\""])
+        yield Edit(receipt_edits.record_entries, [self.environment.receipt_file])
 
 
 @dataclass(frozen=True, kw_only=True)
 class InstallWheels(_Fill):
-    kind = "wheel"
+    kind: str = "install"
+    takes = "wheel"
 
     @property
     def listing(self) -> Path:
@@ -101,17 +132,21 @@ class InstallWheels(_Fill):
     def fill(self, artifacts: list[Artifact], context: Context) -> None:
         if not artifacts:  # conda has supplied them all
             return
-        names = tuple(each.package for each in artifacts)
+        names = tuple(wheel.package for wheel in artifacts)
         _remove_wheels(self.environment, context, keep=names)
         self.environment.note(wheels=names)
-        files.write_atomically(self.listing, wheels.requirements(artifacts, context.cache))
-        failure = _("The Python packages could not be installed.")
-        context.run(self.commands()[0], failure, variables=wheels.uv_variables(context))
+        write_atomically(self.listing, wheels.requirements(artifacts, context.cache))
+        wheels.run_uv(self.commands()[0], _("The Python packages could not be installed."), context)
+
+    def script(self, network: Network) -> Iterator[Action]:
+        if self.environment.required_lock().of_kind(self.takes):
+            yield Call("install_wheels", [self.environment.prefix, self.script_list])
 
 
 @dataclass(frozen=True, kw_only=True)
 class UnpackArchives(_Fill):
-    kind = "archive"
+    kind: str = "unpack"
+    takes = "archive"
 
     def fill(self, artifacts: list[Artifact], context: Context) -> None:
         vendor = self.environment.vendor
@@ -121,13 +156,14 @@ class UnpackArchives(_Fill):
                 raise Cancelled
             context.log(f"+ {artifact.package} {artifact.version}")
             archives.unpack(context.cache.path(artifact), vendor, context.home.temp / "archive")
-        if (vendor / "lib").is_dir() and not self.environment.windows:
-            (vendor / "lib64").symlink_to("lib")  # where nvcc looks
+
+    def script(self, network: Network) -> Iterator[Action]:
+        yield Call("unpack", [self.environment.prefix, self.script_list, self.environment.vendor])
 
 
 def is_installed(environment: Environment) -> bool:
     lock = environment.lock()
-    kinds = {each.kind for each in lock.artifacts} if lock else set()
+    kinds = {file.kind for file in lock.artifacts} if lock else set()
     return lock is not None and all(_holds(environment, lock, kind) for kind in kinds)
 
 
@@ -136,30 +172,15 @@ def _holds(environment: Environment, lock: Lock, kind: Kind) -> bool:
         return False
     if kind == "archive":
         return environment.vendor.is_dir()
-    receipt = environment.receipt()
+    wanted = {file.package: file.version for file in lock.of_kind(kind)}
     if kind == "conda":
-        whole = {each.package for each in lock.of_kind(kind)} <= _conda_packages(environment)
+        receipt, whole = environment.receipt(), wanted.keys() <= _conda_packages(environment)
         return whole and receipt is not None and receipt.recipe == environment.recipe
     # The student may upgrade a library such as numpy, but the framework must be our build.
     found = (path.stem.partition("-") for path in environment.site_packages.glob("*.dist-info"))
-    present = {canonicalize_name(name): version for name, _dash, version in found}
-    pinned = {
-        canonicalize_name(re.split(r"[\[=]", each)[0])
-        for each in lock.recipe.wheels
-        if "==" in each
-    }
-    return all(
-        present.get(name) == each.version if name in pinned else name in present
-        for each in lock.of_kind(kind)
-        for name in [canonicalize_name(each.package)]
-    )
-
-
-def _escape_quotes(prefix: Path) -> None:
-    """conda writes the prefix into Python's own strings as it is, and O'Brien's would end them."""
-    escaped = re.sub("['\"]", r"\\\g<0>", str(prefix))
-    for path in prefix.glob("lib/python*/_sysconfigdata*.py") if escaped != str(prefix) else ():
-        files.write_atomically(path, path.read_text("utf-8").replace(str(prefix), escaped))
+    present: dict[str, str] = {canonicalize_name(name): version for name, _dash, version in found}
+    pinned = wanted.keys() & map(package_name, filter(pinned_version, lock.recipe.wheels))
+    return wanted.keys() <= present.keys() and all(present[name] == wanted[name] for name in pinned)
 
 
 def _conda_packages(environment: Environment) -> set[str]:
@@ -172,21 +193,16 @@ def _claim(environment: Environment) -> None:
     if RECEIPT in names or all(name.startswith(RECEIPT) for name in names):
         return
     if not audit.came_from_our_cache(environment):
-        raise WizardError(
-            "folder-taken",
-            _("{path} already exists, and GPU Wizard did not make it.").format(path=prefix),
-            _("Move it away, or choose another folder."),
-        )
+        message = _("{path} already exists, and GPU Wizard did not make it.").format(path=prefix)
+        raise WizardError("folder-taken", message, _("Move it away, or choose another folder."))
     environment.note(entries=(RECEIPT,))  # it has been in use, and may hold the user's files
 
 
 def _require_whole(artifacts: list[Artifact], cache: Cache) -> None:
-    if damaged := [each.file_name for each in artifacts if not cache.recheck(each)]:
-        raise WizardError(
-            "cache-damaged",
-            _("{file} was missing or damaged in the cache.").format(file=damaged[0]),
-            _("Retry, and it will be downloaded again."),
-        ) from None
+    if damaged := [file.file_name for file in artifacts if not cache.recheck(file)]:
+        message = _("{file} was missing or damaged in the cache.").format(file=damaged[0])
+        remedy = _("Retry, and it will be downloaded again.")
+        raise WizardError("cache-damaged", message, remedy) from None
 
 
 def _remove_wheels(environment: Environment, context: Context, keep: tuple[str, ...] = ()) -> None:
@@ -195,12 +211,5 @@ def _remove_wheels(environment: Environment, context: Context, keep: tuple[str, 
     stale = [name for name in (receipt.wheels if receipt else ()) if name not in keep]
     if stale and environment.python.exists():
         environment.set_stamp("wheel", "")
-        _uninstall(stale, _("The earlier packages could not be removed."), environment, context)
+        wheels.uninstall(stale, environment.python, context)
     environment.note(wheels=())
-
-
-def _uninstall(
-    names: Iterable[str], failure: str | None, environment: Environment, context: Context
-) -> None:
-    argv = wheels.uv("uninstall", "--python", environment.python, *names)
-    context.run(argv, failure, variables=wheels.uv_variables(context))

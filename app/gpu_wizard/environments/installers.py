@@ -1,133 +1,120 @@
-"""Steps that run as administrator, and the download of the installers that they need."""
+"""The steps that obtain a vendor's installer: by downloading it, or from the student."""
 
-from abc import abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+import os
+import posixpath
+import shutil
+import tarfile
+import webbrowser
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gpu_wizard.base import files
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
+import platformdirs
+
+from gpu_wizard.base import WizardError, _, files
+from gpu_wizard.base.actions import Action, Call, Check, Unless
 from gpu_wizard.download import http
-from gpu_wizard.download.transfer import Downloader
-from gpu_wizard.elevated.operation import Operation, Outcome
 from gpu_wizard.engine.context import Context
-from gpu_wizard.engine.events import Stage
-from gpu_wizard.engine.step import Step
-from gpu_wizard.environments.fetch import download, require_room
-from gpu_wizard.model.cache import Cache
-from gpu_wizard.model.home import Home
+from gpu_wizard.engine.step import Stage, Step
+from gpu_wizard.environments.fetch import fetch, fetch_in_script, require_room
+from gpu_wizard.model.cache import sha256_of
+from gpu_wizard.model.installer import Installer
 from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.network import Network, public
 from gpu_wizard.model.recipe import Listing
 
 _INSTALLER_ROOM = 5  # a driver package is copied, unpacked and installed
-
-
-@dataclass(frozen=True)
-class Installer:
-    """A vendor's file in the cache, known by a name of ours until it has been looked up."""
-
-    home: Home
-    name: str
-
-    @property
-    def record(self) -> Path:
-        return self.home.state / "installers" / f"{self.name}.json"
-
-    def artifact(self) -> Artifact | None:
-        artifact = files.load(self.record, Artifact)
-        return artifact if artifact and Cache(self.home.files).has(artifact) else None
-
-    @property
-    def path(self) -> Path:
-        return Path(self.arguments()["file"])
-
-    def arguments(self) -> dict[str, str]:
-        """Before the download, placeholders that let an operation list its commands."""
-        if artifact := self.artifact():
-            return {
-                "file": str(Cache(self.home.files).path(artifact)),
-                "sha256": artifact.sha256 or "",
-            }
-        return {"file": "/not-downloaded", "sha256": "0" * 64}
+_NEWEST_DOWNLOADS = 20
+_UNREADABLE = (OSError, EOFError, KeyError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True, kw_only=True)
-class DownloadInstaller(Step):
+class _Obtain(Step):
     installer: Installer
-    locate: Callable[[Context], Artifact]
+    page: str = ""  # where a person can get it
+    unneeded_if: Sequence[Check] = ()  # for a script, which is written before it is known
     stage = Stage.DOWNLOAD
 
     def is_done(self) -> bool:
-        return self.installer.artifact() is not None
+        return self.installer.downloaded() is not None
+
+    def script(self, network: Network) -> Iterator[Action]:
+        artifact = self.installer.located()
+        if artifact and artifact.sha256:
+            action = fetch_in_script(self.installer.name, artifact, network)
+        else:
+            where = f"{self.title}: {public(artifact.url) if artifact else self.page}"
+            request = _("Put that file, and no other, into this folder, and run the script again:")
+            action = Call("supply", [self.installer.drop_folder, where, request])
+        yield Unless(self.unneeded_if, [action]) if self.unneeded_if else action
+
+
+@dataclass(frozen=True, kw_only=True)
+class DownloadInstaller(_Obtain):
+    kind: str = "download"
+    locate: Callable[[Context], Artifact]
 
     def run(self, context: Context) -> None:
         artifact = self.locate(context)
         context.log(artifact.url)
         require_room({context.home.cache: (artifact.size_bytes or 0) * _INSTALLER_ROOM})
-        downloader = Downloader(context.cache, [artifact], context.network)
-        download(downloader, context)
-        files.save(self.installer.record, downloader.transfers[0].artifact)
+        files.save(self.installer.record, fetch([artifact], context.cache, context)[0])
+
+
+@dataclass(frozen=True, kw_only=True)
+class SupplyFile(_Obtain):
+    """A file that the student has to fetch, recognised by its content whatever its name."""
+
+    kind: str = "supply"
+    what: str
+    recognise: Callable[[Path], str | None]  # gives the right file its proper name
+    picked: list[Path] = field(default_factory=list)  # the window adds to it
+
+    def run(self, context: Context) -> None:
+        downloads = platformdirs.user_downloads_path()
+        present = filter(Path.is_file, downloads.glob("*"))
+        recent = sorted(present, key=os.path.getmtime, reverse=True)
+        for path in (*self.picked, *recent[:_NEWEST_DOWNLOADS]):
+            name = None
+            with suppress(*_UNREADABLE):
+                name = self.recognise(path)
+            if name:
+                self._adopt(path, name, context)
+                return
+        if context.windowed and not context.forced:
+            webbrowser.open(self.page)
+        message = _("Only you can download {what}.").format(what=self.what)
+        if self.picked:
+            message = _("{file} is not {what}.").format(file=self.picked[-1].name, what=self.what)
+        remedy = _("Get it from {page}, leave it in {folder} under any name, and retry.")
+        raise WizardError("file-needed", message, remedy.format(page=self.page, folder=downloads))
+
+    def _adopt(self, path: Path, name: str, context: Context) -> None:
+        context.log(str(path))
+        copy = Path(shutil.copyfile(path, context.home.temp / "supplied"))
+        artifact = replace(_installer(self.page, name, copy.stat().st_size), sha256=sha256_of(copy))
+        context.cache.admit(artifact, copy)
+        files.save(self.installer.record, artifact)
 
 
 def installer_at(listing: Listing, version: str, context: Context) -> Artifact:
     """With no hash to go by, the whole file comes from one host. Its signature is checked later."""
-    network, name = context.network, listing.path.rpartition("/")[2]
-    urls = [
-        f"{x}/{listing.path}"
-        for x in (*network.mirrors_of(listing.source), network.origin(listing.source))
-    ]
-    sized = ((url, size) for url in urls if (size := http.size_of(url, network)))
-    url, size = next(sized, (urls[-1], None))
+    network = context.network
+    for address in (*network.mirrors_of(listing.source), network.origin(listing.source)):
+        artifact = file_at(f"{address}/{listing.path}", context)
+        if artifact.size_bytes:
+            break
+    return replace(artifact, version=version)
+
+
+def file_at(url: str, context: Context) -> Artifact:
+    return _installer(url, posixpath.basename(url), http.size_of(url, context.network))
+
+
+def _installer(url: str, name: str, size_bytes: int | None) -> Artifact:
     return Artifact(
-        kind="archive", package=name, version=version, file_name=name, url=url, size_bytes=size
+        kind="archive", package=name, version="0", file_name=name, url=url, size_bytes=size_bytes
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Privileged(Step):
-    admin = True
-
-    @abstractmethod
-    def operation(self) -> Operation: ...
-
-    def commands(self) -> list[list[str]]:
-        return self.operation().commands()
-
-    def run(self, context: Context) -> None:
-        self.perform(context)
-
-    def perform(self, context: Context) -> Outcome:
-        return context.elevation.perform(self.operation(), context.log)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Elevate(Privileged):
-    """An operation, and a look at the machine that tells whether it has had its effect."""
-
-    make: Callable[[], Operation]
-    check: Callable[[], bool] | None = None
-
-    def operation(self) -> Operation:
-        return self.make()
-
-    def is_done(self) -> bool | None:
-        return self.check() if self.check else None
-
-    def run(self, context: Context) -> None:
-        self.perform(context)
-        if self.is_done() is False:
-            message = _("The installer ended without an error, but its result is not there.")
-            raise WizardError("installer-failed", message, _("Restart the computer, then retry."))
-
-
-@dataclass(frozen=True, kw_only=True)
-class ByHand(Step):
-    """Something that only the student can do, with instructions and a check."""
-
-    instructions: str
-    check: Callable[[], bool]
-
-    def run(self, context: Context) -> None:
-        if not self.check():
-            raise WizardError("by-hand", self.instructions, _("Then press Retry."))

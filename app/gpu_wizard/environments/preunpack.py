@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gpu_wizard.base import files, process
-from gpu_wizard.base.errors import Cancelled
+from gpu_wizard.base import Cancelled, files, process
 from gpu_wizard.download.transfer import Transfer
 from gpu_wizard.engine.context import Context
 from gpu_wizard.environments import wheels
@@ -26,12 +25,12 @@ def unpacking(
     argv += ["--target", str(folder / "target"), *wheels.target_options(recipe)]
 
     def work() -> None:
-        waiting = [each for each in transfers if each.artifact.kind == "wheel"]
+        waiting = [transfer for transfer in transfers if transfer.artifact.kind == "wheel"]
         with suppress(Cancelled, OSError):
             while waiting and not over.wait(_POLL_S):
-                if arrived := [each for each in waiting if each.done]:
-                    waiting = [each for each in waiting if each not in arrived]
-                    listing = wheels.requirements((x.artifact for x in arrived), context.cache)
+                if arrived := [transfer.artifact for transfer in waiting if transfer.done]:
+                    waiting = [transfer for transfer in waiting if transfer.artifact not in arrived]
+                    listing = wheels.requirements(arrived, context.cache)
                     folder.mkdir(exist_ok=True)
                     (folder / "wheels.txt").write_text(listing, "utf-8")
                     variables = {**wheels.uv_variables(context), **wheels.target_variables(recipe)}

@@ -1,66 +1,117 @@
 """The steps that prove the result: the card itself, then each framework."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gpu_wizard.base.errors import UNEXPLAINED, Problem, WizardError
-from gpu_wizard.base.i18n import _
+import msgspec
+
+from gpu_wizard.base import Problem, WizardError, _, child, resource
+from gpu_wizard.base.actions import Action, Command, Write
+from gpu_wizard.base.errors import UNEXPLAINED
+from gpu_wizard.catalog import Catalog, Framework
 from gpu_wizard.engine.context import Context
-from gpu_wizard.engine.events import Stage
-from gpu_wizard.engine.step import Step
+from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.environments import audit, probes
-from gpu_wizard.hardware.nvidia import card_test as gpu_check
-from gpu_wizard.model.environment import environments
+from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.home import SCRIPT_TEMP
+from gpu_wizard.model.network import Network
+from gpu_wizard.model.results import ProbeResult
+
+DEADLINE_S = 1200.0  # the driver may have to compile a whole framework for a new card
 
 
-@dataclass(frozen=True, kw_only=True)
-class CheckGpu(Step):
-    stage = Stage.VERIFY
+@dataclass(frozen=True)
+class Target:
+    """A framework to prove, in any Python."""
 
-    def run(self, context: Context) -> None:
-        context.report(check=None)
-        check = gpu_check.run(context)
-        context.report(check=check)
-        if check.problem:
-            raise WizardError.of(check.problem)
+    name: str  # under which its result is reported
+    framework: Framework
+    python: Path
+    device: str
+    environment: Environment | None = None  # if that Python is one of ours
+    needs: tuple[str, ...] = ()
+
+
+def card_tests(targets: Iterable[Target], catalog: Catalog, *after: str) -> list[Step]:
+    vendors = dict.fromkeys(catalog.vendor(target.device) for target in targets)
+    return [step for vendor in vendors for step in vendor.test_steps(after)]
+
+
+def proof_step(target: Target, step_id: str = "") -> Step:
+    title = _("Compute with {name}").format(name=target.framework.title)
+    step_id, made = step_id or f"verify:{target.name}", target.environment
+    return Probe(id=step_id, title=title, environment=made, needs=target.needs, target=target)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Probe(Step):
-    framework: str
-    python: Path
-    device: str
+    """Runs in the student's Python, unactivated, as an IDE would start it."""
+
+    kind: str = "verify"
+    target: Target
     stage = Stage.VERIFY
 
     def commands(self) -> list[list[str]]:
-        return [probes.command(self.python, self.framework, self.device)]
+        return [probes.command(self.target.python, self.target.framework.name, self.target.device)]
 
     def run(self, context: Context) -> None:
-        result = probes.run(self.python, self.framework, self.device, context)
+        result = self._compute(context)
         if result.problem:
             problem = self._damage(result.problem, context) or context.explain(result.problem)
             result = replace(result, problem=problem)
-        context.report(frameworks={**context.tally.verification.frameworks, self.framework: result})
+        context.report_result(self.target.name, result)
         if result.problem:
             raise WizardError.of(result.problem)
 
+    def script(self, network: Network) -> Iterator[Action]:
+        target, framework = self.target, self.target.framework
+        for name in (
+            "probes/probe.py",
+            f"probes/prove_{framework.name}.py",
+            *framework.probe_files,
+        ):
+            yield Write(SCRIPT_TEMP / name, resource(name).read_text("utf-8"))
+        probe = SCRIPT_TEMP / "probes/probe.py"
+        yield Command([target.python, probe, framework.name, target.device])
+
+    def _compute(self, context: Context) -> ProbeResult:
+        framework, device = self.target.framework, self.target.device
+        answer: child.Message = {}
+        on_stdout = child.replies_to(answer.update, context.log)
+        outcome = context.run(self.commands()[0], None, timeout_s=DEADLINE_S, on_stdout=on_stdout)
+        planned = {"framework": framework.name, "title": framework.title, "device": device}
+        result = msgspec.convert(answer | planned | {"step_id": self.id}, ProbeResult)
+        if outcome.ok and answer.get("passed"):
+            context.log(f"{framework.name} {result.version}: {result.where}")
+            return result
+        details = outcome.stderr[-8000:] or f"(exit status {outcome.exit_code})"
+        card = context.tally.verification.check
+        if card and card.problem and card.device == device:  # the card's failure explains this one
+            return replace(result, problem=replace(card.problem, details=details))
+        message = _("The computation did not give a right result on the planned device ({device}).")
+        if outcome.timed_out:
+            message = _("The computation on the planned device ({device}) did not finish.")
+        problem = Problem("probe-failed", message.format(device=device), "", details)
+        return replace(result, problem=problem)
+
     def _damage(self, problem: Problem, context: Context) -> Problem | None:
         """If our own files have gone bad, makes the steps that install them due again."""
-        environment = next((x for x in environments(context.home) if x.python == self.python), None)
-        if environment is None or problem.cause not in UNEXPLAINED:
+        environment = self.environment
+        # A run that only verifies has a scratch home, and changes nothing in the real one.
+        if not environment or environment.home != context.home or problem.cause not in UNEXPLAINED:
             return None
         context.log(_("Checking the installed files…"))
         found = list(audit.damaged(environment, context.cancel))
         if not found:
             return None
-        for kind in {each.kind for each in found}:
+        for kind in {entry.kind for entry in found}:
             environment.set_stamp(kind, "")
             # It holds the same files, by hard links.
             context.home.discard(context.home.unpacked(kind))
         message = _("Installed files are missing or changed: {count}, such as {path}.")
-        return Problem(
-            "environment-damaged",
-            message.format(count=len(found), path=found[0].path),
-            _("Retry to put the originals back. If it happens again, check your virus scanner."),
-            problem.details,
+        message = message.format(count=len(found), path=found[0].path)
+        remedy = _(
+            "Retry to put the originals back. If it happens again, check your virus scanner."
         )
+        return Problem("environment-damaged", message, remedy, problem.details)

@@ -22,9 +22,8 @@ def serve(request: Message, reply: Reply) -> None:
 
 
 async def _solve(request: Message, reply: Reply) -> None:
-    client = rattler.Client(
-        [RetryMiddleware(1)], user_agent=request["user_agent"], timeout=_TIMEOUT_S
-    )
+    agent = request["user_agent"]
+    client = rattler.Client([RetryMiddleware(1)], user_agent=agent, timeout=_TIMEOUT_S)
     records = await rattler.solve(
         [request["channel"]],
         request["specs"],

@@ -17,12 +17,11 @@ class Storage:
 
 
 def measure(home: Home) -> Storage:
-    sizes = {each: _files(each.prefix) for each in environments(home)}
+    sizes = {environment: _files(environment.prefix) for environment in environments(home)}
     cached = _files(home.cache) if home.is_ours else {}
     unshared = cached.keys() - {inode for found in sizes.values() for inode in found}
-    return Storage(
-        {x: sum(found.values()) for x, found in sizes.items()}, sum(cached[x] for x in unshared)
-    )
+    totals = {environment: sum(found.values()) for environment, found in sizes.items()}
+    return Storage(totals, sum(cached[inode] for inode in unshared))
 
 
 def clean(home: Home) -> None:

@@ -3,9 +3,7 @@
 import json
 from pathlib import Path
 
-from gpu_wizard.base import files, power
-from gpu_wizard.base.errors import BadInput
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import BadInput, _, files, power
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.environments import audit, shell_variables
 from gpu_wizard.model.environment import RECEIPT, Environment, environments
@@ -22,20 +20,18 @@ _USUAL_ENTRIES = {
 def uninstall(home: Home, name: str | None = None) -> list[Path]:
     """Removes one environment, or all of the home. Returns the user's own files that were kept."""
     ours = environments(home) if home.is_ours else []
-    if name and name not in (each.name for each in ours):
-        names = ", ".join(each.name for each in ours)
-        raise BadInput(
-            _("There is no environment called “{name}” in {path}.").format(
-                name=name, path=home.root
-            ),
-            _("The environments are: {names}.").format(names=names) if names else "",
-        )
+    doomed = [environment for environment in ours if name in (None, environment.name)]
+    if name and not doomed:
+        message = _("There is no environment called “{name}” in {path}.")
+        names = ", ".join(environment.name for environment in ours)
+        remedy = _("The environments are: {names}.").format(names=names) if names else ""
+        raise BadInput(message.format(name=name, path=home.root), remedy)
     if not home.is_ours:
         return []
     with home.locked():
         shell_variables.undo(home, name)
         power.open_once_at_login(None)
-        kept = [path for each in ours if name in (None, each.name) for path in _remove(each)]
+        kept = [path for environment in doomed for path in _remove(environment)]
     if not name:
         home.dissolve()
     return kept
@@ -57,6 +53,6 @@ def _remove(environment: Environment) -> list[Path]:
             kept.append(entry)
         elif entry.name != RECEIPT:
             files.remove(entry)
-    files.remove(environment.prefix / RECEIPT)  # last, so that an interrupted removal can go on
+    files.remove(environment.receipt_file)  # last, so that an interrupted removal can go on
     files.remove_if_empty(environment.prefix)
     return kept

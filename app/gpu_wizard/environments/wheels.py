@@ -11,17 +11,14 @@ from urllib.parse import quote, unquote, urlsplit
 
 from packaging.utils import parse_wheel_filename
 
-from gpu_wizard.base import files
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import WizardError, _, files, numbers
 from gpu_wizard.base.process import Variables
-from gpu_wizard.base.versions import numbers
 from gpu_wizard.download import http
 from gpu_wizard.engine.context import Context
 from gpu_wizard.environments.fallback import from_any_address
-from gpu_wizard.hardware.detect import describe
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.machine import this_system
 from gpu_wizard.model.recipe import Listing, Recipe
 
 _MANYLINUX_MINORS = (17, 28, *range(31, 41))  # those that uv's --python-platform names
@@ -47,7 +44,17 @@ def uv(*arguments: str | Path) -> list[str]:
 def uv_variables(context: Context) -> Variables:
     """The user's own uv settings must not steer what goes into our environments."""
     theirs: dict[str, str | None] = {name: None for name in os.environ if name.startswith("UV_")}
-    return theirs | context.home.variables() | http.tool_variables(context.network)
+    return theirs | context.home.variables() | context.network.variables()
+
+
+def run_uv(argv: list[str], failure: str | None, context: Context, **variables: str) -> None:
+    context.run(argv, failure, variables={**uv_variables(context), **variables}, encoding="utf-8")
+
+
+def uninstall(names: Iterable[str], python: Path, context: Context, may_fail: bool = False) -> None:
+    if names := list(names):
+        failure = None if may_fail else _("The earlier packages could not be removed.")
+        run_uv(uv("uninstall", "--python", python, *names), failure, context)
 
 
 def index_options(address: str) -> list[str]:
@@ -71,7 +78,7 @@ def resolve(
     ):
         (folder / name).write_text("\n".join(lines), "utf-8")
     options = [*target_options(recipe), "--python", str(python), "--system-certs", "--quiet"]
-    for page in dict.fromkeys(_page(each, context) for each in recipe.wheel_pages):
+    for page in dict.fromkeys(_page(listing, context) for listing in recipe.wheel_pages):
         options += ["--find-links", page]
     # Relative names, because uv splits some file options at spaces.
     options += ["--constraints", "pins.txt", "--excludes", "provided.txt", "--only-binary", ":all:"]
@@ -80,26 +87,19 @@ def resolve(
 
     def compile_at(address: str) -> None:
         files.remove(folder / "pylock.toml")
-        variables = target_variables(recipe) | {
-            "UV_HTTP_RETRIES": "1",
-            "UV_CACHE_DIR": str(context.home.lists / "uv"),
-        }
+        own = {"UV_HTTP_RETRIES": "1", "UV_CACHE_DIR": str(context.home.lists / "uv")}
+        variables = target_variables(recipe) | own
         for source, output in pairwise(passes):
             argv = uv("compile", source, "--output-file", output, *options, *index_options(address))
             try:
-                context.run(
-                    argv,
-                    _("No set of Python packages could be found."),
-                    variables={**uv_variables(context), **variables},
-                )
+                run_uv(argv, _("No set of Python packages could be found."), context, **variables)
             except WizardError as error:
-                raise http.diagnosed(
-                    error, context.network, address and f"{address}/pip/"
-                ) from None
+                page = address and f"{address}/pip/"
+                raise http.diagnosed(error, context.network, page) from None
 
     from_any_address("pypi", compile_at, context)
     lock = tomllib.loads((folder / "pylock.toml").read_text("utf-8"))
-    return [_artifact(package, context) for package in lock.get("packages", ())]
+    return [_artifact(package, recipe, context) for package in lock.get("packages", ())]
 
 
 def _page(listing: Listing, context: Context) -> str:
@@ -136,21 +136,19 @@ def target_options(recipe: Recipe) -> list[str]:
 def requirements(artifacts: Iterable[Artifact], cache: Cache) -> str:
     """By name rather than by path, so that `pip freeze` later prints plain versions."""
     return "".join(
-        f"--find-links {cache.path(each).parent.as_uri()}\n{each.package}=={each.version}\n"
-        for each in artifacts
+        f"--find-links {cache.path(wheel).parent.as_uri()}\n{wheel.package}=={wheel.version}\n"
+        for wheel in artifacts
     )
 
 
 def install_command(python: Path, listing: Path) -> list[str]:
     """The cache has checked the hashes. Given them, uv would unpack each wheel on one core."""
-    return uv(
-        *("install", "--python", python, "--requirements", listing),
-        *("--no-index", "--offline", "--no-deps", "--reinstall"),
-    )
+    offline = ("--no-index", "--offline", "--no-deps", "--reinstall")
+    return uv("install", "--python", python, "--requirements", listing, *offline)
 
 
 def _is_this_machine(recipe: Recipe) -> bool:
-    here = describe()
+    here = this_system()
     return (here.platform, here.glibc) == (recipe.platform, recipe.system_version)
 
 
@@ -158,16 +156,16 @@ def _uv_platform(recipe: Recipe) -> str:
     if recipe.platform in _TRIPLES:
         return _TRIPLES[recipe.platform]
     glibc = numbers(recipe.system_version)[1]
-    known = max((each for each in _MANYLINUX_MINORS if each <= glibc), default=17)
+    known = max((named for named in _MANYLINUX_MINORS if named <= glibc), default=17)
     return f"{'x86_64' if recipe.platform == 'linux-64' else 'aarch64'}-manylinux_2_{known}"
 
 
-def _artifact(package: dict[str, Any], context: Context) -> Artifact:
+def _artifact(package: dict[str, Any], recipe: Recipe, context: Context) -> Artifact:
     wheel = max(package["wheels"], key=_specificity)
     variant = package["version"].partition("+")[2]
     source, path = "pypi", "packages/" + urlsplit(wheel["url"]).path.partition("/packages/")[2]
-    if variant:  # PyPI allows no local versions
-        source = "pytorch" if package["name"].startswith("torch") else "jax"
+    if variant and recipe.wheel_pages:  # PyPI allows no local versions
+        source = recipe.wheel_pages[0].source
         path = f"{variant}/{quote(_file_name(wheel))}"
     return Artifact(
         kind="wheel",

@@ -1,14 +1,13 @@
 """The known causes, read from resources/causes.toml."""
 
-import tomllib
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache
+from typing import Literal
 
 import msgspec
 
-from gpu_wizard.base.bundled import resource
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _, bundled_toml
 from gpu_wizard.explain import shells
 from gpu_wizard.explain.log import Log
 
@@ -26,9 +25,12 @@ class Finding:
     fix: str
     evidence: str
 
+    def __str__(self) -> str:
+        return f"{self.meaning}\n  > {self.evidence}\n{self.fix}"
+
 
 @dataclass(frozen=True)
-class Clue:
+class Match:
     cause: "Cause"
     certainty: Certainty
     evidence: str
@@ -48,8 +50,9 @@ class Cause:
     set: dict[str, str] = field(default_factory=dict)
     prepend: dict[str, str] = field(default_factory=dict)
     unset: str = ""
+    cure: Literal["build", "driver", "windows"] | None = None
 
-    def clue_in(self, log: Log, *systems: str) -> Clue | None:
+    def match(self, log: Log, *systems: str) -> Match | None:
         applies = not self.on or any(system in self.on for system in systems)
         searches = [(Certainty.SURE, log.find, self.sure)]
         if applies:
@@ -60,23 +63,23 @@ class Cause:
             ]
         for certainty, search, signatures in searches:
             if match := next(filter(None, map(search, signatures)), None):
-                return Clue(self, certainty, log.evidence(match))
+                return Match(self, certainty, log.evidence(match))
         return None
 
     def finding(self, evidence: str, shell: shells.Shell, unset: str = "") -> Finding:
         commands = [shells.running(self.run, shell)] if self.run else []
         commands += [shells.setting(name, value, shell) for name, value in self.set.items()]
         commands += [f"export {name}={value}:${name}" for name, value in self.prepend.items()]
-        commands += [shells.unsetting(name, shell) for name in (unset or self.unset,) if name]
+        if unset or self.unset:
+            commands.append(shells.unsetting(unset or self.unset, shell))
         return Finding(self.id, _(self.meaning), "\n    ".join([_(self.fix), *commands]), evidence)
 
 
 @cache
 def all_causes() -> tuple[Cause, ...]:
-    table = tomllib.loads(resource("causes.toml").read_text("utf-8"))
-    return msgspec.convert(table["cause"], tuple[Cause, ...])
+    return msgspec.convert(bundled_toml("causes.toml")["cause"], tuple[Cause, ...])
 
 
 def cause(cause_id: str) -> Cause | None:
     """The last entry with this id, which is the general one."""
-    return next((each for each in reversed(all_causes()) if each.id == cause_id), None)
+    return {known.id: known for known in all_causes()}.get(cause_id)

@@ -37,9 +37,8 @@ class Log:
     def __init__(self, text: str) -> None:
         lines = dict.fromkeys(_COLOURS.sub("", text).splitlines())  # most of a long log repeats
         self._lines = list(lines)
-        squeezed = [
-            _IGNORED.sub("", line).lower().replace("\\\\", "/").replace("\\", "/") for line in lines
-        ]
+        bare = (_IGNORED.sub("", line).lower() for line in lines)
+        squeezed = [line.replace("\\\\", "/").replace("\\", "/") for line in bare]
         self._ends = list(accumulate(map(len, squeezed)))
         self.text = "".join(squeezed) + "\0"  # something for a closing [^…] to match
 
@@ -49,9 +48,8 @@ class Log:
     def find_missing(self, signature: str) -> re.Match[str] | None:
         """A file or program that is said to be missing, in any of the ways of saying so."""
         for match in pattern(signature).finditer(self.text):
-            before = pattern(_MISSING_BEFORE).search(
-                self.text, max(0, match.start() - 130), match.start()
-            )
+            start = max(0, match.start() - 130)
+            before = pattern(_MISSING_BEFORE).search(self.text, start, match.start())
             if before or pattern(_MISSING_AFTER).match(self.text, match.end()):
                 return match
         return None

@@ -19,11 +19,8 @@ def shell_for(system: str, log: str = "") -> Shell:
 
 
 def setting(name: str, value: str, shell: Shell) -> str:
-    return {
-        "powershell": f'$env:{name} = "{value}"',
-        "cmd": f'set "{name}={value}"',
-        "bash": f"export {name}={value}",
-    }[shell]
+    forms = {"powershell": '$env:{} = "{}"', "cmd": 'set "{}={}"', "bash": "export {}={}"}
+    return forms[shell].format(name, value)
 
 
 def unsetting(name: str, shell: Shell) -> str:

@@ -1,10 +1,12 @@
-"""One module per framework: how a catalog row becomes packages, and what to tell the student."""
+"""One module per framework. A vendor lists those that exist only for its cards."""
 
-from gpu_wizard.catalog.framework import Framework
 from gpu_wizard.frameworks import cupy, jax, julia, taichi, tensorflow, torch
-from gpu_wizard.hardware.nvidia import toolkit
 
-FRAMEWORKS: dict[str, Framework] = {
-    module.FRAMEWORK.name: module.FRAMEWORK
-    for module in (torch, tensorflow, jax, cupy, taichi, julia, toolkit)
-}
+FRAMEWORKS = (
+    torch.Torch(),
+    tensorflow.TensorFlow(),
+    jax.Jax(),
+    cupy.CuPy(),
+    taichi.Taichi(),
+    julia.Julia(),
+)

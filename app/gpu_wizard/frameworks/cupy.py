@@ -1,23 +1,18 @@
 """CuPy. The ctk extra brings the CUDA libraries; older releases take them from conda-forge."""
 
-from gpu_wizard.base.i18n import N_
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.catalog.framework import Framework
-from gpu_wizard.choose.fit import Situation
+from gpu_wizard.base import N_
+from gpu_wizard.catalog import Framework, Situation
+from gpu_wizard.model.build import Build
 from gpu_wizard.model.recipe import Recipe
 
 
-def recipe(build: Build, _situation: Situation) -> Recipe:
-    extra = "" if build.conda else "[ctk]"
-    return Recipe(
-        wheels=(f"cupy-{build.variant}{extra}=={build.version}",), conda_twins=("cupy", "cupy-core")
-    )
+class CuPy(Framework):
+    name = "cupy"
+    title = "CuPy"
+    summary = N_("NumPy and SciPy on the GPU")
+    aliases = ("cupycuda11x", "cupycuda12x", "cupycuda13x")
 
-
-FRAMEWORK = Framework(
-    name="cupy",
-    title="CuPy",
-    summary=N_("NumPy and SciPy on the GPU"),
-    aliases=("cupycuda11x", "cupycuda12x", "cupycuda13x"),
-    recipe=recipe,
-)
+    def recipe(self, build: Build, situation: Situation) -> Recipe:
+        extra = "" if build.conda else "[ctk]"
+        wheel = f"cupy-{build.variant}{extra}=={build.version}"
+        return Recipe(wheels=(wheel,), conda_twins=("cupy", "cupy-core"))

@@ -2,32 +2,29 @@
 
 from collections.abc import Iterator
 
-from gpu_wizard.base.i18n import N_, _
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.catalog.framework import Framework
-from gpu_wizard.choose.fit import Situation
+from gpu_wizard.base import N_, _
+from gpu_wizard.catalog import Framework, Situation
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.choice import Reason
 from gpu_wizard.model.recipe import Listing, Recipe
 
 
-def recipe(build: Build, _situation: Situation) -> Recipe:
-    extra = f"[{build.variant}]" if build.cuda else ""
-    return Recipe(
-        wheels=(f"jax{extra}=={build.version}",),
-        wheel_pages=(Listing("jax", "jax_cuda_releases.html"),) if build.source == "jax" else (),
-        conda_twins=("jax", "jaxlib"),
-    )
+class Jax(Framework):
+    name = "jax"
+    title = "JAX"
+    summary = N_("Differentiable NumPy, for research")
+    aliases = ("jaxlib",)
+    needs_wsl = True
+    parts = "jaxlib|jax-cuda.*"
+    first_for_numpy_2 = {"jaxlib": "0.4.26"}
+    harmful_variables = {"JAX_PLATFORMS": "cpu", "JAX_PLATFORM_NAME": "cpu"}
 
+    def recipe(self, build: Build, situation: Situation) -> Recipe:
+        extra = f"[{build.variant}]" if build.cuda else ""
+        pages = (Listing("jax", "jax_cuda_releases.html"),) if build.source == "jax" else ()
+        wheel = f"jax{extra}=={build.version}"
+        return Recipe(wheels=(wheel,), wheel_pages=pages, conda_twins=("jax", "jaxlib"))
 
-def notes(_build: Build, situation: Situation) -> Iterator[str]:
-    if situation.machine.os == "windows" and situation.machine.nvidia_gpus:
-        yield _("In WSL (Linux inside Windows), JAX can use the GPU.")
-
-
-FRAMEWORK = Framework(
-    name="jax",
-    title="JAX",
-    summary=N_("Differentiable NumPy, for research"),
-    aliases=("jaxlib",),
-    recipe=recipe,
-    notes=notes,
-)
+    def notes(self, build: Build, situation: Situation) -> Iterator[Reason]:
+        if situation.machine.os == "windows" and situation.has_card_for("cuda"):
+            yield Reason("advice", _("In WSL (Linux inside Windows), JAX can use the GPU."))

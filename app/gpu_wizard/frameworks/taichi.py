@@ -1,20 +1,21 @@
 """Taichi, whose one wheel holds the CUDA, Vulkan, Metal and CPU backends."""
 
-from gpu_wizard.base.i18n import N_
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.catalog.framework import Framework
-from gpu_wizard.choose.fit import Situation
+from gpu_wizard.base import N_
+from gpu_wizard.catalog import Framework, Situation
+from gpu_wizard.model.build import Build
 from gpu_wizard.model.recipe import Recipe
 
 
-def recipe(build: Build, _situation: Situation) -> Recipe:
-    return Recipe(wheels=(f"taichi=={build.version}",))
+class Taichi(Framework):
+    name = "taichi"
+    title = "Taichi"
+    summary = N_("Simulation and graphics")
+    aliases = ("ti", "taichilang", "太极")
+    harmful_variables = {
+        "TI_ARCH": "(?!cuda|gpu).*",
+        "TI_ENABLE_CUDA": "0",
+        "TI_VISIBLE_DEVICE": "[^0].*",
+    }
 
-
-FRAMEWORK = Framework(
-    name="taichi",
-    title="Taichi",
-    summary=N_("Simulation and graphics"),
-    aliases=("ti", "taichilang", "太极"),
-    recipe=recipe,
-)
+    def recipe(self, build: Build, situation: Situation) -> Recipe:
+        return Recipe(wheels=(f"taichi=={build.version}",))

@@ -1,40 +1,65 @@
 """TensorFlow: CUDA on Linux and WSL, 2.10 on native Windows, Metal on Apple silicon."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from gpu_wizard.base.i18n import N_, _
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.catalog.framework import Framework
-from gpu_wizard.choose.fit import Situation
+from gpu_wizard.base import N_, _, edits
+from gpu_wizard.base.actions import Edit
+from gpu_wizard.base.requirements import package_name
+from gpu_wizard.catalog import Framework, Situation
+from gpu_wizard.model.activation import Activation
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.choice import Reason
+from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.recipe import Recipe
 
-
-def recipe(build: Build, situation: Situation) -> Recipe:
-    name, extras = "tensorflow", [pin for pin in build.pins if pin.startswith("tensorflow-metal")]
-    if build.conda:
-        extras.append("nvidia-cuda-nvcc-cu11")  # ptxas and libdevice, which cudatoolkit lacks
-    elif build.cuda:
-        name = "tensorflow[and-cuda]"
-    elif situation.machine.platform == "linux-64":
-        name = "tensorflow-cpu"
-    return Recipe(
-        wheels=(f"{name}=={build.version}", *extras), conda_twins=("tensorflow", "tensorflow-base")
-    )
+_CONDA_LIBRARIES = ("libcu[!r]*.so.*", "libcurand.so.*", "libnv*.so.*")
 
 
-def notes(_build: Build, situation: Situation) -> Iterator[str]:
-    if situation.machine.os == "windows" and situation.machine.nvidia_gpus:
-        yield _(
-            "On Windows itself, 2.10 is the last TensorFlow that uses a GPU. "
-            "WSL (Linux inside Windows) gets the current release."
-        )
+class TensorFlow(Framework):
+    name = "tensorflow"
+    title = "TensorFlow"
+    summary = N_("Deep learning, with Keras")
+    aliases = ("tf", "tf2", "tensorflow2", "tensorflowgpu", "keras")
+    needs_wsl = True
+    deepest_path = 200
+    parts = "tensorflow-(metal|macos|intel)"
+    first_for_numpy_2 = {"tensorflow": "2.18", "tensorflow-cpu": "2.18"}
 
+    def recipe(self, build: Build, situation: Situation) -> Recipe:
+        name = "tensorflow"
+        extras = [pin for pin in build.pins if package_name(pin) == "tensorflow-metal"]
+        if build.conda:
+            extras.append("nvidia-cuda-nvcc-cu11")  # ptxas and libdevice, which cudatoolkit lacks
+        elif build.cuda:
+            name = "tensorflow[and-cuda]"
+        elif situation.machine.platform == "linux-64":
+            name = "tensorflow-cpu"
+        wheels = (f"{name}=={build.version}", *extras)
+        return Recipe(wheels=wheels, conda_twins=("tensorflow", "tensorflow-base"))
 
-FRAMEWORK = Framework(
-    name="tensorflow",
-    title="TensorFlow",
-    summary=N_("Deep learning, with Keras"),
-    aliases=("tf", "tf2", "tensorflow2", "tensorflowgpu", "keras"),
-    recipe=recipe,
-    notes=notes,
-)
+    def notes(self, build: Build, situation: Situation) -> Iterator[Reason]:
+        if situation.machine.os == "windows" and situation.has_card_for("cuda"):
+            advice = _(
+                "On Windows itself, 2.10 is the last TensorFlow that uses a GPU. "
+                "WSL (Linux inside Windows) gets the current release."
+            )
+            yield Reason("advice", advice)
+
+    def activation(self, environment: Environment, build: Build) -> Activation:
+        if not build.cuda:
+            return Activation()
+        site = environment.site_packages
+        compiler = site / "nvidia/cuda_nvcc"  # ptxas and libdevice, for XLA
+        flags = f"--xla_gpu_cuda_data_dir='{compiler}'"
+        found = Activation({"XLA_FLAGS": flags}, {"PATH": [compiler / "bin"]})
+        if environment.windows:  # DLLs are found on PATH, which holds Library\bin
+            return found
+        # Its search path misses some of the wheels (2.16.1 all, 2.21 cusolver), but always holds
+        # its own folder. Links there are the fix that TensorFlow's install guide gives.
+        package = site / "tensorflow"
+        links = [Edit(edits.link_all, [package, site, "nvidia/*/lib/*.so*"])]
+        if build.conda:
+            from_conda = environment.prefix / "lib"
+            links.append(Edit(edits.link_all, [package, from_conda, *_CONDA_LIBRARIES]))
+        return replace(found, files=tuple(links))

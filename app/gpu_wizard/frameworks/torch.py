@@ -1,38 +1,94 @@
 """PyTorch, with the torchvision and torchaudio that match it."""
 
-from gpu_wizard.base.i18n import N_
-from gpu_wizard.base.versions import at_least
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.catalog.framework import Framework
-from gpu_wizard.choose.fit import Situation
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gpu_wizard.base import N_, at_least, minor
+from gpu_wizard.base.requirements import package_name, whole_series
+from gpu_wizard.catalog import CheckSubject, Framework, Situation
+from gpu_wizard.model.build import Build
 from gpu_wizard.model.recipe import Listing, Recipe
+from gpu_wizard.model.results import Remedy, Symptom
 
 
-def recipe(build: Build, _situation: Situation) -> Recipe:
-    if build.source == "conda-forge":
-        specs = (f"pytorch=={build.version}", *build.companions)
-        return Recipe(conda=tuple(f"{spec} cpu*" for spec in specs))
-    wheels, pages = [], []
-    for requirement in (f"torch=={build.version}", *build.companions):
-        name = requirement.partition("==")[0]
-        # PyTorch's index has no torchaudio past CUDA 13.0 (pytorch/pytorch#193651); PyPI's works.
-        missing = name == "torchaudio" and at_least(build.cuda or "0", "13.2")
-        if build.source == "pytorch" and not missing:
-            pages.append(Listing("pytorch", f"{build.variant}/{name}/"))
-            # Without the local version, the resolver may take PyPI's different build.
-            requirement += "" if requirement.endswith("*") else f"+{build.variant}"
-        wheels.append(requirement)
-    return Recipe(
-        wheels=(*wheels, "numpy"),
-        wheel_pages=tuple(pages),
-        conda_twins=("pytorch", "libtorch", "torchvision", "torchaudio"),
-    )
+class Torch(Framework):
+    name = "torch"
+    title = "PyTorch"
+    summary = N_("Deep learning; what most courses use")
+    aliases = ("pytorch", "torchvision", "torchaudio", "pytorchgpu")
+    deepest_path = 165
+    companions = ("torchvision", "torchaudio")
+    parts = "torchvision|torchaudio|triton"
+    first_for_numpy_2 = {"torch": "2.3"}
+
+    def recipe(self, build: Build, situation: Situation) -> Recipe:
+        if build.source == "conda-forge":
+            specs = (f"pytorch=={build.version}", *build.companions)
+            return Recipe(conda=tuple(f"{spec} cpu*" for spec in specs))
+        wheels, pages = [], []
+        for requirement in (f"torch=={build.version}", *build.companions):
+            name = package_name(requirement)
+            # PyTorch's index has no torchaudio past CUDA 13.0 (pytorch/pytorch#193651).
+            on_pypi_only = name == "torchaudio" and at_least(build.cuda or "0", "13.2")
+            if build.source == "pytorch" and not on_pypi_only:
+                pages.append(Listing("pytorch", f"{build.variant}/{name}/"))
+                # Without the local version, the resolver may take PyPI's different build.
+                if not requirement.endswith("*"):
+                    requirement += f"+{build.variant}"
+            wheels.append(requirement)
+        twins = ("pytorch", "libtorch", *self.companions)
+        return Recipe(wheels=(*wheels, "numpy"), wheel_pages=tuple(pages), conda_twins=twins)
+
+    def from_conda(self, build: Build) -> tuple[str, ...]:
+        if build.source != "conda-forge":
+            return ()
+        return (f"torch=={build.version}", *self.companions)
+
+    def checks(self, subject: CheckSubject) -> Iterator[Symptom]:
+        versions = subject.python.versions
+        for name in self.companions:
+            if name not in versions or "torch" not in versions:
+                continue
+            asked, torch = subject.python.requirement(name, on="torch"), versions["torch"]
+            other_release = asked and not asked.specifier.contains(torch, prereleases=True)
+            # "cu12" or "cpu", since the minor CUDA version may differ.
+            kinds = {_variant(torch)[:4], _variant(versions[name])[:4]} - {""}
+            if other_release or (name == "torchvision" and len(kinds) > 1):
+                evidence = f"torch {torch}, {name} {versions[name]}"
+                yield Symptom("torchvision-mismatch", evidence, self._new_companions(subject))
+
+    def remedy(self, cause: str, subject: CheckSubject) -> Remedy | None:
+        if "torch" not in subject.python.versions:
+            return None
+        if cause == "torchvision-mismatch":
+            return self._new_companions(subject)
+        # It names its CUDA libraries exactly, so installing it again brings them back.
+        if cause in ("broken-framework", "cudnn-missing", "cuda-runtime-missing"):
+            return self._same_torch(subject.python.versions)
+        return None
+
+    def _same_torch(self, versions: dict[str, str]) -> Remedy:
+        variant, pages = _variant(versions["torch"]), []
+        if variant:
+            present = (name for name in ("torch", *self.companions) if name in versions)
+            pages = [Listing("pytorch", f"{variant}/{name}/") for name in present]
+        return Remedy(packages=(f"torch=={versions['torch']}",), pages=tuple(pages))
+
+    def _new_companions(self, subject: CheckSubject) -> Remedy:
+        """Keeps the student's torch. The catalog names the series that go with it, where it can."""
+        versions, series = subject.python.versions, {}
+        for build in subject.catalog.builds("torch"):
+            if minor(build.version) == minor(versions["torch"]):
+                series = {package_name(pin): whole_series(pin) for pin in build.companions}
+                break
+        present = tuple(name for name in self.companions if name in versions)
+        same = self._same_torch(versions)
+        wanted = (*same.packages, *(series.get(name, name) for name in present))
+        return replace(same, packages=wanted, remove=present)
 
 
-FRAMEWORK = Framework(
-    name="torch",
-    title="PyTorch",
-    summary=N_("Deep learning; what most courses use"),
-    aliases=("pytorch", "torchvision", "torchaudio", "pytorchgpu"),
-    recipe=recipe,
-)
+def _variant(version: str) -> str:
+    """Such as "cu126" or "cpu", for a build from PyTorch's own index."""
+    local = version.partition("+")[2]
+    return local if re.fullmatch(r"cpu|cu\d+", local) else ""

@@ -1,23 +1,15 @@
-"""Live readings from the cards, for as long as someone watches."""
+"""Live readings from the cards. A child takes them, for as long as someone watches."""
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
-from gpu_wizard.base import child, process
-from gpu_wizard.base.errors import Cancelled
+from gpu_wizard.base import Cancelled, child, process
+from gpu_wizard.hardware.vendors import VENDORS
+from gpu_wizard.model.results import Reading
 
-
-@dataclass(frozen=True)
-class Reading:
-    """None is a sensor that this card lacks."""
-
-    name: str
-    utilization_percent: float | None
-    memory_gib: float | None
-    temperature_c: float | None
-    power_w: float | None
+_INTERVAL_S = 0.1
 
 
 def watch(on_readings: Callable[[list[Reading]], None], stop: threading.Event) -> None:
@@ -27,4 +19,11 @@ def watch(on_readings: Callable[[list[Reading]], None], stop: threading.Event) -
         on_readings([Reading(**fields) for fields in message["readings"]])
 
     with suppress(Cancelled):
-        process.run(child.command("telemetry"), cancel=stop, on_stdout=child.replies_to(on_reply))
+        argv = child.command("hardware.sensors")
+        process.run(argv, cancel=stop, on_stdout=child.replies_to(on_reply))
+
+
+def serve(_request: child.Message, reply: child.Reply) -> None:
+    while readings := [vars(reading) for vendor in VENDORS for reading in vendor.readings()]:
+        reply({"readings": readings})
+        time.sleep(_INTERVAL_S)

@@ -5,13 +5,15 @@ import sys
 assert sys.platform == "win32"
 
 import ctypes
-import os
 from collections.abc import Iterator
 from ctypes import wintypes
+from dataclasses import replace
+from functools import partial
 
 from gpu_wizard.base import registry
+from gpu_wizard.elevated.windows import FILE_SYSTEM_KEY
 from gpu_wizard.hardware import pnp
-from gpu_wizard.model.machine import Machine, architecture
+from gpu_wizard.model.machine import Machine, this_system
 
 _DIGCF_PRESENT_ALLCLASSES = 0x2 | 0x4
 _SPDRP_DEVICEDESC, _SPDRP_HARDWAREID, _SPDRP_COMPATIBLEIDS, _SPDRP_DRIVER = 0, 1, 2, 9
@@ -21,7 +23,6 @@ _CURRENT_PROCESS_TOKEN = wintypes.HANDLE(-4)
 _FIRST_BUILD_OF_11 = 22000
 _NO_BATTERY = 128
 _VC_RUNTIME = r"HKLM\SOFTWARE\Wow6432Node\Microsoft\VisualStudio\14.0\VC\Runtimes\x64"
-_FILE_SYSTEM = r"HKLM\SYSTEM\CurrentControlSet\Control\FileSystem"
 
 _setupapi = ctypes.WinDLL("setupapi", use_last_error=True)
 _setupapi.SetupDiGetClassDevsW.restype = wintypes.HANDLE
@@ -39,45 +40,34 @@ class _DeviceInfo(ctypes.Structure):
 def describe() -> Machine:
     version = sys.getwindowsversion()
     try:
-        cards = [(device, gpu) for device in _pci_devices() if (gpu := pnp.as_gpu(device))]
-        gpus = tuple(gpu for _device, gpu in cards)
+        gpus = tuple(filter(None, map(pnp.as_gpu, pci_devices())))
     except OSError:
-        cards, gpus = [], None
-    return Machine(
-        os="windows",
+        gpus = None
+    return replace(
+        this_system(),
         os_version="11" if version.build >= _FIRST_BUILD_OF_11 else str(version.major),
         os_build=str(version.build),
-        arch=architecture(os.environ.get("PROCESSOR_ARCHITECTURE", "amd64")),
         admin=_can_elevate(),
-        driver=next(filter(None, (pnp.nvidia_driver(device) for device, _gpu in cards)), None),
         gpus=gpus,
         laptop=_has_battery(),
         vc_runtime=registry.read(_VC_RUNTIME, "Installed") == "1",
-        long_paths=registry.read(_FILE_SYSTEM, "LongPathsEnabled") == "1",
+        long_paths=registry.read(FILE_SYSTEM_KEY, "LongPathsEnabled") == "1",
     )
 
 
-def _pci_devices() -> Iterator[pnp.Device]:
-    listing = wintypes.HANDLE(
-        _setupapi.SetupDiGetClassDevsW(None, "PCI", None, _DIGCF_PRESENT_ALLCLASSES)
-    )
+def pci_devices() -> Iterator[pnp.Device]:
+    found = _setupapi.SetupDiGetClassDevsW(None, "PCI", None, _DIGCF_PRESENT_ALLCLASSES)
+    listing = wintypes.HANDLE(found)
     if listing.value == wintypes.HANDLE(-1).value:
         raise ctypes.WinError(ctypes.get_last_error())
     try:
         info, index = _DeviceInfo(size=ctypes.sizeof(_DeviceInfo)), 0
         while _setupapi.SetupDiEnumDeviceInfo(listing, index, ctypes.byref(info)):
-            name, hardware, compatible, driver = (
-                _property(listing, info, which)
-                for which in (
-                    _SPDRP_DEVICEDESC,
-                    _SPDRP_HARDWAREID,
-                    _SPDRP_COMPATIBLEIDS,
-                    _SPDRP_DRIVER,
-                )
-            )
-            key = rf"HKLM\SYSTEM\CurrentControlSet\Control\Class\{driver}"
+            read = partial(_property, listing, info)
+            key = rf"HKLM\SYSTEM\CurrentControlSet\Control\Class\{read(_SPDRP_DRIVER)}"
+            ids = f"{read(_SPDRP_HARDWAREID)} {read(_SPDRP_COMPATIBLEIDS)}"
             version = registry.read(key, "DriverVersion") or ""
-            yield pnp.Device(name, f"{hardware} {compatible}", version)
+            yield pnp.Device(read(_SPDRP_DEVICEDESC), ids, version)
             index += 1
         if ctypes.get_last_error() != _ERROR_NO_MORE_ITEMS:
             raise ctypes.WinError(ctypes.get_last_error())

@@ -3,32 +3,53 @@
 import json
 import re
 import shutil
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import gpu_wizard
-from gpu_wizard.base import files, i18n, process
-from gpu_wizard.base.bundled import resource
-from gpu_wizard.base.errors import Problem, WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import Problem, WizardError, _, files, i18n, process, resource
+from gpu_wizard.base.actions import Action, Call, Command, Prints, Unless
+from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.catalog import PlanInputs
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.elevation import declined
-from gpu_wizard.engine.events import Stage
-from gpu_wizard.engine.step import Step
+from gpu_wizard.engine.privileged import restart_needed
+from gpu_wizard.engine.step import Stage, Step, require
 from gpu_wizard.environments import wheels
 from gpu_wizard.environments.fetch import interpreter_for_uv
-from gpu_wizard.hardware.nvidia.driver_steps import restart_needed
-from gpu_wizard.model.home import Home
+from gpu_wizard.model.choice import Selection
+from gpu_wizard.model.home import SCRIPT_TEMP, Home
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.results import ProbeResult
+from gpu_wizard.model.spec import Request, Spec
 
 DISTRIBUTION, PYTHON, PLATFORM = "Ubuntu-24.04", "3.12", "x86_64-manylinux_2_39"
+SCRIPT = SCRIPT_TEMP / "in-wsl.sh"  # an exported script gives Ubuntu a script of its own
 
-_PLAIN_OUTPUT = {"WSL_UTF8": "1"}
-_PROFILE = "wish.toml"
+_WSL = ("wsl", "--distribution", DISTRIBUTION)
+_START = (*_WSL, "--exec", "python3", "--version")
+_PROFILE, _CATALOG = "spec.toml", "catalog.toml"
 _STORE_LAUNCHER = "ubuntu2404"
 _WINDOW_ONLY = re.compile("PySide6|pyqtgraph|.*extra ==", re.IGNORECASE)
+
+
+def steps(inputs: PlanInputs, after: Sequence[str]) -> Iterator[Step]:
+    selections = [chosen for chosen in inputs.choice.selections if chosen.in_wsl]
+    if selections:
+        yield PrepareCopy(kind="download", id="download:wsl", title=_("Prepare the wizard for WSL"))
+        yield SetUpWsl(kind="wsl", title=_("Set up WSL with Ubuntu"))
+    for chosen in selections:
+        yield InstallInWsl(
+            kind="verify",
+            id=f"verify:{chosen.environment}",
+            title=_("Install and test {name} inside WSL").format(name=chosen.title),
+            needs=("download:wsl", "wsl", *after),
+            inputs=inputs,
+            selection=chosen,
+        )
 
 
 def _copy_folder(home: Home) -> Path:
@@ -44,9 +65,8 @@ class PrepareCopy(Step):
     def run(self, context: Context) -> None:
         folder = _copy_folder(context.home)
         files.remove(folder)
-        needed = [
-            each for each in metadata.requires("gpu-wizard") or () if not _WINDOW_ONLY.match(each)
-        ]
+        required = metadata.requires("gpu-wizard") or ()
+        needed = [line for line in required if not _WINDOW_ONLY.match(line)]
         argv = wheels.uv(
             *("install", "--python", interpreter_for_uv(context), "--target", folder),
             *("--python-version", PYTHON, "--python-platform", PLATFORM),
@@ -54,15 +74,14 @@ class PrepareCopy(Step):
             *wheels.index_options(context.network.nearest("pypi")),
             *needed,
         )
-        context.run(
-            argv,
-            _("The Python packages could not be installed."),
-            variables=wheels.uv_variables(context),
-        )
+        wheels.run_uv(argv, _("The Python packages could not be installed."), context)
         package = folder / "gpu_wizard"
         unwanted = shutil.ignore_patterns("__pycache__", "resources")
         shutil.copytree(Path(gpu_wizard.__file__).parent, package, ignore=unwanted)
         shutil.copytree(resource(), package / "resources")
+
+    def script(self, network: Network) -> Iterator[Action]:
+        yield Call("say", [_("WSL gets a script of its own instead.")])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,17 +92,17 @@ class SetUpWsl(Step):
         return [["wsl", "--install", "--distribution", DISTRIBUTION, "--no-launch"]]
 
     def run(self, context: Context) -> None:
-        if _start(context).ok:
+        if _run(_START, context, timeout_s=300).ok:
             return
-        installed = context.run(self.commands()[0], None, variables=_PLAIN_OUTPUT)
+        installed = _run(self.commands()[0], context)
         if installed.ok and shutil.which(_STORE_LAUNCHER):
             # An older WSL installs Ubuntu as a Store app, and leaves it to register itself.
-            context.run([_STORE_LAUNCHER, "install", "--root"], None, variables=_PLAIN_OUTPUT)
-        started = _start(context)
+            _run([_STORE_LAUNCHER, "install", "--root"], context)
+        started = _run(_START, context, timeout_s=300)
         if started.ok:
             return
         # Windows translates its sentences, but not the names of its errors.
-        said = f"{installed.output}\n{started.output}"
+        said = f"{installed.output}\n{started.output}".replace("\0", "")  # an old WSL writes UTF-16
         if re.search("ERROR_CANCELLED|0x800704c7", said):
             raise declined(said)
         if installed.ok:  # it says that a restart is due, skips the distribution, and exits with 0
@@ -92,39 +111,52 @@ class SetUpWsl(Step):
         remedy = _(
             "Switch on virtualisation in the computer’s firmware settings (BIOS), then retry."
         )
-        raise WizardError(
-            "wsl-failed", _("WSL could not be set up."), remedy if no_virtualisation else "", said
-        )
+        message = _("WSL could not be set up.")
+        raise WizardError("wsl-failed", message, remedy if no_virtualisation else "", said)
+
+    def script(self, network: Network) -> Iterator[Action]:
+        ready = [Prints("Python", _START)]
+        restart = require(ready, _("Restart Windows if it asks you to, and open Ubuntu once."))
+        yield Unless(ready, [Command(self.commands()[0]), restart])
 
 
 @dataclass(frozen=True, kw_only=True)
 class InstallInWsl(Step):
-    home: Home
-    network: Network
-    request: str
-    framework: str
-    python: str | None = None
-    packages: tuple[str, ...] = ()
-    jupyter: bool = False
+    inputs: PlanInputs
+    selection: Selection
     stage = Stage.VERIFY  # the run inside ends with its own proof
 
+    @property
+    def spec(self) -> Spec:
+        """What to ask for inside."""
+        outer, version = self.inputs.spec, self.inputs.build(self.selection.environment).version
+        requests = (Request(self.selection.framework, version),)
+        return Spec(requests, outer.python, jupyter=outer.jupyter, packages=outer.packages)
+
     def commands(self) -> list[list[str]]:
-        inside = ["python3", "-m", "gpu_wizard", "install", self.request, "--yes", "--json"]
-        inside += ["--profile", _PROFILE]
-        entering = ["wsl", "--distribution", DISTRIBUTION, "--cd", str(_copy_folder(self.home))]
-        return [[*entering, "--exec", *inside, *self.network.flags(), "--lang", i18n.language()]]
+        inside = ["python3", "-m", "gpu_wizard", "install", str(self.spec.requests[0])]
+        inside += ["--yes", "--json", "--profile", _PROFILE, *self.inputs.network.flags()]
+        if self.inputs.catalog.file:
+            inside += ["--catalog", _CATALOG]
+        folder = str(_copy_folder(self.inputs.home))
+        return [[*_WSL, "--cd", folder, "--exec", *inside, "--lang", i18n.language()]]
 
     def profile(self) -> str:
-        """The rest of the wish, as a course profile. These JSON values are TOML too."""
-        wishes = {"python": self.python, "packages": self.packages, "jupyter": self.jupyter}
-        given = {"frameworks": [self.request]} | {key: x for key, x in wishes.items() if x}
-        return "".join(f"{key} = {json.dumps(value)}\n" for key, value in given.items())
+        """The rest of the spec, as a course profile. These JSON values are TOML too."""
+        spec = self.spec
+        values = {"python": spec.python, "packages": spec.packages, "jupyter": spec.jupyter}
+        given = {"frameworks": [str(spec.requests[0])], **values}
+        return "".join(f"{key} = {json.dumps(value)}\n" for key, value in given.items() if value)
+
+    def script(self, network: Network) -> Iterator[Action]:
+        yield Command([*_WSL, "--cd", SCRIPT.parent, "--exec", "bash", SCRIPT.name])
 
     def run(self, context: Context) -> None:
-        files.write_atomically(_copy_folder(self.home) / _PROFILE, self.profile())
-        result = context.run(
-            self.commands()[0], None, variables=_PLAIN_OUTPUT, on_stdout=lambda _line: None
-        )
+        chosen, catalog, folder = self.selection, self.inputs.catalog, _copy_folder(context.home)
+        write_atomically(folder / _PROFILE, self.profile())
+        if catalog.file:
+            shutil.copyfile(catalog.file, folder / _CATALOG)
+        result = _run(self.commands()[0], context, on_stdout=lambda _line: None)
         try:
             answer = json.loads(result.stdout)
         except ValueError:
@@ -133,26 +165,26 @@ class InstallInWsl(Step):
         if problem := next(filter(None, problems), None):
             raise WizardError.of(Problem(**problem))
         if not result.ok:
-            raise WizardError(
-                "wsl-failed", _("The wizard did not run inside WSL."), details=result.output
-            )
-        proven = answer["verification"]["frameworks"][self.framework]
-        if proven["device"] != "cuda":
-            raise WizardError(
-                "wsl-libcuda",
-                _("WSL does not see the card."),
-                _("Run “wsl --update” in Windows, then retry."),
-            )
-        python = answer["environments"][self.framework]["python"]
+            message = _("The wizard did not run inside WSL.")
+            raise WizardError("wsl-failed", message, details=result.output)
+        proven = answer["verification"]["frameworks"][chosen.framework]
+        if proven["device"] != chosen.device:
+            remedy = _("Run “wsl --update” in Windows, then retry.")
+            raise WizardError("wsl-libcuda", _("WSL does not see the card."), remedy)
+        python = answer["environments"][chosen.framework]["python"]
         if python.startswith("/root/"):  # Ubuntu makes its ordinary user when it is first opened
             message = _("Inside WSL, it belongs to the user root. Open Ubuntu with: {command}")
             context.notify(message.format(command=f"wsl -d {DISTRIBUTION} -u root"))
         found = ProbeResult(
-            device="cuda", version=proven["version"], where=f"WSL {DISTRIBUTION}: {python}"
+            framework=chosen.framework,
+            title=catalog.frameworks[chosen.framework].title,
+            device=chosen.device,
+            step_id=self.id,
+            version=proven["version"],
+            where=f"WSL {DISTRIBUTION}: {python}",
         )
-        context.report(frameworks={**context.tally.verification.frameworks, self.framework: found})
+        context.report_result(chosen.environment, found)
 
 
-def _start(context: Context) -> process.Result:
-    argv = ["wsl", "--distribution", DISTRIBUTION, "--exec", "python3", "--version"]
-    return context.run(argv, None, variables=_PLAIN_OUTPUT, timeout_s=300)
+def _run(argv: process.Argv, context: Context, **options: Any) -> process.Result:
+    return context.run(argv, None, variables={"WSL_UTF8": "1"}, encoding="utf-8", **options)

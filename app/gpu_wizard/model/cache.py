@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,10 +22,8 @@ class Cache:
     folder: Path
 
     def path(self, artifact: Artifact) -> Path:
-        key = (
-            artifact.sha256
-            or "url-" + hashlib.sha256(f"{artifact.url} {artifact.size_bytes}".encode()).hexdigest()
-        )
+        address = f"{artifact.url} {artifact.size_bytes}".encode()
+        key = artifact.sha256 or "url-" + hashlib.sha256(address).hexdigest()
         return self.folder / key[:32] / artifact.file_name  # short, for Windows' path limit
 
     def partial(self, artifact: Artifact) -> Path:
@@ -40,6 +39,9 @@ class Cache:
     def bytes_held(self, artifact: Artifact) -> int:
         held = (self.path(artifact), self.partial(artifact))
         return next((path.stat().st_size for path in held if path.exists()), 0)
+
+    def bytes_missing(self, artifacts: Iterable[Artifact]) -> int:
+        return sum((file.size_bytes or 0) - self.bytes_held(file) for file in artifacts)
 
     def admit(self, artifact: Artifact, checked: Path) -> None:
         target = self.path(artifact)

@@ -1,24 +1,40 @@
 """The answer: which driver, which builds, and why."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from gpu_wizard.base.versions import branch
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.frameworks import FRAMEWORKS
+import msgspec
+
+from gpu_wizard.base import branch
+from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.recipe import Recipe
-from gpu_wizard.model.spec import Request
+from gpu_wizard.model.spec import EnvironmentName, Request
 
-Action = Literal["keep", "install", "upgrade", "downgrade"]
+# What happens, why it is no better, what to do instead, what else to know, and what is uncertain.
+ReasonKind = Literal["result", "cause", "advice", "note", "guess"]
+DriverAction = Literal["keep", "install", "upgrade", "downgrade"]
+DriverVersion = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,4}(\.[0-9]{1,4})*\Z")]
+
+
+@dataclass(frozen=True)
+class Reason:
+    kind: ReasonKind
+    text: str
+
+
+def sentences(reasons: Iterable[Reason], *kinds: ReasonKind) -> list[str]:
+    """Those of some kinds, or else all."""
+    return [reason.text for reason in reasons if not kinds or reason.kind in kinds]
 
 
 @dataclass(frozen=True, kw_only=True)
 class DriverChoice:
-    action: Action = "keep"
-    target: str | None = None
-    reasons: tuple[str, ...] = ()
-    offer: str | None = None  # the branch that would unlock something newer
-    wanted: str | None = None  # the branch to ask an administrator for
+    action: DriverAction = "keep"
+    target: DriverVersion | None = None
+    reasons: tuple[Reason, ...] = ()
+    offer: DriverVersion | None = None  # the branch that would unlock something newer
+    wanted: DriverVersion | None = None  # the branch to ask an administrator for
     lowest: int = 0  # any branch from here to `highest` serves the chosen builds
     highest: int | None = None
     module: str = "either"
@@ -29,13 +45,14 @@ class DriverChoice:
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
+    environment: EnvironmentName
     framework: str
-    reasons: tuple[str, ...]
+    title: str  # such as "PyTorch 2.16.0"
+    reasons: tuple[Reason, ...] = ()
     build: Build | None = None
     recipe: Recipe | None = None
     download_mb: int | None = None
     in_wsl: bool = False
-    guess: bool = False
     refused: bool = False  # it could be installed, but not as asked
     nearest: Request | None = None
 
@@ -44,8 +61,28 @@ class Selection:
         return self.build.device if self.build else "none"
 
     @property
-    def title(self) -> str:
-        return FRAMEWORKS[self.framework].label(self.build)
+    def uses_gpu(self) -> bool:
+        return self.build is not None and self.build.device != CPU
+
+    @property
+    def is_guess(self) -> bool:
+        return bool(sentences(self.reasons, "guess"))
+
+    def as_json(self) -> dict[str, Any]:
+        build, recipe = self.build, self.recipe
+        return {
+            "version": build and build.version,
+            "variant": build and build.variant,
+            "source": build and build.source,
+            "device": self.device,
+            "python": recipe and recipe.python,
+            "environment": self.environment,
+            "pins": list(recipe.pins) if recipe else [],
+            "reasons": sentences(self.reasons),
+            "guess": self.is_guess,
+            "refused": self.refused,
+            "nearest": self.nearest and str(self.nearest),
+        }
 
 
 @dataclass(frozen=True)
@@ -53,34 +90,18 @@ class Choice:
     driver: DriverChoice
     selections: tuple[Selection, ...]
 
-    def __getitem__(self, framework: str) -> Selection:
-        return next(each for each in self.selections if each.framework == framework)
+    def __getitem__(self, name: str) -> Selection:
+        return next(selection for selection in self.selections if selection.environment == name)
+
+    @property
+    def builds(self) -> list[Build | None]:
+        return [selection.build for selection in self.selections]
 
     def as_json(self) -> dict[str, Any]:
         driver = self.driver
+        chosen = {"action": driver.action, "target": driver.target, "offer": driver.offer}
+        frameworks = {selection.framework: selection.as_json() for selection in self.selections}
         return {
-            "driver": {
-                "action": driver.action,
-                "target": driver.target,
-                "offer": driver.offer,
-                "reasons": list(driver.reasons),
-            },
-            "frameworks": {each.framework: _as_json(each) for each in self.selections},
+            "driver": {**chosen, "reasons": sentences(driver.reasons)},
+            "frameworks": frameworks,
         }
-
-
-def _as_json(selection: Selection) -> dict[str, Any]:
-    build, recipe = selection.build, selection.recipe
-    return {
-        "version": build and build.version,
-        "variant": build and build.variant,
-        "source": build and build.source,
-        "device": selection.device,
-        "python": recipe and recipe.python,
-        "environment": selection.framework,
-        "pins": list(recipe.pins) if recipe else [],
-        "reasons": list(selection.reasons),
-        "guess": selection.guess,
-        "refused": selection.refused,
-        "nearest": selection.nearest and str(selection.nearest),
-    }

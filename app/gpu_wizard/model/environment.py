@@ -17,6 +17,7 @@ class Receipt:
     """Its presence is what makes a folder ours to change or remove."""
 
     recipe: Recipe
+    framework: str = ""  # the first release left it out, and named the folder after it
     version: str = ""
     device: str = "cpu"
     cuda: str | None = None
@@ -29,10 +30,9 @@ class Receipt:
 
 @dataclass(frozen=True)
 class Environment:
-    """Named after its framework."""
-
     home: Home
     name: str
+    framework: str
     recipe: Recipe
 
     @property
@@ -63,6 +63,11 @@ class Environment:
         return self.prefix / "vendor"
 
     @property
+    def program_root(self) -> Path:
+        """Where a framework that is no Python package has its bin/."""
+        return self.vendor if self.recipe.archives else self.prefix
+
+    @property
     def activation_script(self) -> Path:
         return self.prefix / ("activate.bat" if self.windows else "activate.sh")
 
@@ -70,18 +75,28 @@ class Environment:
     def lock_file(self) -> Path:
         return self.home.state / "locks" / f"{self.name}.json"
 
+    @property
+    def receipt_file(self) -> Path:
+        return self.prefix / RECEIPT
+
     def lock(self) -> Lock | None:
         lock = files.load(self.lock_file, Lock)
         return lock if lock and lock.recipe == self.recipe else None
 
+    def required_lock(self) -> Lock:
+        """For a step that needs the one that resolves."""
+        lock = self.lock()
+        assert lock
+        return lock
+
     def receipt(self) -> Receipt | None:
-        return files.load(self.prefix / RECEIPT, Receipt)
+        return files.load(self.receipt_file, Receipt)
 
     def note(self, **changes: Any) -> None:
-        path = self.prefix / RECEIPT
         # In place of a damaged receipt: the folder has been in use, and may hold the user's files.
-        blank = Receipt(self.recipe, entries=(RECEIPT,) if path.exists() else ())
-        files.save(path, replace(self.receipt() or blank, **changes))
+        entries = (RECEIPT,) if self.receipt_file.exists() else ()
+        receipt = self.receipt() or Receipt(self.recipe, self.framework, entries=entries)
+        files.save(self.receipt_file, replace(receipt, **changes))
 
     def stamp(self, part: str) -> str | None:
         receipt = self.receipt()
@@ -93,10 +108,8 @@ class Environment:
 
 
 def environments(home: Home) -> list[Environment]:
-    receipts = {
-        path.parent.name: files.load(path, Receipt) for path in home.envs.glob(f"*/{RECEIPT}")
-    }
-    return [
-        Environment(home, name, receipt.recipe if receipt else Recipe())
-        for name, receipt in sorted(receipts.items())
-    ]
+    found = []
+    for path in sorted(home.envs.glob(f"*/{RECEIPT}")):
+        name, receipt = path.parent.name, files.load(path, Receipt) or Receipt(Recipe())
+        found.append(Environment(home, name, receipt.framework or name, receipt.recipe))
+    return found

@@ -2,17 +2,18 @@
 
 import os
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gpu_wizard.base import files
-from gpu_wizard.base.errors import BadInput, WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import BadInput, WizardError, _, files
+from gpu_wizard.base.edits import write_atomically
 
 UNPACKED_KINDS = ("conda", "wheel")
+SCRIPT_TEMP = Path("cache/tmp")  # Home.temp, for a script, whose relative paths are in its home
 
 _COMFORTABLE_BYTES = 15e9
 
@@ -38,6 +39,14 @@ class Home:
         home = cls.at(folder)
         is_free = home.is_ours or not any(home.root.iterdir())
         return home if is_free else cls(home.root / "gpu-wizard")
+
+    @classmethod
+    @contextmanager
+    def scratch(cls) -> Iterator["Home"]:
+        with tempfile.TemporaryDirectory(
+            prefix="gpu-wizard-", ignore_cleanup_errors=True
+        ) as folder:
+            yield cls.at(folder)
 
     @property
     def marker(self) -> Path:
@@ -101,9 +110,8 @@ class Home:
             "CUPY_CACHE_DIR": "other/cupy",
             "KERAS_HOME": "other/keras",
         }
-        return dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp)) | {
-            name: str(self.cache / folder) for name, folder in caches.items()
-        }
+        places = {name: str(self.cache / folder) for name, folder in caches.items()}
+        return dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp)) | places
 
     def check(self) -> None:
         """Refuses a folder that cannot become a home, without changing it."""
@@ -123,25 +131,20 @@ class Home:
 
     def try_writing(self) -> None:
         """Raises OSError if the home has become full or read-only."""
-        files.write_atomically(self.temp / "trial", bytes(2**16))
+        write_atomically(self.temp / "trial", bytes(2**16))
         files.remove(self.temp / "trial")
 
-    def warnings(self) -> list[str]:
-        path, found = str(self.root), []
+    def warnings(self) -> Iterator[str]:
+        path = str(self.root)
         if any(part.lower().startswith(("onedrive", "dropbox")) for part in self.root.parts):
-            found.append(_("This folder is synchronised, so gigabytes would be uploaded."))
+            yield _("This folder is synchronised, so gigabytes would be uploaded.")
         if sys.platform == "win32" and not _is_plain(path):
-            found.append(
-                _(
-                    "On Windows, nvcc and older TensorFlow fail in a folder whose path is long "
-                    "or has spaces or non-English letters."
-                )
+            yield _(
+                "On Windows, nvcc and older TensorFlow fail in a folder whose path is long "
+                "or has spaces or non-English letters."
             )
         elif " " in path:
-            found.append(
-                _("PyTorch extensions cannot be compiled in a folder whose path has spaces.")
-            )
-        return found
+            yield _("PyTorch extensions cannot be compiled in a folder whose path has spaces.")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -158,11 +161,9 @@ class Home:
             lock = filelock.FileLock(self.state / "lock", blocking=False)
             lock.acquire()
         except filelock.Timeout:
-            raise WizardError(
-                "home-busy",
-                _("Another GPU Wizard is working in {path}.").format(path=self.root),
-                _("Wait for it to finish, or close it."),
-            ) from None
+            message = _("Another GPU Wizard is working in {path}.").format(path=self.root)
+            remedy = _("Wait for it to finish, or close it.")
+            raise WizardError("home-busy", message, remedy) from None
         try:
             self._sweep()
             yield
@@ -177,7 +178,7 @@ class Home:
 
     def _sweep(self) -> None:
         """A killed uv or rattler leaves a half-unpacked package in a hidden folder."""
-        hidden = (x for kind in UNPACKED_KINDS for x in self.unpacked(kind).glob(".*"))
+        hidden = (path for kind in UNPACKED_KINDS for path in self.unpacked(kind).glob(".*"))
         for leftover in (self.temp, *filter(Path.is_dir, hidden)):
             with suppress(OSError):  # still in use, perhaps, and in nobody's way
                 files.remove(leftover)
@@ -208,13 +209,8 @@ def default_home() -> Home:
     drives = [part.mountpoint for part in psutil.disk_partitions() if "fixed" in part.opts]
     candidates = [Path.home() / "gpu-wizard", *(Path(drive, tag) for drive in drives)]
     plain = [Home(path) for path in candidates if _is_plain(str(path))] or [Home(candidates[0])]
-    return max(
-        plain,
-        key=lambda home: (
-            home.is_ours,
-            min(files.free_bytes(home.root), _COMFORTABLE_BYTES),
-        ),
-    )
+    room = {home: min(files.free_bytes(home.root), _COMFORTABLE_BYTES) for home in plain}
+    return max(plain, key=lambda home: (home.is_ours, room[home]))
 
 
 def _is_plain(path: str) -> bool:

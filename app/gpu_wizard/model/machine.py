@@ -1,7 +1,10 @@
 """What is known about one computer. Detection makes it; a JSON file can stand in for it."""
 
 import json
+import os
+import platform
 import re
+import sys
 import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,18 +12,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from gpu_wizard.base.errors import BadInput
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import BadInput, _, numbers
 from gpu_wizard.base.text import read_user_file
+from gpu_wizard.model import makers
 
-NVIDIA, AMD, INTEL, APPLE = "10de", "1002", "8086", "106b"
-
-_VENDOR_WORDS = {
-    NVIDIA: "nvidia|geforce|quadro|tesla|rtx|gtx",
-    AMD: "amd|radeon",
-    INTEL: "intel",
-    APPLE: "apple",
-}
+_ASSUMED_GLIBC, _ASSUMED_MACOS = "2.28", "14.0"
 _ARCHITECTURES = {"amd64": "x86_64", "x64": "x86_64", "x86-64": "x86_64", "aarch64": "arm64"}
 _SYSTEMS = {"darwin": "macos", "mac": "macos", "win32": "windows", "wsl2": "wsl"}
 
@@ -37,20 +33,16 @@ class Gpu:
         _expect(self.cc, r"[0-9]{1,3}\.[0-9]", "cc", "8.6")
 
     @property
-    def vendor(self) -> str | None:
-        if self.pci_id:
-            return self.pci_id[:4]
-        if self.cc:
-            return NVIDIA
-        named = (key for key, words in _VENDOR_WORDS.items() if re.search(words, self.name, re.I))
-        return next(named, None)
+    def maker(self) -> str | None:
+        """Its PCI vendor id."""
+        return self.pci_id[:4] if self.pci_id else makers.guess(self.name, has_cc=bool(self.cc))
 
 
 @dataclass(frozen=True)
 class Software:
     """Something that was here before us. We report it and leave it alone."""
 
-    kind: Literal["toolkit", "cudnn", "python", "conda"]
+    kind: str  # "python", "conda", or one of a vendor's
     path: str
     version: str | None = None
 
@@ -65,6 +57,7 @@ class Disk:
 class Machine:
     os: Literal["linux", "wsl", "windows", "macos"]
     os_version: str = ""
+    os_base: str | None = None  # the Linux release that this one is built on: "ubuntu 24.04"
     os_build: str | None = None
     arch: str = "x86_64"
     glibc: str | None = None
@@ -90,15 +83,18 @@ class Machine:
         _expect(self.glibc, r"[0-9](\.[0-9]{1,3})+", "glibc", "2.35")
 
     @property
-    def nvidia_gpus(self) -> tuple[Gpu, ...]:
-        return tuple(gpu for gpu in self.gpus or () if gpu.vendor == NVIDIA)
-
-    @property
     def platform(self) -> str:
         """The conda name for system and processor, such as "linux-64"."""
         system = {"linux": "linux", "wsl": "linux", "windows": "win", "macos": "osx"}[self.os]
         arm = "aarch64" if system == "linux" else "arm64"
         return f"{system}-" + {"x86_64": "64", "arm64": arm}.get(self.arch, self.arch)
+
+    @property
+    def system_version(self) -> str:
+        """glibc's or macOS's, which decides the packages that can run. Windows has none."""
+        if self.os == "macos":
+            return ".".join(map(str, numbers(self.os_version))) or _ASSUMED_MACOS
+        return "" if self.os == "windows" else self.glibc or _ASSUMED_GLIBC
 
     @property
     def system_name(self) -> str:
@@ -108,6 +104,18 @@ class Machine:
     def inside_wsl(self) -> "Machine":
         """This Windows computer, as seen from the Ubuntu that the wizard sets up in it."""
         return replace(self, os="wsl", os_version="Ubuntu 24.04", glibc="2.39")
+
+
+def this_system() -> Machine:
+    """Only what decides the programs that run here. hardware/ reads the rest."""
+    if sys.platform == "win32":
+        arch = architecture(os.environ.get("PROCESSOR_ARCHITECTURE", "amd64"))
+        return Machine(os="windows", arch=arch, gpus=None)
+    arch = architecture(os.uname().machine)
+    if sys.platform == "darwin":
+        return Machine(os="macos", os_version=platform.mac_ver()[0], arch=arch, gpus=None)
+    library, version = platform.libc_ver()
+    return Machine(os="linux", arch=arch, glibc=version if library == "glibc" else None, gpus=None)
 
 
 def architecture(name: str) -> str:
@@ -120,10 +128,9 @@ def load_machine(path: Path) -> Machine:
         fields = json.loads(read_user_file(path), parse_float=str, parse_int=str)
         return msgspec.convert(_tidy(fields), Machine, strict=False)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise BadInput(
-            _("{path} does not describe a machine: {error}").format(path=path, error=f"{error}."),
-            _("Run “gpu-wizard detect --json” on that machine to make such a file."),
-        ) from None
+        message = _("{path} does not describe a machine: {error}")
+        remedy = _("Run “gpu-wizard detect --json” on that machine to make such a file.")
+        raise BadInput(message.format(path=path, error=f"{error}."), remedy) from None
 
 
 def _tidy(value: Any, key: str = "") -> Any:
@@ -131,7 +138,8 @@ def _tidy(value: Any, key: str = "") -> Any:
     if isinstance(value, dict):
         fields = {name.strip().lower(): item for name, item in value.items()}
         # Null is "not given", except that no list of cards is a statement of its own.
-        return {x: _tidy(item, x) for x, item in fields.items() if item is not None or x == "gpus"}
+        given = (name for name in fields if fields[name] is not None or name == "gpus")
+        return {name: _tidy(fields[name], name) for name in given}
     if isinstance(value, list):
         return [_tidy(item) for item in value]
     if not isinstance(value, str):
@@ -147,7 +155,7 @@ def _tidy(value: Any, key: str = "") -> Any:
         case "pci_id" | "driver" | "glibc":
             return text.lower() or None
         case "cc":
-            return f"{text}.0" if text.isdigit() and len(text) == 1 else text or None
+            return re.sub(r"^(\d)$", r"\1.0", text) or None
     return text
 
 

@@ -1,25 +1,27 @@
 """Sources, their mirrors, and the way to them. An empty address is the tool's own default."""
 
+import os
 import re
-import tomllib
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any
+from functools import partial
+from pathlib import Path
 from urllib.parse import urlsplit
 
-from gpu_wizard.base.bundled import resource
-from gpu_wizard.base.errors import BadInput
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import BadInput, _, bundled_toml
 
 CHINA = "china"
 
 _PROXY_SCHEMES = ("http", "https", "socks4", "socks5h")
+_LINUX_STORES = (
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs",
+    "/etc/ssl/ca-bundle.pem",
+)
 
 
-@cache
-def _known() -> dict[str, Any]:
-    return tomllib.loads(resource("sources.toml").read_text("utf-8"))
+_known = partial(bundled_toml, "sources.toml")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,9 +40,8 @@ class Network:
         for word in words:
             region = word.strip().lower()
             if region in ("cn", "中国", *_known()["regions"]):
-                network = replace(
-                    network, region=region if region in _known()["regions"] else CHINA
-                )
+                region = region if region in _known()["regions"] else CHINA
+                network = replace(network, region=region)
                 continue
             source, url = _source_and_url(word)
             urls = tuple(dict.fromkeys((*network.mirrors.get(source, ()), url)))
@@ -56,6 +57,11 @@ class Network:
         if not is_address(proxy, _PROXY_SCHEMES) or urlsplit(proxy).path.strip("/"):
             raise BadInput(_("That is not a proxy’s address, such as http://127.0.0.1:7890."))
         return replace(self, proxy=proxy)
+
+    def without_secrets(self) -> "Network":
+        origins = {source: public(url) for source, url in self.origins.items()}
+        mirrors = {source: tuple(map(public, urls)) for source, urls in self.mirrors.items()}
+        return Network(origins=origins, mirrors=mirrors, region=self.region)
 
     def origin(self, source: str) -> str:
         return self.origins.get(source) or str(_known()["origins"][source])
@@ -78,9 +84,30 @@ class Network:
         flags = [f"--mirror={word}" for word in (self.region, *mirrors) if word]
         return flags + [f"--source={source}={url}" for source, url in self.origins.items()]
 
-    def nvidia_host(self) -> str:
-        """For the elevated process, which accepts only NVIDIA's own two hosts."""
-        return f"developer.download.nvidia.{'cn' if self.region == CHINA else 'com'}"
+    def variables(self) -> dict[str, str]:
+        """For tools that read only variables, and know no Linux without a store of certificates."""
+        from urllib.request import getproxies
+
+        import certifi
+
+        bundle = os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE", "")
+        if sys.platform == "linux" and not any(Path(store).exists() for store in _LINUX_STORES):
+            bundle = bundle or certifi.where()
+        variables = {"SSL_CERT_FILE": bundle, "PIP_CERT": bundle}  # the second, for an old pip
+        system = getproxies()  # the variables, or else the settings of Windows or macOS
+        for scheme in ("http", "https"):
+            proxy = self.proxy or system.get(scheme, "")
+            variables |= dict.fromkeys((f"{scheme}_proxy", f"{scheme.upper()}_PROXY"), proxy)
+        if system and not self.proxy:
+            variables["NO_PROXY"] = system.get("no", "localhost,127.0.0.1")
+        return {name: value for name, value in variables.items() if value}
+
+
+def public(url: str) -> str:
+    """Without a password, a signed query or a conda channel's token."""
+    parts = urlsplit(url)
+    path = re.sub(r"^/t/[^/]+", "", parts.path)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
 
 
 def is_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
@@ -107,8 +134,6 @@ def _source_and_url(word: str) -> tuple[str, str]:
     source, url = source.strip().lower(), url.strip()
     if source not in _known()["origins"] or not is_address(url):
         remedy = _("Write “china”, or SOURCE=URL where SOURCE is one of: {names}.")
-        raise BadInput(
-            _("“{word}” is not a mirror.").format(word=word),
-            remedy.format(names=", ".join(_known()["origins"])),
-        )
+        remedy = remedy.format(names=", ".join(_known()["origins"]))
+        raise BadInput(_("“{word}” is not a mirror.").format(word=word), remedy)
     return source, url.rstrip("/")

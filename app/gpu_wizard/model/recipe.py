@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Listing:
-    """A file or page under one of the sources that download/sources.py names."""
+    """A file or page under one of the sources that resources/sources.toml names."""
 
     source: str
     path: str

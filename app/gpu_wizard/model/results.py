@@ -1,9 +1,22 @@
-"""What verification found."""
+"""What detection, verification and the doctor's checks found."""
 
+import os
 from dataclasses import dataclass, field
-from typing import Any
+from enum import IntEnum
+from typing import Any, Literal
 
-from gpu_wizard.base.errors import Problem
+from gpu_wizard.base import Problem
+from gpu_wizard.model.recipe import Listing
+
+Severity = Literal["good", "warning", "note"]
+
+
+@dataclass(frozen=True)
+class Fact:
+    topic: str
+    severity: Severity
+    text: str
+    detail: str = ""
 
 
 @dataclass(frozen=True)
@@ -29,26 +42,46 @@ class GpuReport:
     flops: Speed | None = None
     bandwidth: Speed | None = None  # bytes a second, read plus written
     upload: Speed | None = None
+    rows: tuple[tuple[str, str], ...] = ()  # its properties, under their English labels
 
     @property
     def cc(self) -> str:
-        major, minor = (
-            self.attributes[f"COMPUTE_CAPABILITY_{part}"] for part in ("MAJOR", "MINOR")
-        )
+        major = self.attributes["COMPUTE_CAPABILITY_MAJOR"]
+        minor = self.attributes["COMPUTE_CAPABILITY_MINOR"]
         return f"{major}.{minor}"
 
 
 @dataclass(frozen=True)
 class GpuCheck:
+    device: str = ""
     driver_cuda: str | None = None
     gpus: tuple[GpuReport, ...] = ()
     finished: bool = False
     problem: Problem | None = None
+    text: str = ""  # the whole, as the vendor's own tool would print it
+
+    @property
+    def last_line(self) -> str:
+        return self.text.rpartition("\n")[2]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A card's sensors at one moment. None is a sensor that this card lacks."""
+
+    name: str
+    utilization_percent: float | None
+    memory_gib: float | None
+    temperature_c: float | None
+    power_w: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProbeResult:
+    framework: str
+    title: str  # the framework's
     device: str  # the device that was planned
+    step_id: str = ""
     version: str | None = None
     where: str = ""  # what the framework calls the device that it used
     build: dict[str, str] = field(default_factory=dict)  # what it says about its own build
@@ -59,7 +92,7 @@ class ProbeResult:
 @dataclass(frozen=True)
 class Verification:
     check: GpuCheck | None = None
-    frameworks: dict[str, ProbeResult] = field(default_factory=dict)
+    frameworks: dict[str, ProbeResult] = field(default_factory=dict)  # by environment
 
     def as_json(self) -> dict[str, Any]:
         check = self.check or GpuCheck()
@@ -80,10 +113,36 @@ class Verification:
 
 def _gpu_json(gpu: GpuReport) -> dict[str, Any]:
     speeds = {"flops": gpu.flops, "bandwidth": gpu.bandwidth, "upload": gpu.upload}
-    return {
-        "name": gpu.name,
-        "cc": gpu.cc,
-        "memory_bytes": gpu.memory_bytes,
-        "attributes": gpu.attributes,
-        "kernel_seconds": gpu.kernel_seconds,
-    } | {name: speed and vars(speed) for name, speed in speeds.items()}
+    plain = ("name", "cc", "memory_bytes", "attributes", "kernel_seconds")
+    measured = {name: speed and vars(speed) for name, speed in speeds.items()}
+    return {name: getattr(gpu, name) for name in plain} | measured
+
+
+class Urgency(IntEnum):
+    STOPS = 1  # the framework cannot work
+    MAY_STOP = 2
+    ASIDE = 3  # worth knowing, but it explains no failed computation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remedy:
+    """What the wizard can do about a finding. Never made from pasted text."""
+
+    frameworks: tuple[str, ...] = ()  # replace each with the build that suits the machine
+    packages: tuple[str, ...] = ()
+    pages: tuple[Listing, ...] = ()  # where to find those packages, if PyPI lacks them
+    remove: tuple[str, ...] = ()
+    unset: tuple[str, ...] = ()  # variables that this Python is to ignore
+    preload: tuple[str, ...] = ()  # its own libraries, to load before others can hide them
+
+
+@dataclass(frozen=True)
+class Symptom:
+    cause: str
+    evidence: str
+    remedy: Remedy = field(default_factory=Remedy)
+    urgency: Urgency = Urgency.STOPS
+
+    @classmethod
+    def of_variable(cls, name: str, cause: str = "stray-variable") -> "Symptom":
+        return cls(cause, f"{name}={os.environ.get(name)}", Remedy(unset=(name,)), Urgency.MAY_STOP)

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gpu_wizard.base import files
-from gpu_wizard.base.i18n import LANGUAGES, system_language
+from gpu_wizard.base import LANGUAGES, files, system_language
 from gpu_wizard.model.home import Home, default_home
 
 

@@ -6,20 +6,12 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
-from gpu_wizard.base.errors import BadInput
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import BadInput, _, numbers
 from gpu_wizard.base.text import MistakeInFile, read_user_file
-from gpu_wizard.base.versions import numbers
-from gpu_wizard.catalog.catalog import Catalog
-from gpu_wizard.choose import Request
+from gpu_wizard.catalog import Catalog, Framework, Vendor
+from gpu_wizard.model.spec import Request
 
-_FRAMEWORK_PACKAGE = re.compile(r"(torch|tensorflow|jax|cupy|taichi)(-(gpu|cpu|cuda\w+))?")
-_PART_OF_A_BUILD = re.compile(
-    r"torch(vision|audio)|triton|jaxlib|jax-cuda.*|nvidia-(?!ml-py).*|cuda-(toolkit|bindings)"
-    r"|tensorflow-(metal|macos|intel)"
-)
 _INCLUDE = re.compile(r"(?:-r|--requirement\b)[ =]*(.+)")
 # The wizard picks the source that suits the card, and takes only wheels.
 _IGNORED_OPTION = re.compile(
@@ -34,10 +26,8 @@ def requirement(text: str) -> Requirement:
     except (ValueError, RecursionError):
         parsed = None
     if parsed is None or parsed.url or parsed.name.lower().endswith((".whl", ".tar.gz", ".txt")):
-        raise BadInput(
-            _("“{text}” is not a package from PyPI.").format(text=text[:_LONGEST]),
-            _("Write a name, or a name and a version, such as pandas==2.2."),
-        )
+        message = _("“{text}” is not a package from PyPI.").format(text=text[:_LONGEST])
+        raise BadInput(message, _("Write a name, or a name and a version, such as pandas==2.2."))
     return parsed
 
 
@@ -58,36 +48,42 @@ def read_requirements(path: Path, seen: list[Path] | None = None) -> Iterator[Re
             raise MistakeInFile.at(path, number, error) from None
 
 
-def extras_among(requirements: Iterable[Requirement]) -> tuple[str, ...]:
-    names = {str(each): canonicalize_name(each.name) for each in requirements}
-    return tuple(
-        text
-        for text, name in names.items()
-        if not _FRAMEWORK_PACKAGE.fullmatch(name) and not _PART_OF_A_BUILD.fullmatch(name)
-    )
+def extras_among(requirements: Iterable[Requirement], catalog: Catalog) -> tuple[str, ...]:
+    """All but the frameworks and the parts of their builds, which are the wizard's to choose."""
+    owners: list[Framework | Vendor] = [*catalog.frameworks.values(), *catalog.vendors]
+    parts = re.compile("|".join(owner.parts for owner in owners))
+    others = (line for line in requirements if not _framework_of(line, catalog))
+    extras = (str(line) for line in others if not parts.fullmatch(canonicalize_name(line.name)))
+    return tuple(dict.fromkeys(extras))
 
 
-def frameworks_among(requirements: Iterable[Requirement], named: Sequence[Request]) -> list[str]:
-    """As a wish's words. A line's version counts, unless `named` has one; its build never does."""
-    lines: dict[str, list[Requirement]] = {}
-    for each in requirements:
-        if framework := _FRAMEWORK_PACKAGE.fullmatch(canonicalize_name(each.name)):
-            lines.setdefault(framework[1], []).append(each)
+def frameworks_among(
+    requirements: Iterable[Requirement], named: Sequence[Request], catalog: Catalog
+) -> Iterator[str]:
+    """As a spec's words. A line's version counts, unless `named` has one; its build never does."""
     settled = {request.framework for request in named if request.version}
-    return [word for name in lines if name not in settled for word in _words(name, lines[name])]
+    lines: dict[str, list[Requirement]] = {}
+    for line in requirements:
+        if (name := _framework_of(line, catalog)) and name not in settled:
+            lines.setdefault(name, []).append(line)
+    for name in lines:
+        yield from _words(name, lines[name], catalog)
 
 
-def _words(framework: str, lines: list[Requirement]) -> list[str]:
+def _framework_of(line: Requirement, catalog: Catalog) -> str | None:
+    name = re.sub(r"-(gpu|cpu|cuda[a-z0-9]+)$", "", canonicalize_name(line.name))
+    return name if name in catalog.frameworks and catalog.frameworks[name].importable else None
+
+
+def _words(framework: str, lines: list[Requirement], catalog: Catalog) -> list[str]:
     limits = [limit for line in lines for limit in line.specifier]
-    if exact := [x.version for x in limits if x.operator in ("==", "===")]:
+    if exact := [limit.version for limit in limits if limit.operator in ("==", "===")]:
         return [f"{framework}=={version.partition('+')[0]}" for version in exact]
-    known = sorted({build.version for build in Catalog().builds(framework)}, key=numbers)
-    allowed = [each for each in known if all(x.contains(Version(each)) for x in limits)]
+    known = sorted({build.version for build in catalog.builds(framework)}, key=numbers)
+    allowed = [version for version in known if all(limit.contains(version) for limit in limits)]
     if not allowed:
-        raise BadInput(
-            _("No known release fits “{text}”.").format(text=", ".join(map(str, lines))),
-            _("Write a name, or a name and a version, such as torch==2.1."),
-        )
+        message = _("No known release fits “{text}”.").format(text=", ".join(map(str, lines)))
+        raise BadInput(message, _("Write a name, or a name and a version, such as torch==2.1."))
     # A range that reaches the newest release leaves each card free to take an older one.
     return [framework if allowed[-1] == known[-1] else f"{framework}=={allowed[-1]}"]
 

@@ -1,92 +1,127 @@
 """Writes a plan's own steps as a script that needs no GPU Wizard on the computer that runs it."""
 
-from collections.abc import Iterator
+import hashlib
+import inspect
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 
 from gpu_wizard import __version__
-from gpu_wizard.base.bundled import resource
-from gpu_wizard.base.i18n import _
-from gpu_wizard.choose import Wish
+from gpu_wizard.base import _, resource
+from gpu_wizard.base.actions import Action, Call, Write
+from gpu_wizard.catalog import PlanInputs
+from gpu_wizard.engine.privileged import Elevate
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Step
+from gpu_wizard.environments.fetch import fetch_in_script
+from gpu_wizard.environments.install import CreateEnvironment
+from gpu_wizard.hardware.windows_parts import needs_long_paths
+from gpu_wizard.jobs import wsl
 from gpu_wizard.jobs.job import Job
-from gpu_wizard.jobs.workspace import Options
-from gpu_wizard.jobs.wsl import InstallInWsl
+from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.choice import sentences
+from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Machine
-from gpu_wizard.script import environments, places, renderers, wsl
-from gpu_wizard.script.preparing import preparation
-from gpu_wizard.script.shells import SHELLS, Call, Comment, Line
+from gpu_wizard.model.network import Network
+from gpu_wizard.model.spec import Spec
+from gpu_wizard.script import preparing
+from gpu_wizard.script.shells import SHELLS, Shell
 
 USUAL_HOME = "~/gpu-wizard"
-
 _A_USER_FOLDER = r"C:\Users\twenty-letters-long-"
 _LONG_ENOUGH = 160  # every framework needs long paths in a home of this length
 
 
-def job_to_export(options: Options, wish: Wish, machine: Machine, home: str, scratch: str) -> Job:
-    """Planned in a stand-in home. Windows' long paths depend on the length of the real one."""
-    stand_in = str(stand_in_home(scratch))
+def job_to_export(workspace: Workspace, spec: Spec, machine: Machine, home: str) -> Job:
+    """Planned inside the workspace's scratch home. Windows' long paths depend on the real one."""
+    stand_in = str(workspace.home.root / "the home")
     if machine.long_paths is False:
         length = min(len(home.replace("~", _A_USER_FOLDER)), _LONG_ENOUGH)
-        stand_in, as_long = (x.ljust(length, "_") for x in (stand_in, Path(scratch).anchor))
-        if "long-paths" not in replace(options, home_folder=as_long).job(wish, machine).run.steps:
+        stand_in, as_long = stand_in.ljust(length, "_"), Home(Path("_" * length))
+        choice = workspace.choose(machine, spec)
+        if not needs_long_paths(
+            PlanInputs(machine, workspace.catalog, choice, spec, as_long, Network())
+        ):
             machine = replace(machine, long_paths=None)
-    return replace(options, home_folder=stand_in).job(wish, machine)
-
-
-def stand_in_home(scratch: str) -> Path:
-    """Its space gets it quoted wherever any home might need to."""
-    return Path(scratch, "the home")
+    return Job.start(replace(workspace, home=Home.at(stand_in)), spec, machine)
 
 
 class Export:
-    """Refuses at once a plan with a step that no script can do."""
-
     def __init__(self, job: Job) -> None:
         job.check_choice()
         self._job, self._steps = job, list(job.run.steps.values())
-        self._renderers = [renderers.renderer_for(step) for step in self._steps]
-        self._in_wsl = {
-            step.id: Export(wsl.job_inside(step, job))
-            for step in self._steps
-            if isinstance(step, InstallInWsl)
-        }
+        self._in_wsl = {}
+        for step in self._steps:
+            if type(step).script is Step.script:  # refuses before anything is fetched
+                step.script(Network())
+            if isinstance(step, wsl.InstallInWsl):
+                self._in_wsl[step.id] = Export(_job_inside(step, job))
 
     def preparation(self) -> Iterator[Run]:
         """What must run here, in stand-in homes, before there is a text."""
-        yield Run(preparation(self._job), self._job.home, self._job.journal.network)
+        yield Run(preparing.steps(self._steps), self._job.home, self._job.journal.network)
         for export in self._in_wsl.values():
             yield from export.preparation()
 
     def steps(self) -> list[dict[str, str]]:
-        return [{"id": step.id, "title": self._title(step)} for step in self._steps]
+        home = re.escape(str(self._job.home.root)) + r"[\\/]?"
+        return [{"id": step.id, "title": re.sub(home, "", step.title)} for step in self._steps]
 
     def text(self, shell_name: str, home: str) -> str:
-        job, shell = self._job, SHELLS[shell_name]
+        job, shell = self._job, SHELLS[shell_name](self._job.home.root)
         heading = _("Written by GPU Wizard {version} for {system}. It is safe to run again.")
-        about = [
-            heading.format(version=__version__, system=job.journal.machine.system_name),
-            *(f"{each.title}: {' '.join(each.reasons)}" for each in job.choice.selections),
-        ]
-        preludes = ["prelude", *["administrator"] * any(step.admin for step in self._steps)]
-        parts = [
-            shell.opening + "\n".join(shell.line(Comment(text)) for text in about),
-            shell.home(home),
-            *(resource("script", x + shell.suffix).read_text("utf-8").strip() for x in preludes),
-            shell.line(Comment("---- The plan. ----")),
-            *("\n".join(map(shell.line, block)) for block in self._blocks()),
-        ]
-        return "\n\n".join(filter(None, parts)) + "\n"
+        about = [heading.format(version=__version__, system=job.journal.machine.system_name)]
+        for chosen in job.choice.selections:
+            about.append(f"{chosen.title}: {' '.join(sentences(chosen.reasons))}")
+        preludes = ["prelude"]
+        if any(step.admin for step in self._steps):
+            preludes.append("administrator")
+        blocks = list(self._blocks(shell))  # first, since the opening carries the edits they use
+        parts = [shell.opening + "\n".join("# " + " ".join(line.split()) for line in about)]
+        parts.append(shell.home(home))
+        for name in preludes:
+            parts.append(resource("script", name + shell.suffix).read_text("utf-8").strip())
+        parts += ["# ---- The plan. ----", shell.spell(self._opening(shell.edit_modules)), *blocks]
+        return "\n\n".join(parts) + "\n"
 
-    def _blocks(self) -> Iterator[list[Line]]:
-        yield list(environments.opening(self._job))
-        for step, render in zip(self._steps, self._renderers, strict=True):
-            block: list[Line] = [Call("step", self._title(step))]
+    def _opening(self, edit_modules: Mapping[Path, ModuleType]) -> Iterator[Action]:
+        job = self._job
+        yield Call("begin", [job.journal.machine.platform])
+        yield Call("set_variables", list(map("=".join, job.home.variables().items())))
+        for environment in job.environments.values():
+            hashes = sorted(file.sha256 or "" for file in environment.required_lock().artifacts)
+            digest = hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:16]
+            yield Call("claim", [environment.prefix, digest])
+        for path, module in edit_modules.items():
+            yield Write(path, inspect.getsource(module))
+        if job.environments:  # there are none where everything goes into WSL
+            yield fetch_in_script("micromamba", preparing.micromamba(job.home), job.journal.network)
+            yield Call("unpack_micromamba")
+
+    def _blocks(self, shell: Shell) -> Iterator[str]:
+        network = self._job.journal.network.without_secrets()
+        uncreated = [step for step in self._steps if isinstance(step, CreateEnvironment)][:1]
+        for step, listed in zip(self._steps, self.steps(), strict=True):
+            lines = [shell.spell([Call("step", [listed["title"]])])]
             if inner := self._in_wsl.get(step.id):
-                block.append(Call("save", wsl.SCRIPT, text=inner.text("bash", USUAL_HOME)))
-            yield [*block, *render(step, self._job)]
-        yield list(environments.closing(self._job))
+                lines.append(shell.spell([Write(wsl.SCRIPT, inner.text("bash", USUAL_HOME))]))
+            own = shell.spell(step.script(network), as_root=isinstance(step, Elevate))
+            if uncreated and step is uncreated[0]:
+                uncreated.clear()
+            elif uncreated and shell.edit_modules:  # an edit runs in an environment's Python
+                lines.append(shell.spell(uncreated.pop().script(network)))
+            yield "\n".join(filter(None, [*lines, own]))
+        if pythons := [Call("say", [made.python]) for made in self._job.environments.values()]:
+            yield shell.spell([Call("step", [_("Ready. Use this Python:")]), *pythons])
 
-    def _title(self, step: Step) -> str:
-        return places.without_home(step.title, self._job.home)
+
+def _job_inside(step: wsl.InstallInWsl, job: Job) -> Job:
+    """Planned for the driver that Windows will have by then."""
+    driver = job.choice.driver
+    ubuntu = replace(job.journal.machine.inside_wsl(), long_paths=None, vc_runtime=None)
+    if driver.action != "keep":
+        ubuntu = replace(ubuntu, driver=f"{driver.target}.999", driver_fault=None)
+    home = Home.at(f"{job.home.root} of {step.selection.environment} in WSL")
+    return Job.start(Workspace(home, job.catalog, network=job.journal.network), step.spec, ubuntu)

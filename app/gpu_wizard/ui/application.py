@@ -9,8 +9,7 @@ from PySide6.QtCore import QEvent, QLibraryInfo, QObject, QTranslator
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication
 
-from gpu_wizard.base import crash, i18n
-from gpu_wizard.base.bundled import resource
+from gpu_wizard.base import crash, i18n, resource
 from gpu_wizard.model import settings
 from gpu_wizard.ui import theme, widgets
 from gpu_wizard.ui.pages.page import PageId

@@ -2,8 +2,7 @@
 
 from PySide6.QtWidgets import QInputDialog, QLineEdit
 
-from gpu_wizard.base import i18n
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _, i18n
 from gpu_wizard.ui import application
 
 

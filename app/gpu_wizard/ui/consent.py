@@ -1,12 +1,14 @@
-"""Shows what will change outside the home, before anything does."""
+"""Shows what will change outside the home, and helps a student to ask an administrator for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _
 from gpu_wizard.engine.run import Run
+from gpu_wizard.engine.step import Step
 from gpu_wizard.jobs import summary
+from gpu_wizard.jobs.plan import note_for_administrator
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.dialog import Dialog
 
@@ -20,18 +22,16 @@ class ConsentDialog(Dialog):
             notices.append(widgets.notice("note", _("The repair will change:"), undoable))
         if commands:
             due = run.in_state("pending", "blocked", "failed")
-            purpose = _("An administrator must allow this: {steps}").format(
-                steps=" · ".join(step.title for step in due if step.admin)
-            )
+            titles = " · ".join(step.title for step in due if step.admin)
+            purpose = _("An administrator must allow this: {steps}").format(steps=titles)
             explanation = _(
                 "The system asks for the password once, after the download. "
                 "You need not understand the commands."
             )
             notices.append(widgets.notice("shield", purpose, explanation))
+        as_administrator = _("These commands will run as administrator:")
         self.commands = widgets.text_box(
-            _("The repair will change:")
-            if changes
-            else _("These commands will run as administrator:")
+            _("The repair will change:") if changes else as_administrator
         )
         self.commands.setPlainText("\n".join([*changes, *map(summary.command_line, commands)]))
         self.agree = widgets.button(_("Continue"), self.accept, "primary")
@@ -50,3 +50,10 @@ def with_consent(
     dialog.accepted.connect(then)
     dialog.finished.connect(dialog.deleteLater)
     dialog.open()
+
+
+def note_buttons(steps: Iterable[Step]) -> list[QWidget]:
+    """One, or none if the steps write no note."""
+    if note := note_for_administrator(steps):
+        return [widgets.copy_button(_("Copy a note for the administrator"), lambda: note)]
+    return []

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QVBoxLayout, QWidget
 
-from gpu_wizard.base.errors import BadInput
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import BadInput, _
 from gpu_wizard.base.text import MAX_FILE_BYTES, read_user_file
-from gpu_wizard.explain import Finding, explain
+from gpu_wizard.explain import UNKNOWN, explain
+from gpu_wizard.explain.causes import Finding
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.dialog import Dialog
 from gpu_wizard.ui.session import Session
@@ -24,9 +24,8 @@ def finding_rows(findings: Sequence[Finding]) -> QVBoxLayout:
         fix = widgets.label(finding.fix)
         fix.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         fix.setContentsMargins(30, 0, 0, 0)
-        rows.addLayout(
-            widgets.column(widgets.notice(icon, finding.meaning, finding.evidence), fix, spacing=4)
-        )
+        meaning = widgets.notice(icon, finding.meaning, finding.evidence)
+        rows.addLayout(widgets.column(meaning, fix, spacing=4))
     return rows
 
 
@@ -74,12 +73,8 @@ class ExplainDialog(Dialog):
         self._answer = widgets.column()
         self._area = widgets.scrolled(widgets.column(self._answer, None))
         self._area.setAccessibleName(_("What the error means"))
-        buttons = widgets.row(
-            widgets.button(_("Open a log file…"), self._browse),
-            None,
-            widgets.button(_("Close"), self.reject),
-            self.explain,
-        )
+        browse = widgets.button(_("Open a log file…"), self._browse)
+        buttons = widgets.row(browse, None, widgets.button(_("Close"), self.reject), self.explain)
         self.fill(self.log, buttons, self._area, width=760, height=540)
 
     def _browse(self) -> None:
@@ -91,7 +86,7 @@ class ExplainDialog(Dialog):
 
         def read() -> None:
             assert machine
-            self._findings = explain(text, machine)
+            self._findings = explain(text, machine, self._session.workspace.catalog)
 
         if not text.strip():
             self.log.setFocus()
@@ -100,14 +95,8 @@ class ExplainDialog(Dialog):
 
     def _show_findings(self) -> None:
         widgets.clear(self._answer)
-        unknown = _(
-            "I do not know this error. It may come from the program "
-            "itself, and not from the set-up."
-        )
-        rows = (
-            finding_rows(self._findings)
-            if self._findings
-            else widgets.column(widgets.notice("note", unknown))
-        )
+        rows = finding_rows(self._findings)
+        if not self._findings:
+            rows.addWidget(widgets.notice("note", _(UNKNOWN)))
         self._answer.addWidget(widgets.card(rows))
         self._area.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # the arrow keys scroll it

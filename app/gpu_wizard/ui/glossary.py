@@ -4,7 +4,7 @@ import re
 
 from PySide6.QtWidgets import QLabel, QWidget
 
-from gpu_wizard.base.i18n import N_, _
+from gpu_wizard.base import N_, _
 from gpu_wizard.ui import widgets
 
 # These words are spelled alike in every language.
@@ -25,7 +25,7 @@ _MEANINGS = {
 
 
 def meanings(*shown: QWidget) -> str:
-    labels = (label for each in shown for label in (each, *each.findChildren(QLabel)))
+    labels = (label for part in shown for label in (part, *part.findChildren(QLabel)))
     text = " ".join(label.text() for label in labels if isinstance(label, QLabel))
     words = set(re.findall("[A-Za-z]+", text))
     return "\n".join(_(meaning) for word, meaning in _MEANINGS.items() if word in words)

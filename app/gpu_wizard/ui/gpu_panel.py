@@ -10,11 +10,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gpu_wizard.base.i18n import _
-from gpu_wizard.hardware.nvidia import device_query
-from gpu_wizard.hardware.sensors import Reading
+from gpu_wizard.base import _
 from gpu_wizard.jobs import summary
-from gpu_wizard.model.results import GpuCheck
+from gpu_wizard.model.results import GpuCheck, Reading
 from gpu_wizard.ui import plots, widgets
 
 
@@ -28,9 +26,8 @@ class SensorPanel(QWidget):
             "power_w": plots.LivePlot(_("Power"), "W", 58),
         }
         self._legend = widgets.row()
-        inside = widgets.column(
-            widgets.row(*self.plots.values(), spacing=14), self._legend, spacing=2
-        )
+        side_by_side = widgets.row(*self.plots.values(), spacing=14)
+        inside = widgets.column(side_by_side, self._legend, spacing=2)
         self.setLayout(widgets.column(widgets.card(inside)))
 
     def add(self, readings: list[Reading]) -> None:
@@ -74,17 +71,13 @@ class DevicePanel(QWidget):
         self._listed: object = None
         self.table = _wrapping_table()
         self.result = widgets.label("deviceQuery", "strong")
-        copy = widgets.copy_button(
-            _("Copy as text"), lambda: device_query.as_text(self._check), "link"
-        )
+        copy = widgets.copy_button(_("Copy as text"), lambda: self._check.text, "link")
 
         layout = widgets.row()
-        layout.addWidget(
-            widgets.card(widgets.column(self._picker, self._speeds, None, spacing=4)), 5
-        )
-        layout.addWidget(
-            widgets.card(widgets.column(widgets.row(self.result, copy), self.table, spacing=4)), 7
-        )
+        speeds = widgets.column(self._picker, self._speeds, None, spacing=4)
+        layout.addWidget(widgets.card(speeds), 5)
+        query = widgets.column(widgets.row(self.result, copy), self.table, spacing=4)
+        layout.addWidget(widgets.card(query), 7)
         self.setLayout(layout)
 
     def show_check(self, check: GpuCheck) -> None:
@@ -97,13 +90,10 @@ class DevicePanel(QWidget):
             self._picker.addItems([f"{gpu.index}: {gpu.name}" for gpu in check.gpus])
         self._picker.setVisible(len(check.gpus) > 1)
         gpu = check.gpus[self._picker.currentIndex()]
-        outcome = device_query.as_text(check).rpartition("\n")[2] if check.finished else "…"
+        outcome = check.last_line if check.finished else "…"
         self.result.setText(f"deviceQuery: {outcome}")
 
-        rows = [
-            (_("Device"), gpu.name),
-            *((_(name), value) for name, value in device_query.rows(check, gpu)),
-        ]
+        rows = [(_("Device"), gpu.name), *((_(name), value) for name, value in gpu.rows)]
         if rows != self._listed:
             self._listed = rows
             self.table.setRowCount(len(rows))

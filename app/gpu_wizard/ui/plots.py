@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _
 from gpu_wizard.ui import theme, widgets
 
 _POINTS = 600
@@ -41,9 +41,8 @@ class LivePlot(QWidget):
         canvas.setAccessibleName(title)
         canvas.ci.setContentsMargins(0, 6, 0, 6)
         self._view = pyqtgraph.ViewBox(enableMenu=False, enableMouse=False)
-        axis = pyqtgraph.AxisItem(
-            "left", theme.colours.line, theme.colours.muted, linkView=self._view
-        )
+        colours = theme.colours
+        axis = pyqtgraph.AxisItem("left", colours.line, colours.muted, linkView=self._view)
         axis.setStyle(tickLength=0, maxTickLevel=0)
         font = self.font()
         font.setPixelSize(10)
@@ -52,9 +51,8 @@ class LivePlot(QWidget):
         self._axis = axis
         canvas.addItem(axis)
         canvas.addItem(self._view)
-        self.setLayout(
-            widgets.column(widgets.label(title, "muted"), self.reading, canvas, spacing=0)
-        )
+        heading = widgets.label(title, "muted")
+        self.setLayout(widgets.column(heading, self.reading, canvas, spacing=0))
 
     def add(self, values: Sequence[float | None]) -> None:
         """None is a reading that its source lacks; nothing is drawn for it."""
@@ -71,9 +69,8 @@ class LivePlot(QWidget):
         first = min((points[0][0] for points in self.history if points), default=now)
         top = max(self._least_top, float(f"{highest * 1.15:.2g}") if self._unit != "%" else 0)
         self._axis.setTicks([[(value, f"{value:g}") for value in (0, top)]])
-        self._view.setRange(
-            xRange=(first, max(now, first + _SHORTEST_SPAN_S)), yRange=(0, top), padding=0.03
-        )
+        last = max(now, first + _SHORTEST_SPAN_S)
+        self._view.setRange(xRange=(first, last), yRange=(0, top), padding=0.03)
 
     def show_peak(self) -> None:
         if peaks := [max(value for _at, value in points) for points in self.history if points]:
@@ -88,8 +85,7 @@ class LivePlot(QWidget):
         shade = QColor(colour)
         shade.setAlpha(40)
         pen = pyqtgraph.mkPen(colour, width=1.5)
-        self._curves.append(
-            pyqtgraph.PlotCurveItem(pen=pen, fillLevel=0, brush=shade, antialias=True)
-        )
+        curve = pyqtgraph.PlotCurveItem(pen=pen, fillLevel=0, brush=shade, antialias=True)
+        self._curves.append(curve)
         self.history.append(deque(maxlen=_POINTS))
         self._view.addItem(self._curves[-1])

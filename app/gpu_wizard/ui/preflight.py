@@ -7,7 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import WizardError, _
 
 _PACKAGES = {
     "apt-get": "apt-get install libegl1 libgl1 libfontconfig1 libdbus-1-3 libglib2.0-0"
@@ -20,6 +20,11 @@ _PACKAGES = {
     "zypper": "zypper install libglvnd libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4"
     " libxcb-image0 libxcb-keysyms1 libxcb-render-util0",
 }
+
+
+def require_a_window() -> None:
+    if reason := why_no_window():
+        raise WizardError("no-window", reason, _("Without a window: gpu-wizard install torch"))
 
 
 def why_no_window() -> str | None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _
 from gpu_wizard.environments.probes import interpreter
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.dialog import Dialog
@@ -15,9 +15,8 @@ class PythonDialog(Dialog):
         super().__init__(_("Check an existing Python"), parent)
         self.paths = QComboBox(editable=True)
         self.paths.setAccessibleName(_("Path of the Python"))
-        self.paths.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        narrow = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        self.paths.setSizeAdjustPolicy(narrow)
         self.paths.addItems(known)
         self.check = widgets.button(_("Check"), self.accept, "primary")
         self.check.setDefault(True)
@@ -29,13 +28,10 @@ class PythonDialog(Dialog):
             "Not in the list? Browse to the file called python or python.exe in your "
             "environment’s folder, or paste the path that VS Code or PyCharm shows."
         )
-        self.fill(
-            widgets.label(_("Pick the Python that you use. Checking changes nothing in it.")),
-            widgets.row(self.paths, widgets.button(_("Browse…"), self._browse)),
-            widgets.label(hint, "muted"),
-            widgets.row(None, widgets.button(_("Cancel"), self.reject), self.check),
-            width=600,
-        )
+        lead = widgets.label(_("Pick the Python that you use. Checking changes nothing in it."))
+        picking = widgets.row(self.paths, widgets.button(_("Browse…"), self._browse))
+        buttons = widgets.row(None, widgets.button(_("Cancel"), self.reject), self.check)
+        self.fill(lead, picking, widgets.label(hint, "muted"), buttons, width=600)
 
     @property
     def python(self) -> Path:

@@ -5,59 +5,63 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gpu_wizard.base.errors import Cancelled, WizardError
-from gpu_wizard.jobs.workspace import Options
+from gpu_wizard.base import Cancelled
+from gpu_wizard.jobs.flags import Flags
 from gpu_wizard.ui.worker import Worker
 
 if TYPE_CHECKING:  # the core loads after the first paint
-    from gpu_wizard.choose import Wish
-    from gpu_wizard.doctor.session import Visit
-    from gpu_wizard.engine.events import Stage
+    from gpu_wizard.doctor.session import DoctorSession
     from gpu_wizard.engine.run import Run
+    from gpu_wizard.engine.step import Stage
     from gpu_wizard.jobs.job import Job
+    from gpu_wizard.jobs.workspace import Workspace
     from gpu_wizard.model.machine import Machine
+    from gpu_wizard.model.spec import Spec
 
 Then = Callable[[], object]
 
 
 class Session:
-    def __init__(self, options: Options, resume: bool = False) -> None:
-        self.options, self.resumes_at_once = options, resume
+    def __init__(self, flags: Flags, resume: bool = False) -> None:
+        self.resumes_at_once = resume
+        self._flags, self._is_read = flags, False
         self.machine: Machine | None = None
         self.unfinished: Job | None = None
         self.job: Job | None = None
         self.run: Run | None = None  # the job's, or one that only verifies
-        self.visit: Visit | None = None  # set while an existing Python is being looked at
+        self.doctor: DoctorSession | None = None  # set while an existing Python is being looked at
         self.worker, self.watcher = Worker(), Worker()  # the second reads the sensors
         self._scratch = ExitStack()
 
     @cached_property
-    def wish(self) -> Wish:
-        from gpu_wizard.choose import Wish
+    def workspace(self) -> Workspace:
+        from gpu_wizard.jobs.workspace import Workspace
 
-        return self.options.wish() or Wish.parse(["torch"])
+        return Workspace.open(self._flags)
+
+    @cached_property
+    def spec(self) -> Spec:
+        return self.workspace.suggestion()
 
     def detect(self, then: Then) -> None:
         from gpu_wizard.base import power
-        from gpu_wizard.frameworks import FRAMEWORKS
+        from gpu_wizard.jobs.job import Job
 
         def look() -> None:
-            options = self.options
             power.open_once_at_login(None)
-            for name in FRAMEWORKS:  # read here, so that the Choose page opens at once
-                options.catalog.builds(name)
-            self.machine = options.machine_with_inventory()
-            try:
-                self.wish = self.wish  # reads the profile or pack, if there is one
-            except WizardError:
-                options.course = options.pack = None  # shown once; the wizard goes on without
-                raise
-            last = options.last_job()
+            for name in self.workspace.catalog.frameworks:  # so that Choose opens at once
+                self.workspace.catalog.builds(name)
+            self.machine = self.workspace.machine_with_inventory()
+            if not self._is_read:  # a slip in these is shown once, and the wizard goes on without
+                self._is_read, flags = True, self._flags
+                self.workspace = self.workspace.with_network(flags)
+                opened = self.workspace.with_course(flags.profile_file, flags.pack_folder)
+                self.spec, self.workspace = opened.suggestion(), opened.with_network(flags)
+            last = Job.last(self.workspace)
             self.unfinished = last if last and last.is_unfinished else None
 
         self.machine = self.unfinished = None
@@ -65,35 +69,25 @@ class Session:
 
     def open(self, path: Path) -> None:
         """A course profile, or a pack's pack.json. A mistake in it leaves all as it was."""
-        is_pack = path.suffix.lower() == ".json"
-        options = replace(
-            self.options,
-            profile_file=None if is_pack else path,
-            pack_folder=path.parent if is_pack else None,
-        )
-        options.home, options.given_machine = self.options.home, self.options.given_machine
-        options.network = self.options.network.with_mirrors(
-            options.course.mirrors if options.course else ()
-        )
-        self.wish, self.options = options.wish() or self.wish, options
-
-    def change_sources(self) -> None:
-        """Lets the run that is under way use the network settings as they are now."""
-        if self.run:
-            self.run.network = self.options.network
-        if self.job:
-            self.job.journal = replace(self.job.journal, network=self.options.network)
+        if path.suffix.lower() == ".json":
+            opened = self.workspace.with_course(None, path.parent)
+        else:
+            opened = self.workspace.with_course(path, None)
+        opened = opened.with_mirrors(*(opened.course.mirrors if opened.course else ()))
+        self.spec, self.workspace = opened.spec() or self.spec, opened
 
     def begin(self) -> None:
+        from gpu_wizard.jobs.job import Job
+
         assert self.machine
-        job = self.options.job(self.wish, self.machine)
+        job = Job.start(self.workspace, self.spec, self.machine)
         job.check_choice()
         job.check_host()
         self._adopt(job)
 
     def resume(self) -> None:
         assert self.unfinished
-        self.wish = self.unfinished.journal.wish
+        self.spec = self.unfinished.journal.spec
         self.unfinished.run.reopen_failures()
         self._adopt(self.unfinished)
 
@@ -104,17 +98,18 @@ class Session:
 
     def check(self, python: Path, then: Then) -> None:
         """Prepares a run that verifies any Python, and installs nothing."""
-        from gpu_wizard.doctor.python import Python
-        from gpu_wizard.doctor.session import Visit
-        from gpu_wizard.jobs import job
+        from gpu_wizard.doctor.session import DoctorSession
+        from gpu_wizard.environments import probes
+        from gpu_wizard.jobs.verifying import verification
 
         def prepare() -> None:
             assert self.machine
-            visit = Visit(self.options, self.machine, Python.at(python))
-            targets = visit.targets()
+            catalog = self.workspace.catalog
+            doctor = DoctorSession(self.workspace, self.machine, probes.describe(python, catalog))
+            targets = doctor.targets()
             self._scratch.close()
-            self.job, self.visit = None, visit
-            self.run = self._scratch.enter_context(job.verification(targets, self.machine))
+            self.job, self.doctor = None, doctor
+            self.run = self._scratch.enter_context(verification(targets, self.machine, catalog))
 
         self.in_background(prepare, then)
 
@@ -135,4 +130,4 @@ class Session:
         self._scratch.close()
 
     def _adopt(self, job: Job) -> None:
-        self.job, self.run, self.visit = job, job.run, None
+        self.job, self.run, self.doctor = job, job.run, None

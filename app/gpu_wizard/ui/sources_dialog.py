@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
-from gpu_wizard.base.errors import BadInput
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import BadInput, _
 from gpu_wizard.model.network import CHINA
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.dialog import Dialog
@@ -15,7 +14,7 @@ from gpu_wizard.ui.session import Session
 class SourcesDialog(Dialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(_("Download sources"), parent)
-        self._session, network = session, session.options.network
+        self._session, network = session, session.workspace.network
         self.china = QCheckBox(_("Use mirrors in mainland China"))
         self.china.setAccessibleName(self.china.text())
         self.china.setChecked(network.region == CHINA)
@@ -35,25 +34,17 @@ class SourcesDialog(Dialog):
         about = _("A mirror is a nearby copy. The fastest one is used, and every file is checked.")
         buttons = widgets.row(None, widgets.button(_("Cancel"), self.reject), self.use)
         proxy = _("A proxy passes your downloads on. Leave it empty unless you were given one.")
-        self.fill(
-            widgets.label(about, "muted"),
-            self.china,
-            form,
-            widgets.label(proxy, "muted"),
-            self.mistake,
-            buttons,
-            width=600,
-        )
+        above, below = widgets.label(about, "muted"), widgets.label(proxy, "muted")
+        self.fill(above, self.china, form, below, self.mistake, buttons, width=600)
 
     def _apply(self) -> None:
-        options = self._session.options
-        plain = replace(options.network, mirrors={}, region=CHINA * self.china.isChecked())
+        workspace, region = self._session.workspace, CHINA if self.china.isChecked() else ""
+        network = replace(workspace.network, mirrors={}, region=region)
         try:
-            options.network = plain.with_mirrors(self.mirror.text().split()).with_proxy(
-                self.proxy.text()
-            )
+            network = network.with_mirrors(self.mirror.text().split()).with_proxy(self.proxy.text())
         except BadInput as error:
             self.mistake.setText(widgets.breakable(str(error)))
             self.resize(self.width(), self.heightForWidth(self.width()))
             return
+        self._session.workspace = replace(workspace, network=network)
         self.accept()

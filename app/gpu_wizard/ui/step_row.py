@@ -6,13 +6,12 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QWidget
 
-from gpu_wizard.base import power, units
-from gpu_wizard.base.errors import RESTART_NEEDED, Problem
-from gpu_wizard.base.i18n import _
-from gpu_wizard.engine.events import Record
+from gpu_wizard.base import Problem, _, power, units
+from gpu_wizard.base.errors import RESTART_NEEDED
 from gpu_wizard.engine.step import Step
-from gpu_wizard.hardware.nvidia.legacy.supplied import SupplyFile
+from gpu_wizard.environments.installers import SupplyFile
 from gpu_wizard.jobs import summary
+from gpu_wizard.model.journal import Record
 from gpu_wizard.ui import theme, widgets
 
 LOG_LINES = 400  # the whole log is in the home
@@ -51,24 +50,18 @@ class StepRow(QWidget):
             button.setAccessibleName(f"{button.text()}: {step.title}")
         if not isinstance(step, SupplyFile):
             self.pick.hide()
-        self.buttons = widgets.row(
-            self.restart, self.pick, self.retry, self.skip, None, self.report
-        )
-        self._trouble = widgets.holder(
-            widgets.column(self._message, self._remedy, self.buttons, spacing=6)
-        )
+        ways_on = (self.restart, self.pick, self.retry, self.skip)
+        self.buttons = widgets.row(*ways_on, None, self.report)
+        trouble = widgets.column(self._message, self._remedy, self.buttons, spacing=6)
+        self._trouble = widgets.holder(trouble)
 
-        shield = [widgets.icon("shield", 18)] if step.admin else []
-        for each in shield:
-            each.setToolTip(_("Runs as administrator"))
-            each.setAccessibleName(each.toolTip())
-        heading = widgets.row(
-            self._icon,
-            widgets.label(widgets.breakable(step.title)),
-            *shield,
-            self._state,
-            self.details,
-        )
+        title = widgets.label(widgets.breakable(step.title))
+        heading = widgets.row(self._icon, title, self._state, self.details)
+        if step.admin:
+            shield = widgets.icon("shield", 18)
+            shield.setToolTip(_("Runs as administrator"))
+            shield.setAccessibleName(shield.toolTip())
+            heading.insertWidget(2, shield)
         self._below = widgets.column(self.note, self._trouble, spacing=4)
         self._below.setContentsMargins(30, 0, 0, 0)
         self.setLayout(widgets.column(heading, self._below, spacing=2))
@@ -134,9 +127,8 @@ class StepRow(QWidget):
     def _refill_log(self) -> None:
         if self._log and not self._log.isHidden():
             commands = [f"$ {summary.command_line(argv)}" for argv in self.step.commands()]
-            ran = (
-                any(line.startswith("$ ") for line in self._lines) or len(self._lines) == LOG_LINES
-            )
+            is_full = len(self._lines) == LOG_LINES
+            ran = is_full or any(line.startswith("$ ") for line in self._lines)
             lines = self._lines if ran else [*commands, *self._lines]
             text = "\n".join(lines)
             extra = [line for line in self._problem_details.splitlines() if line not in text]

@@ -7,8 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from gpu_wizard.base import units
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _, units
 from gpu_wizard.base.terminal import open_terminal
 from gpu_wizard.environments import storage
 from gpu_wizard.environments.uninstall import uninstall
@@ -23,17 +22,13 @@ class StorageDialog(Dialog):
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(_("My environments"), parent)
-        self._session, self._home = session, session.options.home
+        self._session, self._home = session, session.workspace.home
         self._rows = widgets.column(widgets.label(_("Measuring…"), "muted"))
         self._card = widgets.card(self._rows)
         about = _("An environment is a folder with one framework and a Python of its own.")
-        self.fill(
-            widgets.label(about, "muted"),
-            widgets.scrolled(widgets.column(self._card, None)),
-            widgets.row(None, widgets.button(_("Close"), self.reject)),
-            width=720,
-            height=400,
-        )
+        body = widgets.scrolled(widgets.column(self._card, None))
+        buttons = widgets.row(None, widgets.button(_("Close"), self.reject))
+        self.fill(widgets.label(about, "muted"), body, buttons, width=720, height=400)
         session.worker.busy_changed.connect(self._follow_worker)
         self._change(lambda: None)
 
@@ -54,15 +49,13 @@ class StorageDialog(Dialog):
             self._rows.addWidget(widgets.rule())
         clean = widgets.button(_("Clean"), lambda: self._change(partial(storage.clean, self._home)))
         about = _("Downloads kept for later installs. The environments work without them.")
-        self._rows.addWidget(
-            widgets.notice("note", f"{_('Cache')} · {units.size(found.cache_bytes)}", about, clean)
-        )
+        title = f"{_('Cache')} · {units.size(found.cache_bytes)}"
+        self._rows.addWidget(widgets.notice("note", title, about, clean))
 
     def _row(self, environment: Environment, size_bytes: int) -> QWidget:
         receipt, python = environment.receipt(), str(environment.python)
-        title = (
-            f"{environment.name} {receipt.version if receipt else ''} · {units.size(size_bytes)}"
-        )
+        version = receipt.version if receipt else ""
+        title = f"{environment.name} {version} · {units.size(size_bytes)}"
         buttons = (
             widgets.button(_("Open terminal"), partial(self._open, environment)),
             widgets.copy_button(_("Copy interpreter path"), lambda: python),
@@ -83,9 +76,8 @@ class StorageDialog(Dialog):
         self._change(partial(open_terminal, environment.activation_script, self._home.state))
 
     def _ask_to_remove(self, environment: Environment) -> None:
-        question = _("Remove {names} from {path}?").format(
-            names=environment.name, path=self._home.root
-        )
+        name, path = environment.name, self._home.root
+        question = _("Remove {names} from {path}?").format(names=name, path=path)
         answers = QMessageBox.StandardButton.Yes | QMessageBox.StandardButton.No
         box = QMessageBox(QMessageBox.Icon.Question, "GPU Wizard", question, answers, self)
         box.setDefaultButton(QMessageBox.StandardButton.No)

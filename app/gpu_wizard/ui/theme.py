@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from gpu_wizard.base.bundled import resource
+from gpu_wizard.base import bundled_toml, resource
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,32 +30,8 @@ class Colours:
     rail_muted: str = "#b4d1c4"
 
 
-LIGHT = Colours(
-    window="#f4f6f5",
-    card="#ffffff",
-    line="#d9dfdc",
-    text="#1a201d",
-    muted="#56625c",
-    faint="#8d9791",
-    accent="#17794a",
-    on_accent="#ffffff",
-    tint="#eaf6ef",
-    warning="#a15c00",
-    bad="#c0281f",
-)
-DARK = Colours(
-    window="#161a18",
-    card="#212624",
-    line="#39413d",
-    text="#e9eeeb",
-    muted="#a5b1ab",
-    faint="#6f7a74",
-    accent="#55cf91",
-    on_accent="#0a2416",
-    tint="#1d3328",
-    warning="#f0b34f",
-    bad="#ff8178",
-)
+_SCHEMES = bundled_toml("colours.toml")
+LIGHT, DARK = Colours(**_SCHEMES["light"]), Colours(**_SCHEMES["dark"])
 
 _SMALLEST_POINTS = 9.5
 
@@ -78,10 +54,10 @@ def apply(application: QApplication, dark: bool | None = None) -> None:
         ((role.HighlightedText,), colours.on_accent),
         ((role.PlaceholderText,), colours.faint),
     ):
-        for each in roles:
-            palette.setColor(each, QColor(colour))
-    for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.faint))
+        for part in roles:
+            palette.setColor(part, QColor(colour))
+    for part in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, part, QColor(colours.faint))
     font = application.font()
     font.setPointSizeF(max(font.pointSizeF(), _SMALLEST_POINTS))
     application.setFont(font)

@@ -24,8 +24,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gpu_wizard.base.errors import Problem
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import Problem, _
 from gpu_wizard.ui import theme
 
 Part = QWidget | QLayout | None  # None is a stretch
@@ -200,22 +199,18 @@ def keep_focus_in_sight(window: QWidget) -> None:
 
 def order_tabs(parts: Iterable[QWidget | QLayout | None]) -> None:
     """Qt's own order is that of creation, and pages rebuild their rows all the time."""
-    for first, second in pairwise(each for part in parts for each in controls(part)):
+    for first, second in pairwise(control for part in parts for control in controls(part)):
         QWidget.setTabOrder(first, second)
 
 
 def show_problem(parent: QWidget | None, problem: Problem) -> QMessageBox:
-    text = f"{problem.message}\n\n{problem.remedy}".strip()
-    return show_message(parent, text, problem.details, QMessageBox.Icon.Warning)
+    box = show_message(parent, f"{problem.message}\n\n{problem.remedy}".strip(), problem.details)
+    box.setIcon(QMessageBox.Icon.Warning)
+    return box
 
 
-def show_message(
-    parent: QWidget | None,
-    text: str,
-    details: str = "",
-    mood: QMessageBox.Icon = QMessageBox.Icon.Information,
-) -> QMessageBox:
-    box = QMessageBox(mood, "GPU Wizard", "", parent=parent)
+def show_message(parent: QWidget | None, text: str, details: str = "") -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.Information, "GPU Wizard", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(text)
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -4,8 +4,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QIcon, QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QWizard
 
-from gpu_wizard.base import i18n
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _, i18n
 from gpu_wizard.ui import theme, widgets
 from gpu_wizard.ui.pages.detect import DetectPage
 from gpu_wizard.ui.pages.page import Page, PageId
@@ -108,7 +107,7 @@ class Window(QWizard):
             return
         page = self._page
         onward = self.button(Button.FinishButton if page.isFinalPage() else Button.NextButton)
-        offers = [x for x in widgets.controls(page) if x.property("role") == "primary"]
+        offers = [part for part in widgets.controls(page) if part.property("role") == "primary"]
         if not offers:
             (onward if onward.isEnabled() else page.heading).setFocus()
             return
@@ -122,17 +121,16 @@ class Window(QWizard):
 
     def _make_rail(self) -> QFrame:
         names = (_("Detect"), _("Choose"), _("Download"), _("Install"), _("Verify"))
-        self._stops = [widgets.label(f"{at}   {x}", wrap=False) for at, x in enumerate(names, 1)]
+        numbered = (f"{number}   {name}" for number, name in enumerate(names, 1))
+        self._stops = [widgets.label(text, wrap=False) for text in numbered]
         logo, brand = widgets.icon("gpu-wizard", 30), widgets.label("GPU Wizard", wrap=False)
         logo.setObjectName("logo")
         brand.setObjectName("brand")
         other = next(code for code in i18n.LANGUAGES if code != i18n.language())
-        self.switch = widgets.button(
-            i18n.LANGUAGES[other], lambda: self.language_chosen.emit(other)
-        )
-        layout = widgets.column(
-            widgets.row(logo, brand, None, spacing=8), *self._stops, None, self.switch, spacing=4
-        )
+        name = i18n.LANGUAGES[other]
+        self.switch = widgets.button(name, lambda: self.language_chosen.emit(other))
+        top = widgets.row(logo, brand, None, spacing=8)
+        layout = widgets.column(top, *self._stops, None, self.switch, spacing=4)
         layout.insertSpacing(1, 18)
         layout.setContentsMargins(14, 18, 14, 14)
         rail = QFrame()

@@ -1,31 +1,45 @@
 """NVIDIA's old installers: macOS's drivers and toolkit, Linux's runfile, and cuDNN's archive."""
 
-import posixpath
-import re
-import shutil
 import sys
-import tarfile
+from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-from gpu_wizard.elevated.nvidia import old_recipes as data
-from gpu_wizard.elevated.operation import Command, Failure, FileOperation, Host, Outcome, matching
-from gpu_wizard.elevated.packages import APT, APT_UPDATE
+from gpu_wizard.base.actions import (
+    Action,
+    Command,
+    Edit,
+    Exists,
+    Fail,
+    Finally,
+    Glob,
+    Not,
+    Prints,
+    Unless,
+    Word,
+    as_text,
+)
+from gpu_wizard.elevated.distributions import FAMILIES
+from gpu_wizard.elevated.distributions.apt import APT_UPDATE
+from gpu_wizard.elevated.nvidia import cudnn_edits, old_recipes
+from gpu_wizard.elevated.nvidia.folders import library_folder, toolkit_folder
+from gpu_wizard.elevated.operation import Failure, FileOperation, Host, Outcome, Places, matching
 
 _CUDA = r"(8|9|10)\.[0-2]"
-_CUDNN_PART = re.compile(r"cudnn\w*\.h|libcudnn\w*(\.\d+)*\.(so(\.\d+)*|dylib|a)")
 _PREREQUISITES = ("build-essential", "libglu1-mesa", "libglu1-mesa-dev", "libxi-dev", "libxmu-dev")
 
 
 @dataclass(frozen=True, kw_only=True)
 class _OldInstaller(FileOperation):
-    def staged(self, host: Host, name: str, suffix: str) -> AbstractContextManager[Path]:
+    @abstractmethod
+    def listed_as(self) -> str:
+        """Its name among the catalog's files."""
+
+    def trusted_sha256(self) -> str:
         """The catalog's hash outranks the caller's."""
-        if name not in data.files():
-            raise Failure("refused", f"the catalog has no {name}")
-        return host.staged(self.file, data.files()[name].sha256 or self.sha256, name + suffix)
+        if self.listed_as() not in old_recipes.files():
+            raise Failure("refused", f"the catalog has no {self.listed_as()}")
+        return old_recipes.files()[self.listed_as()].sha256 or self.sha256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,33 +47,32 @@ class InstallWebDriver(_OldInstaller):
     version: str = matching(r"3[0-9]{2}(\.[0-9]{1,3}){5}")
 
     system = "darwin"
+    file_name = "WebDriver.pkg"
 
-    def commands(self, package: str = "WebDriver.pkg") -> list[Command]:
-        return [_install_package(package), ["nvram", "nvda_drv=1"]]
+    def listed_as(self) -> str:
+        return f"web-driver-{self.version}"
+
+    def actions(self, at: Places) -> Iterator[Action]:
+        if not old_recipes.files()[self.listed_as()].sha256:
+            yield _require_signature(at.file)
+        yield _install_package(at.file)
+        yield Command(["nvram", "nvda_drv=1"])
 
     def perform(self, host: Host) -> Outcome:
-        name = f"web-driver-{self.version}"
-        with self.staged(host, name, ".pkg") as package:
-            if not data.files()[name].sha256:
-                _require_nvidias_signature(host, package)
-            for argv in self.commands(str(package)):
-                host.run(argv)
-        return {"restart": "yes"}
+        return super().perform(host) | {"restart": "yes"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class InstallMacCudaDriver(_OldInstaller):
     system = "darwin"
+    file_name = "cuda-driver.dmg"
 
-    def commands(self) -> list[Command]:
-        return [_install_package("CUDADriver.pkg")]
+    def listed_as(self) -> str:
+        return "cuda-driver"
 
-    def perform(self, host: Host) -> Outcome:
-        with self.staged(host, "cuda-driver", ".dmg") as image, _mounted(host, image) as volume:
-            package = next(volume.glob("*.pkg"), volume / "CUDADriver.pkg")
-            _require_nvidias_signature(host, package)
-            host.run(_install_package(str(package)))
-        return {}
+    def actions(self, at: Places) -> Iterator[Action]:
+        package = Glob(at.scratch / "volume", "*.pkg")
+        return _while_mounted(at, _require_signature(package), _install_package(package))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,16 +80,14 @@ class InstallMacToolkit(_OldInstaller):
     cuda: str = matching(_CUDA)
 
     system = "darwin"
+    file_name = "cuda.dmg"
 
-    def commands(self, volume: str = "CUDA") -> list[Command]:
-        program = f"{volume}/CUDAMacOSXInstaller.app/Contents/MacOS/CUDAMacOSXInstaller"
-        return [[program, "--accept-eula", "--silent"]]
+    def listed_as(self) -> str:
+        return f"cuda-{self.cuda}-macos"
 
-    def perform(self, host: Host) -> Outcome:
-        name = f"cuda-{self.cuda}-macos"
-        with self.staged(host, name, ".dmg") as image, _mounted(host, image) as volume:
-            host.run(self.commands(str(volume))[0])
-        return {}
+    def actions(self, at: Places) -> Iterator[Action]:
+        program = at.scratch / "volume/CUDAMacOSXInstaller.app/Contents/MacOS/CUDAMacOSXInstaller"
+        return _while_mounted(at, Command([program, "--accept-eula", "--silent"]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,82 +97,48 @@ class RunToolkitRunfile(_OldInstaller):
     cuda: str = matching(_CUDA)
 
     system = "linux"
+    file_name = "cuda.run"
 
-    def commands(self) -> list[Command]:
-        return [APT_UPDATE, [*APT.install, *_PREREQUISITES], self._installing("cuda.run", "TEMP")]
+    def listed_as(self) -> str:
+        return f"cuda-{self.cuda}-linux"
 
-    def perform(self, host: Host) -> Outcome:
-        with self.staged(host, f"cuda-{self.cuda}-linux", ".run") as runfile:
-            if host.path("/etc/debian_version").exists():
-                for argv in self.commands()[:-1]:
-                    host.run(argv, must_succeed=argv != APT_UPDATE)
-            host.run(self._installing(str(runfile), str(runfile.parent)))
-        return {}
-
-    def _installing(self, runfile: str, scratch: str) -> Command:
+    def actions(self, at: Places) -> Iterator[Action]:
+        no_apt = Not(Exists(at.path("/etc/debian_version")))
+        yield Unless([no_apt], [APT_UPDATE, FAMILIES["debian"].install(*_PREREQUISITES)])
         flag = "--installpath" if self.cuda in ("10.1", "10.2") else "--toolkitpath"
-        place = f"{flag}={data.toolkit_folder('linux', self.cuda)}"
-        return ["sh", runfile, "--silent", "--toolkit", "--override", place, f"--tmpdir={scratch}"]
+        places = [f"{flag}={toolkit_folder('linux', self.cuda)}", f"--tmpdir={as_text(at.scratch)}"]
+        yield Command(["sh", at.file, "--silent", "--toolkit", "--override", *places])
 
 
 @dataclass(frozen=True, kw_only=True)
 class AddOldCudnn(_OldInstaller):
-    """Takes only cuDNN's own headers and libraries, by their bare names, and runs nothing."""
-
     cuda: str = matching(_CUDA)
     target: str = matching("linux|macos")
 
     system = sys.platform
+    file_name = "cudnn.tgz"
 
-    def commands(self) -> list[Command]:
-        return [["copy", "cudnn.h", "libcudnn*", data.toolkit_folder(self.target, self.cuda)]]
+    def listed_as(self) -> str:
+        return f"cudnn-{self.cuda}-{self.target}"
 
-    def perform(self, host: Host) -> Outcome:
-        headers = host.path(data.toolkit_folder(self.target, self.cuda) + "/include")
-        libraries = host.path(data.library_folder(self.target, self.cuda))
-        with (
-            self.staged(host, f"cudnn-{self.cuda}-{self.target}", ".tgz") as archive,
-            tarfile.open(archive) as tarred,
-        ):
-            # The header goes last, because its presence is what says that cuDNN is there.
-            for member in sorted(tarred, key=lambda each: each.name.endswith(".h")):
-                name = posixpath.basename(member.name)
-                if _CUDNN_PART.fullmatch(name):
-                    _copy(tarred, member, (headers if name.endswith(".h") else libraries) / name)
-                    host.log(name)
-        return {}
+    def actions(self, at: Places) -> Iterator[Action]:
+        folders = (toolkit_folder(self.target, self.cuda), library_folder(self.target, self.cuda))
+        yield Edit(cudnn_edits.add_cudnn_from_tar, [*map(at.path, folders), at.file])
 
 
-def _copy(tarred: tarfile.TarFile, member: tarfile.TarInfo, target: Path) -> None:
-    if member.issym() and _CUDNN_PART.fullmatch(member.linkname):
-        target.unlink(missing_ok=True)
-        target.symlink_to(member.linkname)
-    elif member.isfile() and (content := tarred.extractfile(member)):
-        target.unlink(missing_ok=True)
-        with target.open("xb") as copy:
-            shutil.copyfileobj(content, copy)
-        target.chmod(0o644)
+def _install_package(package: Word) -> Action:
+    return Command(["installer", "-pkg", package, "-target", "/"])
 
 
-def _install_package(package: str) -> Command:
-    return ["installer", "-pkg", package, "-target", "/"]
+def _require_signature(package: Word) -> Action:
+    signer = r"^ *1\. Developer ID Installer: NVIDIA Corporation( |$)"
+    signed = Prints(signer, ["pkgutil", "--check-signature", package])
+    return Unless([signed], [Fail("bad-signature", package)])
 
 
-def _require_nvidias_signature(host: Host, package: Path) -> None:
-    checked = host.ask("pkgutil", "--check-signature", str(package))
-    signer = r"^\s*1\. Developer ID Installer: NVIDIA Corporation\b"
-    if not checked.ok or not re.search(signer, checked.stdout, re.MULTILINE):
-        raise Failure("bad-signature", checked.output)
-
-
-@contextmanager
-def _mounted(host: Host, image: Path) -> Iterator[Path]:
-    volume = image.with_name("volume")
-    volume.mkdir()
-    host.run(
-        ["hdiutil", "attach", "-readonly", "-nobrowse", "-mountpoint", str(volume), str(image)]
-    )
-    try:
-        yield volume
-    finally:
-        host.run(["hdiutil", "detach", str(volume)], must_succeed=False)
+def _while_mounted(at: Places, *actions: Action) -> Iterator[Action]:
+    image, volume = at.scratch / "image.dmg", at.scratch / "volume"
+    yield Command(["ln", "-f", at.file, image])  # hdiutil goes by the extension; NVIDIA's have none
+    yield Command(["mkdir", "-p", volume])
+    attach = Command(["hdiutil", "attach", "-readonly", "-nobrowse", "-mountpoint", volume, image])
+    yield Finally([attach, *actions], Command(["hdiutil", "detach", volume], may_fail=True))

@@ -1,13 +1,11 @@
 """Reads legacy.toml. The elevated process takes its hashes from here, never from its caller."""
 
-import tomllib
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
+from functools import cache, partial
 
-from gpu_wizard.base.bundled import resource
+from gpu_wizard.base import bundled_toml
 
-SOURCE = "legacy"
+SOURCE = "legacy"  # of the builds that stand for these recipes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +24,10 @@ class OldRecipe:
     companions: list[str] = field(default_factory=list)  # from PyPI, installed with that file
     pins: list[str] = field(default_factory=list)
 
+    @property
+    def platform(self) -> str:
+        return "osx-64" if self.system == "macos" else "linux-64"
+
 
 @dataclass(frozen=True)
 class File:
@@ -34,9 +36,7 @@ class File:
     page: str = ""
 
 
-@cache
-def _table() -> dict[str, Any]:
-    return tomllib.loads(resource("catalog", "legacy.toml").read_text("utf-8"))
+_table = partial(bundled_toml, "catalog", "legacy.toml")
 
 
 def recipes() -> list[OldRecipe]:
@@ -50,18 +50,9 @@ def web_driver(os_build: str | None) -> str | None:
 
 @cache
 def files() -> dict[str, File]:
+    url = "https://images.nvidia.com/mac/pkg/{0:.3}/WebDriver-{0}.pkg"
+    known = _table()["web_drivers"].values()
     drivers = {
-        f"web-driver-{version}": File(
-            f"https://images.nvidia.com/mac/pkg/{version[:3]}/WebDriver-{version}.pkg", sha256
-        )
-        for version, sha256 in _table()["web_drivers"].values()
+        f"web-driver-{version}": File(url.format(version), sha256) for version, sha256 in known
     }
     return drivers | {name: File(**row) for name, row in _table()["files"].items()}
-
-
-def toolkit_folder(system: str, cuda: str) -> str:
-    return f"/Developer/NVIDIA/CUDA-{cuda}" if system == "macos" else f"/usr/local/cuda-{cuda}"
-
-
-def library_folder(system: str, cuda: str) -> str:
-    return toolkit_folder(system, cuda) + ("/lib" if system == "macos" else "/lib64")

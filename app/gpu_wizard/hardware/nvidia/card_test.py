@@ -1,81 +1,65 @@
 """Runs the self-test in a child, and turns its replies into a GpuCheck."""
 
 import os
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import msgspec
 
-from gpu_wizard.base import child
-from gpu_wizard.base.errors import Problem
-from gpu_wizard.base.i18n import N_, _
+from gpu_wizard.base import Problem, WizardError, _, child
+from gpu_wizard.base.actions import Action, Call, Command, Exists, Not, Unless
 from gpu_wizard.engine.context import Context
+from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.hardware.nvidia import device_query
+from gpu_wizard.model.network import Network
 from gpu_wizard.model.results import GpuCheck, GpuReport, Speed
 
 DEADLINE_S = 120.0
 
-_RESTART = N_("Restart the computer, then retry.")
-_FAILURES: dict[object, tuple[str, str, str]] = {
-    "no-library": (
-        "driver-missing",
-        N_("NVIDIA’s driver is not installed."),
-        N_("Go back to the first page, and let the wizard install it."),
-    ),
-    "wrong-result": (
-        "gpu-wrong-result",
-        N_("The card computed a wrong result."),
-        N_("Undo any overclocking, restart the computer, and retry."),
-    ),
-    "hidden": (
-        "cuda-visible-devices",
-        N_("The variable CUDA_VISIBLE_DEVICES hides every card."),
-        N_("Remove that variable, or set it to 0."),
-    ),
-    "timeout": ("driver-hung", N_("The driver stopped answering."), _RESTART),
-    "crash": ("driver-crashed", N_("The driver crashed."), _RESTART),
-    2: ("out-of-memory", N_("The card’s memory is full."), N_("Close programs that use the card.")),
-    34: (
-        "library-shadowed",
-        N_("The toolkit’s stub library was loaded in place of the driver."),
-        N_("Remove the “stubs” folder from LD_LIBRARY_PATH."),
-    ),
-    46: (
-        "gpu-busy",
-        N_("The card is reserved by another program."),
-        N_("Close programs that use the card."),
-    ),
-    100: ("driver-not-loaded", N_("The driver finds no card."), _RESTART),
-    803: ("driver-library-mismatch", N_("The driver was updated while it was running."), _RESTART),
-    804: ("driver-library-mismatch", N_("The driver was updated while it was running."), _RESTART),
-    999: ("after-suspend", N_("CUDA cannot start, as often happens after sleep."), _RESTART),
-}
-_OTHER = ("cuda-error", N_("The driver reported an error."), _RESTART)
+
+@dataclass(frozen=True, kw_only=True)
+class CardTest(Step):
+    kind: str = "card-test"
+    stage = Stage.VERIFY
+
+    def run(self, context: Context) -> None:
+        context.report(check=None)
+        check = _described(_test(context))
+        for line in check.text.splitlines():
+            context.log(line)
+        context.report(check=check)
+        if check.problem:
+            raise WizardError.of(check.problem)
+
+    def script(self, network: Network) -> Iterator[Action]:
+        limit = _("This only asks the driver. “gpu-wizard verify” runs the card’s full test.")
+        yield Call("say", [limit])
+        no_profiler = Not(Exists(Path("/usr/sbin/system_profiler")))  # a Mac has no nvidia-smi
+        yield Unless([no_profiler], [Command(["system_profiler", "SPDisplaysDataType"])])
+        yield Unless([no_profiler.check], [Command(["nvidia-smi", "-L"])])
 
 
-def run(context: Context) -> GpuCheck:
-    check = GpuCheck()
+def _test(context: Context) -> GpuCheck:
+    check = GpuCheck(device="cuda")
 
     def on_reply(message: child.Message) -> None:
         nonlocal check
         check = _absorb(check, message)
-        context.report(check=check)
+        context.report(check=_described(check))
 
-    result = context.run(
-        child.command("self-test"),
-        None,
-        stdin=child.request_bytes({"speed": True}),
-        timeout_s=DEADLINE_S,
-        on_stdout=child.replies_to(on_reply, context.log),
-        announce=False,
-    )
-    if not check.finished:
-        kind = "timeout" if result.timed_out else "crash"
-        problem = _problem(kind, f"{result.stderr}\n(exit status {result.exit_code})".strip())
-        check = replace(check, finished=True, problem=problem)
-    for line in device_query.as_text(check).splitlines():
-        context.log(line)
-    return check
+    argv, sort = child.command("hardware.nvidia.self_test"), child.replies_to(on_reply, context.log)
+    result = context.run(argv, None, timeout_s=DEADLINE_S, on_stdout=sort, announce=False)
+    if check.finished:
+        return check
+    details = f"{result.stderr}\n(exit status {result.exit_code})".strip()
+    problem = _problem("timeout" if result.timed_out else "crash", details)
+    return replace(check, finished=True, problem=problem)
+
+
+def _described(check: GpuCheck) -> GpuCheck:
+    gpus = (replace(gpu, rows=tuple(device_query.rows(check, gpu))) for gpu in check.gpus)
+    return replace(check, gpus=tuple(gpus), text=device_query.as_text(check))
 
 
 def _absorb(check: GpuCheck, message: child.Message) -> GpuCheck:
@@ -88,15 +72,10 @@ def _absorb(check: GpuCheck, message: child.Message) -> GpuCheck:
         gpu = msgspec.convert(message | {"index": index}, GpuReport)
         return replace(check, gpus=(*check.gpus, gpu))
     gpu = check.gpus[index]
-    theory = {
-        "flops": device_query.peak_flops(gpu),
-        "bandwidth": device_query.peak_bandwidth(gpu),
-        "upload": None,
-    }
-    found: dict[str, Any] = {
-        key: Speed(x, theory[key]) if key in theory else x for key, x in message.items()
-    }
-    gpus = (*check.gpus[:index], replace(gpu, **found), *check.gpus[index + 1 :])
+    flops, bandwidth = device_query.peak_flops(gpu), device_query.peak_bandwidth(gpu)
+    theory = {"flops": flops, "bandwidth": bandwidth, "upload": None}
+    message |= {key: Speed(message[key], theory[key]) for key in theory if key in message}
+    gpus = (*check.gpus[:index], replace(gpu, **message), *check.gpus[index + 1 :])
     return replace(check, gpus=gpus)
 
 
@@ -104,5 +83,4 @@ def _problem(code: object, details: str) -> Problem:
     first_visible = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
     if code in (100, 101) and first_visible != "0":  # any working card would be number 0
         code = "hidden"
-    cause, message, remedy = _FAILURES.get(code, _OTHER)
-    return Problem(cause, _(message), _(remedy), details)
+    return Problem.for_code("cuda", code, details)

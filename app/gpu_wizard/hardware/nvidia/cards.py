@@ -1,31 +1,45 @@
 """The machine's NVIDIA cards, and the drivers that suit them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from gpu_wizard.base.versions import branch, numbers, within
-from gpu_wizard.catalog.catalog import Catalog, Generation
+from gpu_wizard.base import at_least, branch, numbers, within
+from gpu_wizard.catalog import Card, Catalog
+from gpu_wizard.hardware.nvidia import tables
 from gpu_wizard.model.machine import Gpu, Machine
+from gpu_wizard.model.makers import NVIDIA
 
 
 @dataclass(frozen=True)
-class Card:
-    name: str
+class NvidiaCard(Card):
     cc: str
-    generation: Generation
+    generation: tables.Generation
     guess: bool = False  # the catalog does not know it; `cc` is that of its nearest relative
 
     def runs_with(self, driver: str | None) -> bool:
         return driver is not None and within(str(branch(driver)), self.generation.drivers)
 
 
-def identify(machine: Machine, catalog: Catalog) -> tuple[Card, ...]:
+def nvidia_gpus(machine: Machine) -> tuple[Gpu, ...]:
+    return tuple(gpu for gpu in machine.gpus or () if gpu.maker == NVIDIA)
+
+
+def own(cards: Iterable[Card]) -> list[NvidiaCard]:
+    return [card for card in cards if isinstance(card, NvidiaCard)]
+
+
+def identify(machine: Machine, catalog: Catalog) -> list[NvidiaCard]:
     """Newest first. Cards from before CUDA's oldest supported generation are left out."""
-    cards = filter(None, (_card(gpu, catalog) for gpu in machine.nvidia_gpus))
-    return tuple(sorted(cards, key=lambda card: -catalog.generations.index(card.generation)))
+    cards = filter(None, (_card(gpu, catalog) for gpu in nvidia_gpus(machine)))
+    return sorted(cards, key=lambda card: -catalog.table(tables.GENERATIONS).index(card.generation))
 
 
-def can_share_a_driver(cards: Sequence[Card], machine: Machine) -> bool:
+def are_too_old(cards: Sequence[NvidiaCard]) -> bool:
+    """Whether even the newest card is beyond the help of any driver."""
+    return not cards or not at_least(cards[0].cc, "3.5")
+
+
+def can_share_a_driver(cards: Sequence[NvidiaCard], machine: Machine) -> bool:
     modules = {card.generation.module for card in cards}
     if machine.os == "linux" and {"open", "proprietary"} <= modules:
         return False
@@ -33,34 +47,35 @@ def can_share_a_driver(cards: Sequence[Card], machine: Machine) -> bool:
     return highest is None or lowest <= highest
 
 
-def branch_range(cards: Sequence[Card]) -> tuple[int, int | None]:
+def branch_range(cards: Sequence[NvidiaCard]) -> tuple[int, int | None]:
+    firsts = (card.generation.first_branch for card in cards)
     lasts = filter(None, (card.generation.last_branch for card in cards))
-    return max(card.generation.first_branch for card in cards), min(lasts, default=None)
+    return max(firsts, default=0), min(lasts, default=None)
 
 
-def _card(gpu: Gpu, catalog: Catalog) -> Card | None:
-    known_cc = gpu.cc or catalog.cc_of(gpu.pci_id)
-    cc = known_cc or _cc_of_nearest_id(gpu.pci_id, catalog)
+def _card(gpu: Gpu, catalog: Catalog) -> NvidiaCard | None:
+    known_cc = gpu.cc or tables.cc_of(catalog, gpu.pci_id)
+    cc = known_cc or _cc_of_nearest_id(gpu.pci_id, catalog.table(tables.PCI))
     if cc is None:
         return None
     name = gpu.name or "NVIDIA GPU"
-    if generation := catalog.generation(cc):
-        return Card(name, cc, generation, guess=known_cc is None)
-    older = [each for each in catalog.generations if numbers(each.cc) <= numbers(cc)]
+    if generation := tables.generation(catalog, cc):
+        return NvidiaCard(name, cc, generation, guess=known_cc is None)
+    older = [row for row in catalog.table(tables.GENERATIONS) if numbers(row.cc) <= numbers(cc)]
     if not older:
         return None
     # Of the same major version if there is one, because compiled kernels carry over within it.
-    relative = max(older, key=lambda each: numbers(each.cc))
-    return Card(name, relative.cc.partition("-")[0], relative, guess=True)
+    relative = max(older, key=lambda row: numbers(row.cc))
+    return NvidiaCard(name, relative.cc.partition("-")[0], relative, guess=True)
 
 
-def _cc_of_nearest_id(pci_id: str | None, catalog: Catalog) -> str | None:
+def _cc_of_nearest_id(pci_id: str | None, known: dict[str, str]) -> str | None:
     """NVIDIA hands out ids in blocks, a chip at a time, and in rising order since Kepler."""
     if pci_id is None:
         return None
     device = pci_id.partition(":")[2]
-    if device > max(catalog.pci):
-        return max((cc for cc in catalog.pci.values() if cc.endswith(".0")), key=numbers)
-    nearest = min(catalog.pci, key=lambda known: abs(int(known, 16) - int(device, 16)))
-    before_kepler = numbers(catalog.pci[nearest]) < (3,)
-    return None if before_kepler else catalog.pci[nearest]
+    if device > max(known):
+        return max((cc for cc in known.values() if cc.endswith(".0")), key=numbers)
+    nearest = min(known, key=lambda other: abs(int(other, 16) - int(device, 16)))
+    before_kepler = numbers(known[nearest]) < (3,)
+    return None if before_kepler else known[nearest]

@@ -6,63 +6,11 @@ from collections.abc import Callable
 from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any
 
+from gpu_wizard.base import bundled_toml
+
 OUT_OF_MEMORY = 2
 
-# Numbers from cuda.h, for the fields of NVIDIA's deviceQuery sample.
-ATTRIBUTES = {
-    "MAX_THREADS_PER_BLOCK": 1,
-    "MAX_BLOCK_DIM_X": 2,
-    "MAX_BLOCK_DIM_Y": 3,
-    "MAX_BLOCK_DIM_Z": 4,
-    "MAX_GRID_DIM_X": 5,
-    "MAX_GRID_DIM_Y": 6,
-    "MAX_GRID_DIM_Z": 7,
-    "MAX_SHARED_MEMORY_PER_BLOCK": 8,
-    "TOTAL_CONSTANT_MEMORY": 9,
-    "WARP_SIZE": 10,
-    "MAX_PITCH": 11,
-    "MAX_REGISTERS_PER_BLOCK": 12,
-    "CLOCK_RATE": 13,
-    "TEXTURE_ALIGNMENT": 14,
-    "GPU_OVERLAP": 15,
-    "MULTIPROCESSOR_COUNT": 16,
-    "KERNEL_EXEC_TIMEOUT": 17,
-    "INTEGRATED": 18,
-    "CAN_MAP_HOST_MEMORY": 19,
-    "COMPUTE_MODE": 20,
-    "MAXIMUM_TEXTURE1D_WIDTH": 21,
-    "MAXIMUM_TEXTURE2D_WIDTH": 22,
-    "MAXIMUM_TEXTURE2D_HEIGHT": 23,
-    "MAXIMUM_TEXTURE3D_WIDTH": 24,
-    "MAXIMUM_TEXTURE3D_HEIGHT": 25,
-    "MAXIMUM_TEXTURE3D_DEPTH": 26,
-    "MAXIMUM_TEXTURE2D_LAYERED_WIDTH": 27,
-    "MAXIMUM_TEXTURE2D_LAYERED_HEIGHT": 28,
-    "MAXIMUM_TEXTURE2D_LAYERED_LAYERS": 29,
-    "SURFACE_ALIGNMENT": 30,
-    "CONCURRENT_KERNELS": 31,
-    "ECC_ENABLED": 32,
-    "PCI_BUS_ID": 33,
-    "PCI_DEVICE_ID": 34,
-    "TCC_DRIVER": 35,
-    "MEMORY_CLOCK_RATE": 36,
-    "GLOBAL_MEMORY_BUS_WIDTH": 37,
-    "L2_CACHE_SIZE": 38,
-    "MAX_THREADS_PER_MULTIPROCESSOR": 39,
-    "ASYNC_ENGINE_COUNT": 40,
-    "UNIFIED_ADDRESSING": 41,
-    "MAXIMUM_TEXTURE1D_LAYERED_WIDTH": 42,
-    "MAXIMUM_TEXTURE1D_LAYERED_LAYERS": 43,
-    "PCI_DOMAIN_ID": 50,
-    "COMPUTE_CAPABILITY_MAJOR": 75,
-    "COMPUTE_CAPABILITY_MINOR": 76,
-    "MAX_SHARED_MEMORY_PER_MULTIPROCESSOR": 81,
-    "MANAGED_MEMORY": 83,
-    "COMPUTE_PREEMPTION_SUPPORTED": 90,
-    "COOPERATIVE_LAUNCH": 95,
-    "COOPERATIVE_MULTI_DEVICE_LAUNCH": 96,
-}
-
+ATTRIBUTES: dict[str, int] = bundled_toml("device_query.toml")["attributes"]
 _LIBRARIES = {"win32": "nvcuda.dll", "darwin": "/usr/local/cuda/lib/libcuda.dylib"}
 
 

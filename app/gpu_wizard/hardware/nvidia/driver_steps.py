@@ -1,25 +1,25 @@
 """Changing the driver, and getting across the restart that follows."""
 
 import shlex
-import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
-from gpu_wizard.base import child, files, power
-from gpu_wizard.base.errors import RESTART_NEEDED, WizardError
-from gpu_wizard.base.i18n import _
-from gpu_wizard.catalog.catalog import Catalog
-from gpu_wizard.choose import DriverChoice
+from gpu_wizard.base import WizardError, _, files, power
+from gpu_wizard.base.actions import Action, Call, Check, Computed, Contains, Unless, holds, listing
+from gpu_wizard.catalog import PlanInputs
+from gpu_wizard.elevated.distributions import FAMILIES
 from gpu_wizard.elevated.nvidia.linux_driver import InstallLinuxDriver
 from gpu_wizard.elevated.operation import Outcome
-from gpu_wizard.elevated.windows import InstallWindowsDriver
 from gpu_wizard.engine.context import Context
-from gpu_wizard.engine.step import Step
-from gpu_wizard.environments.installers import Installer, Privileged
-from gpu_wizard.hardware.detect import describe, detect
+from gpu_wizard.engine.privileged import Elevate, restart_needed
+from gpu_wizard.engine.step import Step, require
+from gpu_wizard.hardware.detect import detect
+from gpu_wizard.hardware.nvidia.detect import WEB_DRIVER, installed_driver
 from gpu_wizard.model.home import Home
+from gpu_wizard.model.network import Network
 
 _SAME_BOOT_S = 30  # the reported boot time drifts as the clock is corrected
 
@@ -36,90 +36,100 @@ def _record(home: Home) -> Path:
     return home.state / "driver.json"
 
 
-def driver_works(choice: DriverChoice) -> bool:
-    machine = detect(Catalog())
-    return not machine.driver_fault and choice.is_met_by(machine.driver)
+def driver_check(inputs: PlanInputs) -> Check:
+    """That a driver of the chosen range answers."""
+    choice = inputs.choice.driver
+
+    def works() -> bool:
+        machine = detect(inputs.catalog)
+        return not machine.driver_fault and choice.is_met_by(machine.driver)
+
+    if inputs.machine.os == "macos":  # a web driver names the one build that it loads on
+        return Computed(works, Contains(WEB_DRIVER, f"{inputs.machine.os_build or ''}</string>"))
+    return Computed(works, Call("has_driver", [str(choice.lowest), str(choice.highest or 0)]))
 
 
 @dataclass(frozen=True, kw_only=True)
-class InstallDriver(Privileged):
+class InstallDriver(Elevate):
+    kind: str = "driver"
+    works: Check
+
     def run(self, context: Context) -> None:
-        if (percent := power.low_battery()) is not None and not context.insisted:
-            raise WizardError(
-                "low-battery",
-                _(
-                    "The battery is at {percent}%, and losing power now "
-                    "could leave no working display."
-                ).format(percent=percent),
-                _("Plug the computer in first: a retry goes ahead whatever the battery says."),
+        if (percent := power.low_battery()) is not None and not context.forced:
+            message = _(
+                "The battery is at {percent}%, and losing power now could leave no working display."
             )
-        outcome = self.perform(context)
+            remedy = _("Plug the computer in first: a retry goes ahead whatever the battery says.")
+            raise WizardError("low-battery", message.format(percent=percent), remedy)
+        outcome = context.elevation.perform(self.operation(), context.log)
         self.judge(outcome)
         files.save(_record(context.home), _Installed(psutil.boot_time(), outcome))
 
     def judge(self, outcome: Outcome) -> None:
-        """Raises if the driver did not arrive. Linux's operation has confirmed that itself."""
+        """Raises if the driver did not arrive, where the operation cannot tell by itself."""
+
+    def script(self, network: Network) -> Iterator[Action]:
+        yield Unless([self.works], list(self.script_actions()))
 
 
 @dataclass(frozen=True, kw_only=True)
 class InstallDriverPackages(InstallDriver):
-    packages: InstallLinuxDriver
+    request: str  # for the user of a script
 
-    def operation(self) -> InstallLinuxDriver:
-        return self.packages
+    def script(self, network: Network) -> Iterator[Action]:
+        """Shown, not run: only the wizard takes the packages out again if they give no module."""
+        packages, advice = self.operation(), [self.request]
+        assert isinstance(packages, InstallLinuxDriver)
+        if FAMILIES[packages.family].source_files(packages):
+            advice.append(_("First add Debian’s contrib and non-free components to apt’s sources."))
+        if packages.secure_boot:
+            key = _("Secure Boot is on, so a module that is built here needs its key enrolled.")
+            advice.append(key)
+        heading = _("GPU Wizard would run these commands, and undo them if they gave no driver:")
+        advice.append(heading)
+        advice += [f"  sudo {shlex.join(argv)}" for argv in listing(self.script_actions())]
+        yield require([self.works], "\n".join(advice))
 
 
-@dataclass(frozen=True, kw_only=True)
 class RunDriverInstaller(InstallDriver):
-    installer: Installer
-
-    def operation(self) -> InstallWindowsDriver:
-        return InstallWindowsDriver(**self.installer.arguments())
-
     def judge(self, outcome: Outcome) -> None:
-        artifact, found = self.installer.artifact(), describe().driver
+        artifact, found = self.installer and self.installer.downloaded(), installed_driver()
         if not (artifact and found == artifact.version) and "restart" not in outcome:
-            raise WizardError(
-                "installer-failed",
-                _("NVIDIA’s installer did not change the driver."),
-                _("Let Windows Update finish, restart the computer, and retry."),
-                f"exit status {outcome['exit_status']}, driver {found}",
-            )
+            message = _("NVIDIA’s installer did not change the driver.")
+            remedy = _("Let Windows Update finish, restart the computer, and retry.")
+            details = f"exit status {outcome['exit_status']}, driver {found}"
+            raise WizardError("installer-failed", message, remedy, details)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Restart(Step):
     """Passes once the new driver answers, which on Windows is often at once."""
 
-    choice: DriverChoice
+    kind: str = "restart"
+    needs: tuple[str, ...] = ("driver",)
+    works: Check
 
     def run(self, context: Context) -> None:
         installed = files.load(_record(context.home), _Installed)
         outcome = installed.outcome if installed else {}
         restarted = installed and abs(psutil.boot_time() - installed.boot_time) > _SAME_BOOT_S
-        if (restarted or "restart" not in outcome) and driver_works(self.choice):
+        if (restarted or "restart" not in outcome) and holds(self.works):
             return
         if not restarted:
-            raise restart_needed(
-                context, _("The new driver starts with the computer."), _blue_screen(outcome)
-            )
-        remedy = _("Retry the driver’s step. If that does not help, save a report.")
+            message = _("The new driver starts with the computer.")
+            raise restart_needed(context, message, _blue_screen(outcome))
+        message = _("The driver did not start after the restart.")
         if "mok_password" in outcome:
             remedy = _(
                 "Secure Boot’s blue screen was probably missed. Retry "
                 "the driver’s step to get it again."
             )
-        cause = "secure-boot" if "mok_password" in outcome else "driver-not-loaded"
-        raise WizardError(cause, _("The driver did not start after the restart."), remedy)
+            raise WizardError("secure-boot", message, remedy)
+        remedy = _("Retry the driver’s step. If that does not help, save a report.")
+        raise WizardError("driver-not-loaded", message, remedy)
 
-
-def restart_needed(context: Context, message: str, advice: str = "") -> WizardError:
-    remedy = _("Restart it, then run “gpu-wizard retry”.")
-    if context.windowed:
-        program = [sys.executable] if getattr(sys, "frozen", False) else child.own_command()
-        power.open_once_at_login([*program, "--resume", "--home", str(context.home.root)])
-        remedy = _("Restart it, and the wizard opens by itself to finish.")
-    return WizardError(RESTART_NEEDED, message, f"{remedy} {advice}".strip())
+    def script(self, network: Network) -> Iterator[Action]:
+        yield require([self.works], _("The new driver starts with the computer. Restart it."))
 
 
 def _blue_screen(outcome: Outcome) -> str:
@@ -130,31 +140,3 @@ def _blue_screen(outcome: Outcome) -> str:
         "“Enroll MOK”, “Continue” and “Yes”, type {password} on the top row of keys (it stays "
         "invisible), and choose “Reboot”."
     ).format(password=outcome["mok_password"])
-
-
-@dataclass(frozen=True, kw_only=True)
-class WriteNote(Step):
-    """For an administrator to act on, when the student has no rights."""
-
-    path: Path
-    text: str
-
-    def is_done(self) -> bool:
-        return self.path.exists()
-
-    def run(self, context: Context) -> None:
-        context.log(self.text)
-        files.write_atomically(self.path, self.text)
-
-
-def note_text(system: str, card: str, choice: DriverChoice, commands: list[list[str]]) -> str:
-    request = _(
-        "Please install NVIDIA’s driver {branch} for the {card} on this computer ({system})."
-    )
-    lines = [request.format(branch=choice.wanted, card=card, system=system)]
-    if choice.highest:
-        lines.append(
-            _("Branches after {branch} no longer support this card.").format(branch=choice.highest)
-        )
-    lines.append(_("Nothing else needs an administrator. Afterwards, run GPU Wizard again."))
-    return "\n".join([*lines, "", *map(shlex.join, commands)]).strip() + "\n"

@@ -5,8 +5,9 @@ import time
 from array import array
 from collections.abc import Callable
 from ctypes import c_float, c_size_t, c_uint32, c_void_p
+from functools import partial
 
-from gpu_wizard.base.bundled import resource
+from gpu_wizard.base import resource
 from gpu_wizard.base.child import Message, Reply
 from gpu_wizard.hardware.nvidia.cuda_api import ATTRIBUTES, OUT_OF_MEMORY, CudaError, Driver
 
@@ -33,7 +34,7 @@ def serve(request: Message, reply: Reply) -> None:
         return
     try:
         for index, device in enumerate(_query(driver, reply)):
-            _test(driver, device, started, request["speed"], _about(index, reply))
+            _test(driver, device, started, request.get("speed", True), _about(index, reply))
     except CudaError as error:
         reply({"error": str(error), "code": error.code})
     except WrongResult as error:
@@ -55,20 +56,12 @@ def _query(driver: Driver, reply: Reply) -> list[int]:
         raise CudaError("cuDeviceGetCount", 100, "CUDA_ERROR_NO_DEVICE")
     devices = [driver.integer("cuDeviceGet", index) for index in range(count)]
     for index, device in enumerate(devices):
-        peers = [
-            other
-            for other in range(count)
-            if other != index and driver.integer("cuDeviceCanAccessPeer", device, devices[other])
-        ]
-        reply(
-            {
-                "gpu": index,
-                "name": driver.name(device),
-                "memory_bytes": driver.get("cuDeviceTotalMem_v2", c_size_t, device).value,
-                "attributes": {name: driver.attribute(name, device) for name in ATTRIBUTES},
-                "peers": peers,
-            }
-        )
+        reaches = partial(driver.integer, "cuDeviceCanAccessPeer", device)
+        peers = [other for other in range(count) if other != index and reaches(devices[other])]
+        size = driver.get("cuDeviceTotalMem_v2", c_size_t, device).value
+        attributes = {name: driver.attribute(name, device) for name in ATTRIBUTES}
+        card = {"name": driver.name(device), "memory_bytes": size, "attributes": attributes}
+        reply({"gpu": index, **card, "peers": peers})
     return devices
 
 
@@ -110,9 +103,8 @@ def _flops(driver: Driver, device: int, kernel: c_void_p) -> float:
     sink = driver.allocate(4 * blocks * _THREADS)
 
     def work(rounds: int) -> None:
-        driver.launch(
-            kernel, blocks, _THREADS, sink, c_uint32(rounds), c_float(0.999), c_float(0.5)
-        )
+        arguments = (sink, c_uint32(rounds), c_float(0.999), c_float(0.5))
+        driver.launch(kernel, blocks, _THREADS, *arguments)
 
     return _best_rate(driver, work) * blocks * _THREADS * _FLOPS_PER_ROUND
 

@@ -1,13 +1,22 @@
 """nvcc, cuDNN and a host compiler, with no administrator."""
 
+import posixpath
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from gpu_wizard.base.i18n import N_, _
-from gpu_wizard.base.versions import numbers
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.catalog.framework import Framework
-from gpu_wizard.choose.fit import Situation
+from gpu_wizard.base import N_, _, edits, numbers
+from gpu_wizard.base.actions import Edit, Link
+from gpu_wizard.catalog import ArchivePart, Framework, Situation
+from gpu_wizard.elevated.nvidia.folders import toolkit_folder
+from gpu_wizard.hardware.nvidia import fit, tables
+from gpu_wizard.model.activation import Activation
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.choice import Reason
+from gpu_wizard.model.environment import Environment, environments
 from gpu_wizard.model.recipe import Archives, Listing, Recipe
+from gpu_wizard.model.spec import Spec
 
 # The libraries are there because PyTorch's headers include theirs.
 _CONDA_PARTS = (
@@ -22,46 +31,128 @@ _ARCHIVE_PARTS = (
 )
 
 
-def recipe(build: Build, situation: Situation) -> Recipe:
-    gcc = situation.catalog.cuda_release(build.version).gcc
-    compiler = () if situation.machine.os == "windows" else (f"gxx<{gcc + 1}", "conda-gcc-specs")
-    if build.source == "conda-forge":
-        cudnn = build.cudnn or ""
-        wanted = f"cudnn>={cudnn[:-1]}" if cudnn.endswith("+") else f"cudnn={cudnn}"
-        # Without cuda-version, the solver mixes in the newest parts of the same major.
-        return Recipe(conda=(f"cuda-version={build.version}", *_CONDA_PARTS, wanted, *compiler))
-    cuda, cudnn = build.manifests
-    major = numbers(build.version)[0]
-    return Recipe(
-        conda=compiler,
-        archives=(
-            Archives(Listing("nvidia", f"cuda/redist/redistrib_{cuda}.json"), _ARCHIVE_PARTS),
-            Archives(
-                Listing("nvidia", f"cudnn/redist/redistrib_{cudnn}.json"),
-                ("cudnn",),
-                f"cuda{major}",
-            ),
-        ),
-    )
+_PLATFORMS = {"linux-64": "linux-x86_64", "win-64": "windows-x86_64"}
 
 
-def notes(build: Build, situation: Situation) -> Iterator[str]:
-    if not situation.has_driver_for(build, full=True):
-        yield _("This nvcc is newer than the driver, so compile with -arch=native.")
-    if situation.machine.os == "windows":
-        yield _(
-            "nvcc also needs Microsoft’s free C++ Build Tools, {year} or older; "
-            "the Verify page says whether they are there."
-        ).format(year=situation.catalog.cuda_release(build.version).visual_studio)
-    yield _("Installing it accepts NVIDIA’s licences for CUDA and cuDNN.")
+class Toolkit(Framework):
+    name = "toolkit"
+    title = "CUDA Toolkit"
+    summary = N_("nvcc and cuDNN, to compile CUDA code")
+    aliases = ("cuda", "cudatoolkit", "nvcc", "cudnn")
+    importable = False
+    serves_others = True
+    system_wide = True
+    probe_files = ("kernels/toolkit_check.cu",)
+
+    def recipe(self, build: Build, situation: Situation) -> Recipe:
+        gcc = tables.cuda_release(situation.catalog, build.version).gcc
+        on_windows = situation.machine.os == "windows"
+        compiler = () if on_windows else (f"gxx<{gcc + 1}", "conda-gcc-specs")
+        if build.source == "conda-forge":
+            cudnn = build.cudnn or ""
+            wanted = f"cudnn>={cudnn[:-1]}" if cudnn.endswith("+") else f"cudnn={cudnn}"
+            # Without cuda-version, the solver mixes in the newest parts of the same major.
+            return Recipe(conda=(f"cuda-version={build.version}", *_CONDA_PARTS, wanted, *compiler))
+        cuda_list = Listing("nvidia", f"cuda/redist/redistrib_{build.manifests[0]}.json")
+        cudnn_list = Listing("nvidia", f"cudnn/redist/redistrib_{build.manifests[1]}.json")
+        cudnn_files = Archives(cudnn_list, ("cudnn",), f"cuda{numbers(build.version)[0]}")
+        return Recipe(conda=compiler, archives=(Archives(cuda_list, _ARCHIVE_PARTS), cudnn_files))
+
+    def is_complete(self, build: Build) -> bool:
+        return bool(build.cudnn) and (build.source == "conda-forge" or len(build.manifests) == 2)
+
+    def preference(self, build: Build, situation: Situation) -> tuple[int, ...]:
+        if wanted := _cuda_to_match(situation):
+            pairs = zip(numbers(build.cuda or "")[:2], numbers(wanted), strict=False)
+            return tuple(-abs(own - other) for own, other in pairs)
+        return (_suits_the_driver(build, situation),)
+
+    def why_this_release(self, build: Build, situation: Situation) -> str | None:
+        wanted = _cuda_to_match(situation)
+        if wanted is None:
+            return None
+        if numbers(build.version)[0] == numbers(wanted)[0]:
+            message = _("It suits the framework’s CUDA {cuda}, so extensions compile.")
+        else:
+            message = _(
+                "The framework uses CUDA {cuda}, so this toolkit cannot compile its extensions."
+            )
+        return message.format(cuda=wanted)
+
+    def notes(self, build: Build, situation: Situation) -> Iterator[Reason]:
+        if not _suits_the_driver(build, situation):
+            advice = _("This nvcc is newer than the driver, so compile with -arch=native.")
+            yield Reason("advice", advice)
+        if situation.machine.os == "windows":
+            message = _(
+                "nvcc also needs Microsoft’s free C++ Build Tools, {year} or older; "
+                "the Verify page says whether they are there."
+            )
+            year = tables.cuda_release(situation.catalog, build.version).visual_studio
+            yield Reason("advice", message.format(year=year))
+        yield Reason("note", _("Installing it accepts NVIDIA’s licences for CUDA and cuDNN."))
+
+    def archive_parts(
+        self, manifest: Any, wanted: Archives, platform: str
+    ) -> Iterator[ArchivePart]:
+        system, folder = _PLATFORMS[platform], posixpath.dirname(wanted.manifest.path)
+        for part in wanted.parts:
+            name = part.removesuffix("?")
+            if part == name or system in manifest.get(name, {}):
+                entry = manifest[name][system]
+                entry = entry[wanted.variant] if wanted.variant else entry
+                yield name, manifest[name]["version"], f"{folder}/{entry['relative_path']}", entry
+
+    def activation(self, environment: Environment, build: Build) -> Activation:
+        compiling, root = _for_compiling(environment), environment.program_root
+        if environment.windows:  # cuDNN's archive and CUDA 13 keep their DLLs a level down
+            return compiling | Activation(paths={"PATH": [root / "bin/x64"]})
+        # gcc splits the paths in its specs at spaces.
+        specs = Edit(edits.escape_prefix, [environment.prefix, "lib/gcc/*/*/*specs", " "])
+        if not environment.recipe.archives:
+            return replace(compiling, files=(specs,))
+        # conda's linker only records conda's own lib/, and nvcc looks in lib64/.
+        libraries = {"LD_LIBRARY_PATH": [root / "lib"]}
+        return compiling | Activation(paths=libraries, files=(specs, Link(root / "lib64", "lib")))
+
+    def shell_variables(self, environment: Environment, build: Build, spec: Spec) -> Activation:
+        root = environment.program_root
+        if spec.system_cuda:
+            system = "windows" if environment.windows else "linux"
+            root = Path(toolkit_folder(system, build.version))
+        return _pointing_at(root)
 
 
-FRAMEWORK = Framework(
-    name="toolkit",
-    title="CUDA Toolkit",
-    summary=N_("nvcc and cuDNN, to compile CUDA code"),
-    aliases=("cuda", "cudatoolkit", "nvcc", "cudnn"),
-    importable=False,
-    recipe=recipe,
-    notes=notes,
-)
+def lent_to(environment: Environment, build: Build) -> Activation:
+    """The home's toolkit, for the extensions of a framework of the same CUDA major."""
+    for other in environments(environment.home):
+        receipt = other.receipt() if other.framework == Toolkit.name else None
+        if receipt and numbers(receipt.cuda or "")[:1] == numbers(build.cuda or "")[:1]:
+            return _for_compiling(other)
+    return Activation()
+
+
+def _pointing_at(root: Path) -> Activation:
+    return Activation({"CUDA_HOME": str(root), "CUDA_PATH": str(root)}, {"PATH": [root / "bin"]})
+
+
+def _for_compiling(toolkit: Environment) -> Activation:
+    """Nothing here changes which libraries a framework loads."""
+    root, compilers = toolkit.program_root, toolkit.prefix / "bin"
+    if toolkit.windows:
+        return _pointing_at(root)
+    folders = [root] if toolkit.recipe.archives else [root, root / "targets/x86_64-linux"]
+    parts = {"CPATH": "include", "LIBRARY_PATH": "lib"}
+    paths = {name: [folder / part for folder in folders] for name, part in parts.items()}
+    values = {"CC": str(compilers / "gcc"), "CXX": str(compilers / "g++")}
+    return _pointing_at(root) | Activation(values, paths)
+
+
+def _cuda_to_match(situation: Situation) -> str | None:
+    """It compiles extensions for the first framework that has them, PyTorch before all."""
+    return next((build.cuda for build in situation.beside if build.cudnn), None)
+
+
+def _suits_the_driver(build: Build, situation: Situation) -> bool:
+    """nvcc emits PTX by default, which a driver older than nvcc rejects."""
+    return fit.has_driver(fit.driver_for(build.cuda, situation, full=True), situation)

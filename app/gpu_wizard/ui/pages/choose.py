@@ -6,25 +6,21 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame, QGridLayout, QWidget, QWizard
 
-from gpu_wizard.base import files
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
-from gpu_wizard.catalog.framework import Framework
-from gpu_wizard.choose import Choice, Request, Selection, Wish
-from gpu_wizard.frameworks import FRAMEWORKS
-from gpu_wizard.hardware.nvidia.plan import SystemPlan
+from gpu_wizard.base import WizardError, _, files
+from gpu_wizard.catalog import Framework, PlanInputs
 from gpu_wizard.jobs import summary
+from gpu_wizard.jobs.plan import plan
 from gpu_wizard.model import settings
+from gpu_wizard.model.choice import Choice, Selection, sentences
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.network import CHINA
+from gpu_wizard.model.spec import Request, Spec
 from gpu_wizard.ui import glossary, widgets
 from gpu_wizard.ui.advanced import AdvancedDialog
-from gpu_wizard.ui.consent import with_consent
-from gpu_wizard.ui.note import note_buttons
+from gpu_wizard.ui.consent import note_buttons, with_consent
 from gpu_wizard.ui.pages.page import Page
 
 _CARDS_PER_ROW = 4
-_DEVICES = {"cuda": "GPU (CUDA)", "metal": "GPU (Metal)", "vulkan": "GPU (Vulkan)", "cpu": "CPU"}
 
 
 class FrameworkCard(QFrame):
@@ -35,9 +31,8 @@ class FrameworkCard(QFrame):
         self.box.setProperty("role", "strong")
         self.box.setAccessibleName(f"{framework.title}: {_(framework.summary)}")
         self.box.toggled.connect(lambda picked: widgets.restyle(self, "picked", picked))
-        layout = widgets.column(
-            self.box, widgets.label(_(framework.summary), "muted"), None, spacing=2
-        )
+        about = widgets.label(_(framework.summary), "muted")
+        layout = widgets.column(self.box, about, None, spacing=2)
         layout.setContentsMargins(10, 9, 6, 9)
         self.setLayout(layout)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -52,32 +47,28 @@ class ChoosePage(Page):
 
     def initializePage(self) -> None:
         self.empty()
-        self.say(
-            _("What do you want to use?"),
-            _(
-                "Tick the frameworks (computing libraries) that you need. "
-                "The right versions are picked for you."
-            ),
+        lead = _(
+            "Tick the frameworks (computing libraries) that you need. "
+            "The right versions are picked for you."
         )
-        if course := self.session.options.course:
-            self.lead.setText(
-                _("Chosen by the course “{name}”, in the builds that suit this computer.").format(
-                    name=course.name
-                )
-            )
+        self.say(_("What do you want to use?"), lead)
+        if course := self.session.workspace.course:
+            lead = _("Chosen by the course “{name}”, in the builds that suit this computer.")
+            self.lead.setText(lead.format(name=course.name))
         self.setButtonText(QWizard.WizardButton.NextButton, _("Install"))
-        self.cards = {name: FrameworkCard(framework) for name, framework in FRAMEWORKS.items()}
+        frameworks = self.session.workspace.catalog.frameworks
+        wanted = {request.framework for request in self.session.spec.requests}
+        self.cards = {name: FrameworkCard(framework) for name, framework in frameworks.items()}
         grid = QGridLayout()
         grid.setSpacing(8)
         for index, (name, card) in enumerate(self.cards.items()):
-            card.box.setChecked(any(each.framework == name for each in self.session.wish.requests))
+            card.box.setChecked(name in wanted)
             card.box.clicked.connect(self._on_ticked)
             grid.addWidget(card, *divmod(index, _CARDS_PER_ROW))
             grid.setColumnStretch(index % _CARDS_PER_ROW, 1)
         self.advanced = widgets.button(_("Advanced…"), self._open_advanced)
-        grid.addWidget(
-            self.advanced, *divmod(len(self.cards), _CARDS_PER_ROW), Qt.AlignmentFlag.AlignCenter
-        )
+        last_cell = divmod(len(self.cards), _CARDS_PER_ROW)
+        grid.addWidget(self.advanced, *last_cell, Qt.AlignmentFlag.AlignCenter)
         self._advice = widgets.column()
         self.body.addLayout(grid)
         self._meanings = glossary.footnote()
@@ -88,8 +79,8 @@ class ChoosePage(Page):
 
     def isComplete(self) -> bool:
         selections = self.choice.selections if self.choice else ()
-        installable = any(each.build for each in selections)
-        usable = installable and not any(each.refused for each in selections)
+        installable = any(chosen.build for chosen in selections)
+        usable = installable and not any(chosen.refused for chosen in selections)
         return usable and not self._home_fault() and super().isComplete()
 
     def validatePage(self) -> bool:
@@ -112,20 +103,20 @@ class ChoosePage(Page):
         self._consented = False
 
     def set_home(self, home: Home) -> None:
-        self.session.options.home = home
+        self.session.workspace = replace(self.session.workspace, home=home)
         if not self._home_fault():
             settings.remember_home(home)
         self._refresh()
 
-    def set_wish(self, wish: Wish) -> None:
-        self.session.wish = wish
+    def set_spec(self, spec: Spec) -> None:
+        self.session.spec = spec
         self._refresh()
 
     def _on_ticked(self) -> None:
-        earlier = {each.framework: each for each in self.session.wish.requests}
+        earlier = {request.framework: request for request in self.session.spec.requests}
         ticked = (name for name, card in self.cards.items() if card.box.isChecked())
         requests = tuple(earlier.get(name, Request(name)) for name in ticked)
-        self.set_wish(replace(self.session.wish, requests=requests))
+        self.set_spec(replace(self.session.spec, requests=requests))
 
     def _refresh(self) -> None:
         session = self.session
@@ -133,8 +124,8 @@ class ChoosePage(Page):
         focused = self.window().focusWidget()
         widgets.clear(self._advice)
         widgets.clear(self.footer)
-        self.choice = session.options.choose(session.machine, session.wish)
-        rows = [self._selection_row(each) for each in self.choice.selections]
+        self.choice = session.workspace.choose(session.machine, session.spec)
+        rows = list(map(self._selection_row, self.choice.selections))
         for row in rows:
             self._advice.addWidget(row)
             self._advice.addWidget(widgets.rule())
@@ -142,100 +133,91 @@ class ChoosePage(Page):
         rows.append(self._driver_row(self.choice) if rows else widgets.notice("note", nothing))
         self._advice.addWidget(rows[-1])
         self._meanings.setText(glossary.meanings(*rows))
-        if session.options.china_may_help and not session.options.pack:
+        if session.workspace.china_may_help:
             use = widgets.button(_("Use mirrors in mainland China"), self._use_china)
-            self.footer.addWidget(
-                widgets.notice(
-                    "note", _("In mainland China, mirrors are many times faster."), "", use
-                )
-            )
+            advice = _("In mainland China, mirrors are many times faster.")
+            self.footer.addWidget(widgets.notice("note", advice, "", use))
         self.footer.addWidget(self._folder_row(self.choice))
         self.completeChanged.emit()
         if focused and not focused.isVisible():  # it was in a row that has just been replaced
             self.heading.setFocus()
 
     def _selection_row(self, selection: Selection) -> QWidget:
-        reasons = summary.paragraph(selection.reasons)
+        reasons = summary.paragraph(sentences(selection.reasons))
         if nearest := selection.nearest:
-            use = widgets.button(
-                _("Use {version}").format(version=nearest.version), lambda: self._use(nearest)
-            )
+            text = _("Use {version}").format(version=nearest.version)
+            use = widgets.button(text, lambda: self._use(nearest))
             return widgets.notice("failed", selection.title, reasons, use)
         if not selection.recipe:
             return widgets.notice("failed", selection.title, reasons)
-        title = (
-            f"{selection.title} · {_DEVICES[selection.device]} · Python {selection.recipe.python}"
-        )
-        doubtful = selection.device == "cpu" or selection.guess
-        title += " · WSL" * selection.in_wsl
-        return widgets.notice(
-            "warning" if doubtful else "done", title, reasons, *self._wsl_offer(selection)
-        )
-
-    def _wsl_offer(self, selection: Selection) -> list[QWidget]:
-        session = self.session
+        session, device, offers = self.session, "CPU", []
         assert session.machine
-        wish = replace(session.wish, wsl=True)
-        there = session.options.choose(session.machine, wish)[selection.framework]
-        if session.wish.wsl or not (there.in_wsl and there.device == "cuda"):
-            return []
-        return [widgets.button(_("Use WSL"), lambda: self.set_wish(wish))]
+        if selection.uses_gpu:
+            vendor = session.workspace.catalog.vendor(selection.device)
+            device = f"GPU ({vendor.devices[selection.device]})"
+        title = f"{selection.title} · {device} · Python {selection.recipe.python}"
+        if selection.in_wsl:
+            title += " · WSL"
+        if selection.environment in session.workspace.helped_by_wsl(session.machine, session.spec):
+            taken = replace(session.spec, wsl=True)
+            offers.append(widgets.button(_("Use WSL"), lambda: self.set_spec(taken)))
+        icon = "done" if selection.uses_gpu and not selection.is_guess else "warning"
+        return widgets.notice(icon, title, reasons, *offers)
 
     def _driver_row(self, choice: Choice) -> QWidget:
-        driver, reasons = choice.driver, summary.paragraph(choice.driver.reasons)
+        driver, reasons = choice.driver, summary.paragraph(sentences(choice.driver.reasons))
         if driver.action != "keep":
-            return widgets.notice(
-                "shield", _("Needs an administrator’s password and a restart"), reasons
-            )
-        if self.session.wish.system_cuda or any(each.in_wsl for each in choice.selections):
+            title = _("Needs an administrator’s password and a restart")
+            return widgets.notice("shield", title, reasons)
+        if self.session.spec.system_cuda or any(chosen.in_wsl for chosen in choice.selections):
             return widgets.notice("shield", _("Needs an administrator’s password"), reasons)
         if driver.wanted:
             title = _("The driver has to stay as it is")
             return widgets.notice("warning", title, reasons, *self._note_buttons(choice))
         buttons = []
         if driver.offer:
-            taken = replace(self.session.wish, update_driver=True)
-            buttons.append(widgets.button(_("Update the driver"), lambda: self.set_wish(taken)))
+            taken = replace(self.session.spec, update_driver=True)
+            buttons.append(widgets.button(_("Update the driver"), lambda: self.set_spec(taken)))
         title = _("Needs no administrator and no restart")
         return widgets.notice("done", title, reasons, *buttons)
 
     def _note_buttons(self, choice: Choice) -> list[QWidget]:
-        machine, wish, options = self.session.machine, self.session.wish, self.session.options
+        machine, spec, workspace = self.session.machine, self.session.spec, self.session.workspace
         assert machine
-        plan = SystemPlan(machine, options.catalog, choice, wish, options.home, options.network)
-        return note_buttons(plan.driver())
+        catalog, network = workspace.catalog, workspace.network
+        inputs = PlanInputs(machine, catalog, choice, spec, workspace.home, network)
+        return note_buttons(plan(inputs))
 
     def _folder_row(self, choice: Choice) -> QWidget:
-        home, fault = self.session.options.home, self._home_fault()
+        home, fault = self.session.workspace.home, self._home_fault()
         detail = fault or summary.paragraph(home.warnings())
-        icon = "failed" if fault else "warning" if detail else "note"
-        detail = detail or summary.download_size(choice, home, bool(self.session.options.pack))
+        icon = "warning" if detail else "note"
+        detail = detail or summary.download_size(choice, home, bool(self.session.workspace.pack))
         change = widgets.button(_("Change…"), self._pick_folder)
         change.setAccessibleName(_("Change the folder"))
-        return widgets.notice(
-            icon, _("Everything goes into {path}").format(path=home.root), detail, change
-        )
+        title = _("Everything goes into {path}").format(path=home.root)
+        return widgets.notice("failed" if fault else icon, title, detail, change)
 
     def _home_fault(self) -> str:
         try:
-            self.session.options.home.check()
+            self.session.workspace.home.check()
         except WizardError as error:
             return str(error)
         return ""
 
     def _use(self, request: Request) -> None:
         assert self.session.machine
-        wish = self.session.wish.asking(request)
-        if self.session.options.choose(self.session.machine, wish)[request.framework].refused:
-            wish = replace(wish, python=None)
-        self.set_wish(wish)
+        spec = self.session.spec.asking(request)
+        if self.session.workspace.choose(self.session.machine, spec)[request.name].refused:
+            spec = replace(spec, python=None)
+        self.set_spec(spec)
 
     def _use_china(self) -> None:
-        self.session.options.network = self.session.options.network.with_mirrors([CHINA])
+        self.session.workspace = self.session.workspace.with_mirrors(CHINA)
         self._refresh()
 
     def _pick_folder(self) -> None:
-        start = files.nearest_existing(self.session.options.home.root)
+        start = files.nearest_existing(self.session.workspace.home.root)
         if picked := QFileDialog.getExistingDirectory(self, _("Change the folder"), str(start)):
             self.set_home(Home.within(picked))
 

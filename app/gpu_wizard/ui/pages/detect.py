@@ -8,8 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import WizardError, _
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.pages.page import Page, PageId
 from gpu_wizard.ui.session import Session
@@ -22,8 +21,8 @@ class DetectPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._doors: list[QWidget] = []
-        session.worker.busy_changed.connect(self._open_doors)
+        self._action_buttons: list[QWidget] = []
+        session.worker.busy_changed.connect(self._enable_action_buttons)
 
     def initializePage(self) -> None:
         if self.session.machine:
@@ -48,13 +47,13 @@ class DetectPage(Page):
 
     def empty(self) -> None:
         super().empty()
-        self._doors = []
+        self._action_buttons = []
 
-    def _open_doors(self) -> None:
+    def _enable_action_buttons(self) -> None:
         """Each gives the worker a task, and it takes one at a time."""
-        for door in self._doors:
-            door.setEnabled(not self.session.worker.busy)
-        if self._doors and not self.session.options.home.is_ours:
+        for button in self._action_buttons:
+            button.setEnabled(not self.session.worker.busy)
+        if self._action_buttons and not self.session.workspace.home.is_ours:
             self.environments.setEnabled(False)
 
     def _show_waiting(self, heading: str) -> None:
@@ -72,23 +71,20 @@ class DetectPage(Page):
         session = self.session
         assert session.machine
         self.empty()
-        self.say(
-            summary.verdict(session.machine, session.options.catalog),
-            _("Press Next to choose what to install."),
-        )
+        verdict = summary.verdict(session.machine, session.workspace.catalog)
+        self.say(verdict, _("Press Next to choose what to install."))
         if session.unfinished:
-            names = ", ".join(each.title for each in session.unfinished.choice.selections)
+            names = ", ".join(chosen.title for chosen in session.unfinished.choice.selections)
             self.resume = widgets.button(_("Continue"), self._continue, "primary")
-            offer = widgets.notice(
-                "running", _("An earlier install was not finished."), names, self.resume
-            )
+            unfinished = _("An earlier install was not finished.")
+            offer = widgets.notice("running", unfinished, names, self.resume)
             self.body.addWidget(widgets.card(widgets.column(offer)))
-            self._doors.append(self.resume)
+            self._action_buttons.append(self.resume)
         rows = widgets.column()
-        for fact in summary.facts(session.machine):
+        for fact in summary.facts(session.machine, session.workspace.catalog):
             if rows.count():
                 rows.addWidget(widgets.rule())
-            rows.addWidget(_fact_row(fact.topic, _ICONS[fact.mood], fact.text, fact.detail))
+            rows.addWidget(_fact_row(fact.topic, _ICONS[fact.severity], fact.text, fact.detail))
         facts = widgets.card(rows)
         self.body.addWidget(facts)
         self.body.addWidget(glossary.footnote(self.heading, facts))
@@ -98,8 +94,9 @@ class DetectPage(Page):
         again = widgets.button(_("Look again"), self._look, "link")
         self.open_course = widgets.button(_("Open a course or pack…"), self._pick_course)
         self.environments = widgets.button(_("My environments"), self._show_storage)
-        self._doors += [self.check_python, self.explain, again, self.open_course, self.environments]
-        self._open_doors()
+        self._action_buttons += [self.check_python, self.explain, again]
+        self._action_buttons += [self.open_course, self.environments]
+        self._enable_action_buttons()
         self.footer.addLayout(widgets.row(self.check_python, self.explain, None, again))
         self.footer.addLayout(widgets.row(self.open_course, self.environments, None))
         self.completeChanged.emit()
@@ -118,8 +115,8 @@ class DetectPage(Page):
         from gpu_wizard.ui.python_dialog import PythonDialog
 
         assert self.session.machine
-        known = [str(each.python) for each in environments(self.session.options.home)]
-        known += [each.path for each in self.session.machine.software if each.kind == "python"]
+        known = [str(made.python) for made in environments(self.session.workspace.home)]
+        known += [one.path for one in self.session.machine.software if one.kind == "python"]
         self.dialog = dialog = PythonDialog(known, self)
         dialog.accepted.connect(lambda: self._check(dialog.python))
         dialog.open()

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
 
-from gpu_wizard.base import units
-from gpu_wizard.base.i18n import _
-from gpu_wizard.engine.events import Downloading, Event, FileProgress, Stage
+from gpu_wizard.base import _, units
+from gpu_wizard.engine.events import Downloading, Event, FileProgress
 from gpu_wizard.engine.meter import Meter
+from gpu_wizard.engine.step import Stage
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.pages.steps import StepsPage
 from gpu_wizard.ui.plots import LivePlot
@@ -23,9 +23,8 @@ class DownloadPage(StepsPage):
         self.plot = LivePlot(_("Speed"), "MB/s", 64)
         self.pause = widgets.button(_("Pause"), self._pause_or_resume)
         self.sources = widgets.button(_("Change source"), self._change_sources)
-        self._hint = widgets.label(
-            _("Slow? In mainland China, press “Change source” and tick the mirrors."), "muted"
-        )
+        hint = _("Slow? In mainland China, press “Change source” and tick the mirrors.")
+        self._hint = widgets.label(hint, "muted")
         heading = widgets.row(self._total, self.sources, self.pause)
         self._grid = QGridLayout()
         self._grid.setSpacing(10)
@@ -46,11 +45,11 @@ class DownloadPage(StepsPage):
         if busy:
             self.say(_("Downloading…"), kept)
         elif self.failed:
-            self.say(
-                _("The download stopped"),
-                _("Retry the step that failed, or change the source. What has arrived is kept."),
+            advice = _(
+                "Retry the step that failed, or change the source. What has arrived is kept."
             )
-        elif self.skipped and not self.due:
+            self.say(_("The download stopped"), advice)
+        elif "skipped" in self.states and not self.due:
             self.say_skipped()
         else:
             self.say(_("Paused") if self.due else _("Everything is downloaded"), kept)
@@ -70,7 +69,7 @@ class DownloadPage(StepsPage):
         self.plot.add([self.meter.bytes_per_s / 1e6])
         self._show_total()
         self._hint.setVisible(self.meter.is_slow and not self.run.network.region)
-        for file in sorted(event.files, key=lambda each: -(each.size_bytes or 0)):
+        for file in sorted(event.files, key=lambda file: -(file.size_bytes or 0)):
             if file.failed or (file.size_bytes or 0) >= _LARGE_BYTES:
                 self._show_file(file)
 
@@ -80,17 +79,15 @@ class DownloadPage(StepsPage):
             self._total.setText(self.meter.text(moving=busy))
             widgets.fill(self._bar, self.meter.share)
         else:
-            self._total.setText(
-                _("Working out which files are needed…") if busy else _("Nothing downloaded")
-            )
+            working = _("Working out which files are needed…")
+            self._total.setText(working if busy else _("Nothing downloaded"))
             widgets.fill(self._bar, None if busy else 0)
 
     def _show_file(self, file: FileProgress) -> None:
         if file.name not in self._files:
             # The step skips the files that it has, so retrying it retries only the failed ones.
-            retry = widgets.button(
-                _("Retry"), lambda: self.retry(self.meter.step_of[file.name]), "link"
-            )
+            step_id = self.meter.step_of[file.name]
+            retry = widgets.button(_("Retry"), lambda: self.retry(step_id), "link")
             retry.setAccessibleName(f"{retry.text()}: {file.title}")
             parts = widgets.bar(file.name), widgets.label("", "muted", wrap=False), retry
             name = widgets.label(file.title)
@@ -101,9 +98,8 @@ class DownloadPage(StepsPage):
             self._files_card.show()
         progress, amount, retry = self._files[file.name]
         widgets.fill(progress, file.held_bytes / (file.size_bytes or file.held_bytes or 1))
-        amount.setText(
-            _("Failed") if file.failed else units.size(file.size_bytes or file.held_bytes)
-        )
+        size = units.size(file.size_bytes or file.held_bytes)
+        amount.setText(_("Failed") if file.failed else size)
         retry.setVisible(file.failed)
 
     def _pause_or_resume(self) -> None:
@@ -120,6 +116,6 @@ class DownloadPage(StepsPage):
 
     def _go_on_with_new_sources(self) -> None:
         self.session.worker.stop()
-        self.session.change_sources()
+        self.run.network = self.session.workspace.network
         self.run.reopen_failures()
         self.start()

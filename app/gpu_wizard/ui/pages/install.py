@@ -2,8 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
-from gpu_wizard.base.i18n import _
-from gpu_wizard.engine.events import Event, Stage, StepChanged
+from gpu_wizard.base import _
+from gpu_wizard.engine.events import Event, StepChanged
+from gpu_wizard.engine.step import Stage
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.pages.steps import StepsPage
 
@@ -22,20 +23,18 @@ class InstallPage(StepsPage):
     def show_state(self) -> None:
         busy = self.session.worker.busy
         if busy:
-            self.say(
-                _("Installing…"), _("If you close the wizard, it continues from here next time.")
-            )
+            lead = _("If you close the wizard, it continues from here next time.")
+            self.say(_("Installing…"), lead)
         elif self.run.awaits_restart:
             self.say(_("One restart, and then it is done"), _("Save your other work first."))
         elif self.failed:
             self.say(_("A step failed"), _("Retry it alone. The steps that are done stay done."))
-        elif self.skipped and not self.due:
+        elif "skipped" in self.states and not self.due:
             self.say_skipped()
         else:
             self.say(_("Paused") if self.due else _("Installed"))
         self.resume.setVisible(self.due and not busy)
-        done = sum(self.run.records[each].state == "done" for each in self.rows)
-        widgets.fill(self._bar, done / max(len(self.rows), 1))
+        widgets.fill(self._bar, self.states.count("done") / max(len(self.rows), 1))
 
     def show_event(self, event: Event) -> None:
         if isinstance(event, StepChanged) and not self.session.worker.cancelled:

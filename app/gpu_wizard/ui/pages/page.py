@@ -25,9 +25,8 @@ class Page(QWizardPage):
         self.heading.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # holds it while there is no way on
         self.body, self.footer = widgets.column(), widgets.column()
         self.area = widgets.scrolled(self.body)
-        layout = widgets.column(
-            widgets.column(self.heading, self.lead, spacing=3), self.area, self.footer
-        )
+        top = widgets.column(self.heading, self.lead, spacing=3)
+        layout = widgets.column(top, self.area, self.footer)
         layout.setContentsMargins(10, 4, 0, 0)
         self.setLayout(layout)
         self.area.verticalScrollBar().rangeChanged.connect(self._keep_focus_in_sight)

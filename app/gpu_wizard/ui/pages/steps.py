@@ -7,11 +7,13 @@ from typing import ClassVar
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _
 from gpu_wizard.doctor import report
-from gpu_wizard.engine.events import Event, Notice, Output, Stage, StepChanged
+from gpu_wizard.engine.events import Event, Notice, Output, StepChanged
 from gpu_wizard.engine.run import Run, problem_of
-from gpu_wizard.explain import Finding
+from gpu_wizard.engine.step import Stage
+from gpu_wizard.explain.causes import Finding
+from gpu_wizard.model.journal import State
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.pages.page import Page
 from gpu_wizard.ui.session import Session
@@ -49,12 +51,11 @@ class StepsPage(Page):
 
     def ask_where_to_report(self) -> None:
         suggestion = str(Path.home() / "gpu-wizard-report.md")
-        path, _filter = QFileDialog.getSaveFileName(
-            self, _("Save report"), suggestion, "*.md;;*.json"
-        )
+        path = QFileDialog.getSaveFileName(self, _("Save report"), suggestion, "*.md;;*.json")[0]
         if not path or not self.session.machine:
             return
-        found = report.gather(self.session.machine, [self.run], self.findings())
+        catalog = self.session.workspace.catalog
+        found = report.gather(self.session.machine, catalog, [self.run], self.findings())
         try:
             report.save(found, Path(path))
         except OSError as error:
@@ -88,19 +89,19 @@ class StepsPage(Page):
         """With a failure, the student may go on if something else can still be finished."""
         if not self._entered or not super().isComplete() or self.due:
             return False
-        return self.isFinalPage() or self.run.has_hope(after=self.stage)
+        return self.isFinalPage() or self.run.can_continue_after(self.stage)
+
+    @property
+    def states(self) -> list[State]:
+        return [self.run.records[step_id].state for step_id in self.rows]
 
     @property
     def due(self) -> bool:
-        return any(self.run.records[each].state == "pending" for each in self.rows)
+        return "pending" in self.states
 
     @property
     def failed(self) -> bool:
-        return any(self.run.records[each].state in ("failed", "blocked") for each in self.rows)
-
-    @property
-    def skipped(self) -> bool:
-        return any(self.run.records[each].state == "skipped" for each in self.rows)
+        return "failed" in self.states or "blocked" in self.states
 
     def say_skipped(self) -> None:
         self.say(_("Some steps were skipped"), _("Retry them, or go back and choose again."))

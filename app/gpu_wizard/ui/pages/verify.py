@@ -5,23 +5,23 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import WizardError, _
 from gpu_wizard.base.terminal import open_terminal
 from gpu_wizard.doctor.examine import Diagnosis
-from gpu_wizard.engine.events import Event, Stage, Verifying
+from gpu_wizard.engine.events import Event, Verifying
 from gpu_wizard.engine.run import Run
-from gpu_wizard.explain import Finding
-from gpu_wizard.frameworks import FRAMEWORKS
-from gpu_wizard.hardware import sensors as telemetry
+from gpu_wizard.engine.step import Stage
+from gpu_wizard.explain.causes import Finding
+from gpu_wizard.hardware.sensors import watch
 from gpu_wizard.jobs import summary
+from gpu_wizard.model.build import CPU
+from gpu_wizard.model.choice import sentences
 from gpu_wizard.model.environment import Environment
-from gpu_wizard.model.results import GpuCheck, Verification
+from gpu_wizard.model.results import GpuCheck, Reading, Verification
 from gpu_wizard.ui import glossary, widgets
-from gpu_wizard.ui.consent import with_consent
+from gpu_wizard.ui.consent import note_buttons, with_consent
 from gpu_wizard.ui.findings import finding_rows
 from gpu_wizard.ui.gpu_panel import DevicePanel, SensorPanel
-from gpu_wizard.ui.note import note_buttons
 from gpu_wizard.ui.pages.page import PageId
 from gpu_wizard.ui.pages.steps import StepsPage
 from gpu_wizard.ui.session import Session
@@ -52,19 +52,18 @@ class VerifyPage(StepsPage):
         self._picker = QComboBox()
         self._picker.setAccessibleName(_("Environment"))
         self.terminal = widgets.button(_("Open terminal"), self._open_terminal)
-        self.copy_path = widgets.copy_button(
-            _("Copy interpreter path"), lambda: str(self._picked.python)
-        )
+        text = _("Copy interpreter path")
+        self.copy_path = widgets.copy_button(text, lambda: str(self._picked.python))
         self.save_report = widgets.button(_("Save report"), self.ask_where_to_report)
-        self.footer.addLayout(
-            widgets.row(self._picker, self.terminal, self.copy_path, self.save_report, None)
-        )
+        ways_in = widgets.row(self._picker, self.terminal, self.copy_path, self.save_report, None)
+        self.footer.addLayout(ways_in)
         self._show_verification(self.run.tally.verification)
 
     def start(self) -> None:
         super().start()
-        if "verify:gpu" in self.rows and not self.session.watcher.busy:
-            self.session.watcher.start(telemetry.watch, lambda _result: self._show_peaks())
+        tests_a_card = any(row.step.kind == "card-test" for row in self.rows.values())
+        if tests_a_card and not self.session.watcher.busy:
+            self.session.watcher.start(watch, lambda _result: self._show_peaks())
 
     def cleanupPage(self) -> None:
         super().cleanupPage()
@@ -73,13 +72,13 @@ class VerifyPage(StepsPage):
     def show_state(self) -> None:
         busy = self.session.worker.busy
         results = self.run.tally.verification.frameworks.values()
-        visit = self.session.visit
-        python = str(visit.python.path) if visit and visit.python else ""
+        doctor = self.session.doctor
+        python = str(doctor.python.path) if doctor and doctor.python else ""
         if busy:
             self.say(_("Testing with real computations…"), python)
-        elif not all(self.run.records[each].state == "done" for each in self.rows):
+        elif any(state != "done" for state in self.states):
             self.say(_("Not everything works yet"), python)
-        elif results and all(result.device != "cpu" for result in results):
+        elif results and all(result.device != CPU for result in results):
             self.say(_("It works, and it computes on the GPU"), python)
         else:
             self.say(_("It works"), python or self._why_on_cpu())
@@ -89,13 +88,15 @@ class VerifyPage(StepsPage):
 
     def _why_on_cpu(self) -> str:
         chosen = self.session.job.choice.selections if self.session.job else ()
-        return "\n".join(summary.paragraph(x.reasons[:2]) for x in chosen if x.device == "cpu")
+        said = (sentences(one.reasons, "result", "cause") for one in chosen if one.device == CPU)
+        return "\n".join(map(summary.paragraph, said))
 
     def on_stage_over(self) -> None:
-        visit, found = self.session.visit, self.run.tally.verification
-        if visit:
+        doctor, found = self.session.doctor, self.run.tally.verification
+        if doctor:
             self.session.worker.start(
-                lambda *_unused: (visit.diagnose(found), visit.restoration()), self._show_diagnosis
+                lambda *_unused: (doctor.diagnose(found), doctor.restoration()),
+                self._show_diagnosis,
             )
 
     def _show_diagnosis(self, answer: tuple[Diagnosis, Run | None]) -> None:
@@ -106,9 +107,8 @@ class VerifyPage(StepsPage):
             self.fix = widgets.button(_("Fix it"), self._fix, "primary")
             rows.addWidget(self.fix)
         if restoration:
-            self.restore = widgets.button(
-                _("Put the earlier packages back"), lambda: self._restore(restoration)
-            )
+            text = _("Put the earlier packages back")
+            self.restore = widgets.button(text, lambda: self._restore(restoration))
             undo = _("If your programs worked better before, you can undo that.")
             changed = _("A repair has changed this Python")
             rows.addWidget(widgets.notice("note", changed, undo, self.restore))
@@ -116,18 +116,18 @@ class VerifyPage(StepsPage):
             self._doctor.addWidget(widgets.card(rows))
 
     def _fix(self) -> None:
-        assert self.session.visit and self._diagnosis
+        assert self.session.doctor and self._diagnosis
         try:
-            changes, run = self.session.visit.repair(self._diagnosis)
+            changes, run = self.session.doctor.repair(self._diagnosis)
         except WizardError as error:
             widgets.show_problem(self, error.problem)
             return
         with_consent(run, self, lambda: self._start_over(run), changes)
 
     def _restore(self, restoration: Run) -> None:
-        visit = self.session.visit
-        assert visit and visit.python
-        path, self.session.run = visit.python.path, restoration
+        doctor = self.session.doctor
+        assert doctor and doctor.python
+        path, self.session.run = doctor.python.path, restoration
         self.cleanupPage()
 
         def check_again() -> None:
@@ -150,11 +150,11 @@ class VerifyPage(StepsPage):
         self.device.show_check(found.check or GpuCheck())
         if found.check and found.check.gpus:
             self._meanings.setText(glossary.meanings(self.device))
-        for name, result in found.frameworks.items():
-            proof = f"{FRAMEWORKS[name].title} {result.version}: {summary.proof(result)}"
-            self.rows[f"verify:{name}"].show_note("" if result.problem else proof)
+        for result in found.frameworks.values():
+            proof = f"{result.title} {result.version}: {summary.proof(result)}"
+            self.rows[result.step_id].show_note("" if result.problem else proof)
 
-    def _show_readings(self, readings: list[telemetry.Reading]) -> None:
+    def _show_readings(self, readings: list[Reading]) -> None:
         if self.sensors is None:
             self.sensors = SensorPanel()
             self._sensor_slot.addWidget(self.sensors)
@@ -166,18 +166,17 @@ class VerifyPage(StepsPage):
             plot.show_peak()
 
     @property
-    def _ready(self) -> dict[str, Environment]:
-        made = self.session.job.environments if self.session.job else {}
-        return {x: made[x] for x in made if self.run.records[f"verify:{x}"].state == "done"}
+    def _ready(self) -> list[Environment]:
+        return self.session.job.ready if self.session.job else []
 
     @property
     def _picked(self) -> Environment:
-        return list(self._ready.values())[self._picker.currentIndex()]
+        return self._ready[self._picker.currentIndex()]
 
     def _show_ways_in(self, busy: bool) -> None:
-        ready = {} if busy else self._ready
+        ready, frameworks = [] if busy else self._ready, self.session.workspace.catalog.frameworks
         self._picker.clear()
-        self._picker.addItems([FRAMEWORKS[name].title for name in ready])
+        self._picker.addItems([frameworks[made.framework].title for made in ready])
         self._picker.setVisible(len(ready) > 1)
         self.terminal.setVisible(bool(ready))
         self.copy_path.setVisible(bool(ready))
@@ -189,7 +188,7 @@ class VerifyPage(StepsPage):
                 "In VS Code or PyCharm, choose “Select Interpreter” and paste its path. "
                 "Or press “Open terminal” for a window in which to type python and pip commands."
             )
-            paths = "\n".join(str(each.python) for each in ready.values())
+            paths = "\n".join(str(made.python) for made in ready)
             notice = widgets.notice("note", _("How to use it"), f"{advice}\n{paths}")
             self._usage.addWidget(widgets.card(widgets.column(notice)))
         if not busy and (buttons := note_buttons(self.run.steps.values())):
@@ -199,7 +198,7 @@ class VerifyPage(StepsPage):
 
     def _open_terminal(self) -> None:
         try:
-            open_terminal(self._picked.activation_script, self.session.options.home.state)
+            open_terminal(self._picked.activation_script, self.session.workspace.home.state)
         except WizardError as error:
             widgets.show_problem(self, error.problem)
 

@@ -1,21 +1,28 @@
-"""What only the student can do on an old Mac. A step whose check holds passes without a word."""
+"""What only the student can do: set up an old Mac, and fetch the files that need a login."""
 
+import re
+import tarfile
+import zipfile
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
-from gpu_wizard.base import process
-from gpu_wizard.base.i18n import _
+from gpu_wizard.base import _, minor
+from gpu_wizard.base.actions import Computed, Exists, Not, Prints
 from gpu_wizard.elevated.nvidia.old_recipes import OldRecipe
-from gpu_wizard.environments.installers import ByHand
+from gpu_wizard.engine.step import ByHand
+from gpu_wizard.hardware.nvidia.detect import cudnn_release
 from gpu_wizard.hardware.nvidia.legacy import places
 from gpu_wizard.model.home import Home
 
 _HOMEBREW = ("coreutils", "llvm", "libomp")
 # NVDAStartupWeb would not do: it is the part that decides whether to start the rest.
-WEB_DRIVER_KEXT = "com.nvidia.web.NVDAResmanWeb"
+_WEB_DRIVER_KEXT = r"com\.nvidia\.web\.NVDAResmanWeb"
 
 
 def boot_loader(needs: tuple[str, ...]) -> ByHand:
     return ByHand(
+        kind="restart",
         id="boot-loader",
         title=_("Check that macOS has loaded the web driver"),
         needs=needs,
@@ -25,7 +32,7 @@ def boot_loader(needs: tuple[str, ...]) -> ByHand:
             "config.plist: for Clover, set NvidiaWeb to true under SystemParameters; for "
             "OpenCore, add nvda_drv_vrl=1 to boot-args. Then restart."
         ),
-        check=lambda: WEB_DRIVER_KEXT in process.run(["kextstat"]).stdout,
+        until=[Prints(_WEB_DRIVER_KEXT, ["kextstat"])],
     )
 
 
@@ -34,11 +41,14 @@ def xcode(old: OldRecipe) -> ByHand:
         "Download Xcode {version} from https://developer.apple.com/download/all/ with "
         "your Apple ID, and move it into Applications, beside any other Xcode."
     )
+    usual = places.xcode_or_usual(old)
+    where = _("A script looks for it at {path}.").format(path=usual.as_posix())
     return ByHand(
-        id="xcode",
+        kind="xcode",
         title=_("Find Xcode {version}").format(version=old.xcode),
         instructions=instructions.format(version=old.xcode),
-        check=lambda: places.xcode(old) is not None,
+        until=[Computed(lambda: places.xcode(old) is not None, Exists(usual))],
+        in_script=where,
     )
 
 
@@ -48,31 +58,55 @@ def before_compiling(old: OldRecipe, home: Home) -> Iterator[ByHand]:
         "Run “sudo xcode-select --switch” followed by the path of Xcode {version}, and then "
         "“sudo xcodebuild -license” to accept its licence."
     )
+    version = Prints(f"^Xcode {old.xcode}", ["xcodebuild", "-version"])
     yield ByHand(
-        id="xcode-select",
+        kind="xcode-select",
         title=_("Check that Xcode {version} is selected").format(version=old.xcode),
         needs=("xcode",),
         instructions=instructions.format(version=old.xcode),
-        check=lambda: places.xcode_is_selected(old),
+        until=[Computed(partial(places.xcode_is_selected, old), version)],
     )
     yield ByHand(
-        id="sip",
+        kind="sip",
         title=_("Check that System Integrity Protection is off"),
         instructions=_(
             "Restart holding Command-R, open Utilities > Terminal, run “csrutil disable”, and "
             "restart. After the build, “csrutil enable” switches it on again."
         ),
-        check=lambda: "status: disabled" in process.run(["csrutil", "status"]).stdout,
+        until=[Prints("status: disabled", ["csrutil", "status"])],
     )
-    yield ByHand(
-        id="homebrew",
-        title=_("Find the build tools"),
-        instructions=_("Run “{command}”.").format(command=f"brew install {' '.join(_HOMEBREW)}"),
-        check=lambda: all(places.at(f"/usr/local/opt/{x}").exists() for x in _HOMEBREW),
-    )
-    yield ByHand(
-        id="plain-path",
-        title=_("Check the folder’s name"),
-        instructions=_("Bazel fails in a path with spaces. Start again in another folder."),
-        check=lambda: " " not in str(home.root),
-    )
+    title, brew = _("Find the build tools"), f"brew install {' '.join(_HOMEBREW)}"
+    instructions = _("Run “{command}”.").format(command=brew)
+    present = [Exists(places.at(f"/usr/local/opt/{name}")) for name in _HOMEBREW]
+    yield ByHand(kind="homebrew", title=title, instructions=instructions, until=present)
+    title, plain = _("Check the folder’s name"), Not(Prints(" ", ["echo", home.root]))
+    instructions = _("Bazel fails in a path with spaces. Start again in another folder.")
+    yield ByHand(kind="plain-path", title=title, instructions=instructions, until=[plain])
+
+
+def cudnn_archive(old: OldRecipe, path: Path) -> str | None:
+    major, lesser = old.cudnn.split(".")[:2]
+    library = rf"libcudnn\.{major}\.dylib" if old.system == "macos" else rf"libcudnn\.so\.{major}.*"
+    has_header = has_library = False
+    with tarfile.open(path) as tarred:
+        for member in tarred:
+            if member.name.split("/")[0] not in ("cuda", "."):
+                return None  # spares reading the whole of somebody's other archive
+            has_library |= bool(re.search(f"/{library}$", member.name))
+            if member.name.endswith("/cudnn.h") and (header := tarred.extractfile(member)):
+                release = cudnn_release(header.read(2**16).decode("latin-1"))
+                has_header = minor(release or "") == f"{major}.{lesser}"
+    return "cudnn.tgz" if has_header and has_library else None
+
+
+def torch_wheel(old: OldRecipe, path: Path) -> str | None:
+    with zipfile.ZipFile(path) as wheel:
+        cuda = re.search(r"cuda = '(\d+)\.", wheel.read("torch/version.py").decode("latin-1"))
+        info = rf"(torch-{re.escape(minor(old.request))}\.[\w.+]*)\.dist-info/WHEEL"
+        names = (re.fullmatch(info, name, re.ASCII) for name in wheel.namelist())
+        found = next(filter(None, names), None)
+        if not found or not cuda or cuda[1] != old.cuda.partition(".")[0]:
+            return None
+        tags = rf"Tag: (cp{old.python.replace('.', '')}-\w+-macosx_\w+)"
+        tag = re.search(tags, wheel.read(found[0]).decode("latin-1"), re.ASCII)
+    return f"{found[1]}-{tag[1]}.whl" if tag else None

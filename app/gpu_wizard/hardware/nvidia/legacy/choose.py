@@ -1,79 +1,64 @@
 """Puts an old recipe in place of the ordinary answer, where one is asked for or is the only way."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
-from gpu_wizard.base.i18n import _
-from gpu_wizard.base.versions import at_least, minor, starts_with, within
-from gpu_wizard.catalog.catalog import Build, Catalog
-from gpu_wizard.elevated.nvidia import old_recipes as data
+from gpu_wizard.base import _, at_least, minor, starts_with, within
+from gpu_wizard.catalog import Catalog, Situation
+from gpu_wizard.elevated.nvidia import old_recipes
 from gpu_wizard.elevated.nvidia.old_recipes import OldRecipe
-from gpu_wizard.frameworks import FRAMEWORKS
-from gpu_wizard.hardware.nvidia.cards import Card, identify
-from gpu_wizard.model.choice import Choice, DriverChoice, Selection
+from gpu_wizard.hardware.nvidia import tables
+from gpu_wizard.hardware.nvidia.cards import NvidiaCard, identify
+from gpu_wizard.hardware.nvidia.driver_choice import choose_driver
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.choice import Choice, DriverChoice, Reason, Selection
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.recipe import Recipe
-from gpu_wizard.model.spec import Request, Wish
+from gpu_wizard.model.spec import Request, Spec
 
 _WEB_DRIVER_CARDS = "5.0-6.2"
 
 
-def revised(
-    choice: Choice,
-    machine: Machine,
-    wish: Wish,
-    catalog: Catalog,
-    usual_driver: Callable[[], DriverChoice],
-) -> Choice:
+def revised(choice: Choice, situation: Situation, spec: Spec) -> Choice:
+    machine, catalog = situation.machine, situation.catalog
     cards = identify(machine, catalog)
-    if not cards or machine.arch != "x86_64" or wish.registries_only:
+    if not cards or machine.arch != "x86_64" or spec.registries_only:
         return choice
-    possible = [old for old in data.recipes() if _runs(old, machine, cards[0], catalog)]
-    found = {
-        request.framework: old
-        for request in wish.requests
-        for old in possible
-        if _is_asked(old, request, wish)
-    }
-    selections = {x.framework: _with_hint(x, possible, machine) for x in choice.selections}
+    possible = [old for old in old_recipes.recipes() if _runs(old, machine, cards[0], catalog)]
+    pairs = product(spec.requests, possible)
+    found = {request.name: old for request, old in pairs if _is_asked(old, request, spec)}
+    selections = {one.environment: _with_hint(one, possible, machine) for one in choice.selections}
     if not found:
         return replace(choice, selections=tuple(selections.values()))
     first = next(iter(found.values()))
-    floor = catalog.cuda_release(first.cuda).floor[0]
+    floor = tables.cuda_release(catalog, first.cuda).floor[0]
     driver, obstacle = choice.driver, None
     if not machine.admin:
         obstacle = _("A system-wide CUDA needs administrator rights, which you do not have.")
     elif machine.os == "macos":
         driver = _web_driver(machine)
     elif driver.action == "keep" and not _has_driver(machine, cards[0], floor):
-        driver = _for_the_toolkit(usual_driver(), machine, cards[0], first)
+        driver = _usual_driver(situation, cards[0], first)
         if driver.action == "keep":
             obstacle = _("CUDA {cuda} needs driver {needed} or newer, so install that first.")
             obstacle = obstacle.format(cuda=first.cuda, needed=floor)
     for name, old in found.items():
-        refusal = obstacle or _clash(old, first)
-        selections[name] = (
-            Selection(framework=name, refused=True, reasons=(refusal,))
-            if refusal
-            else _selection(old, machine, wish)
-        )
+        title = catalog.frameworks[old.framework].title
+        bare = Selection(environment=name, framework=old.framework, title=title)
+        apart = _("{name} needs CUDA {cuda}, so install it in a run of its own.")
+        if obstacle or old.cuda != first.cuda:
+            refusal = obstacle or apart.format(name=title, cuda=old.cuda)
+            selections[name] = replace(bare, refused=True, reasons=(Reason("cause", refusal),))
+        else:
+            selections[name] = _selected(bare, old, machine, spec)
     return Choice(driver, tuple(selections.values()))
 
 
-def recipe_of(framework: str, build: Build) -> OldRecipe:
-    return next(
-        old
-        for old in data.recipes()
-        if (old.framework, old.cuda, _platform(old)) == (framework, build.cuda, build.on[0])
-    )
-
-
-def _is_asked(old: OldRecipe, request: Request, wish: Wish) -> bool:
-    if (
-        old.framework != request.framework
-        or request.variant
-        or wish.python not in (None, old.python)
-    ):
+def _is_asked(old: OldRecipe, request: Request, spec: Spec) -> bool:
+    if old.framework != request.framework or request.variant:
+        return False
+    if spec.python not in (None, old.python):
         return False
     if not request.version:
         return old.unasked
@@ -84,92 +69,78 @@ def _with_hint(selection: Selection, possible: list[OldRecipe], machine: Machine
     """Where the ordinary answer leaves the card idle, names the requests that would use it."""
     name = selection.framework
     words = [f"{name}=={old.request}" for old in possible if old.framework == name]
-    if not words or not machine.admin or selection.device not in ("cpu", "none"):
+    if not words or not machine.admin or selection.uses_gpu:
         return selection
-    hint = _("An old set-up can use this card. Ask for: {requests}")
-    return replace(selection, reasons=(*selection.reasons, hint.format(requests=", ".join(words))))
+    asking = _("An old set-up can use this card. Ask for: {requests}")
+    hint = asking.format(requests=", ".join(words))
+    return replace(selection, reasons=(*selection.reasons, Reason("advice", hint)))
 
 
-def _runs(old: OldRecipe, machine: Machine, card: Card, catalog: Catalog) -> bool:
+def _runs(old: OldRecipe, machine: Machine, card: NvidiaCard, catalog: Catalog) -> bool:
     if machine.os != old.system:
         return False
     if machine.os == "macos":
         return starts_with(machine.os_version, "10.13") and within(card.cc, _WEB_DRIVER_CARDS)
-    return within(card.cc, catalog.cuda_release(old.cuda).cc)
+    return within(card.cc, tables.cuda_release(catalog, old.cuda).cc)
 
 
-def _has_driver(machine: Machine, card: Card, floor: str) -> bool:
+def _has_driver(machine: Machine, card: NvidiaCard, floor: str) -> bool:
     return card.runs_with(machine.driver) and at_least(machine.driver or "0", floor)
 
 
-def _for_the_toolkit(
-    usual: DriverChoice, machine: Machine, card: Card, old: OldRecipe
-) -> DriverChoice:
-    """The usual driver was chosen for PyTorch, which the student did not ask for."""
+def _usual_driver(situation: Situation, card: NvidiaCard, old: OldRecipe) -> DriverChoice:
+    """The one that the usual framework would get, with a reason that names the old CUDA."""
+    machine, spec = situation.machine, Spec((Request(situation.catalog.usual.name),))
+    usual = choose_driver(Choice(DriverChoice(), ()), replace(situation, python=None), spec).driver
     if usual.action != "upgrade" or not card.runs_with(machine.driver):
         return usual
     why = _("Driver {driver} is too old for {users}, so it will be updated to {target}.")
-    reason = why.format(driver=machine.driver, users=f"CUDA {old.cuda}", target=usual.target)
-    return replace(usual, reasons=(reason, *usual.reasons[1:]))
+    why = why.format(driver=machine.driver, users=f"CUDA {old.cuda}", target=usual.target)
+    return replace(usual, reasons=(Reason("result", why),))
 
 
 def _web_driver(machine: Machine) -> DriverChoice:
-    target = data.web_driver(machine.os_build)
+    target = old_recipes.web_driver(machine.os_build)
     if machine.driver and target in (None, machine.driver):
         kept = _("Driver {driver} stays as it is.").format(driver=machine.driver)
-        return DriverChoice(reasons=(kept,))
-    reason = _("Each build of macOS 10.13 has its own web driver, and {build} takes {driver}.")
+        return DriverChoice(reasons=(Reason("result", kept),))
+    why = _("Each build of macOS 10.13 has its own web driver, and {build} takes {driver}.")
     if not target:
-        reason = _(
-            "The catalog has no web driver for build {build}, so you will install it yourself."
-        )
-    reason = reason.format(build=machine.os_build or machine.os_version, driver=target)
-    return DriverChoice(action="install", target=target, reasons=(reason,))
+        why = _("The catalog has no web driver for build {build}, so you will install it yourself.")
+    why = why.format(build=machine.os_build or machine.os_version, driver=target)
+    return DriverChoice(action="install", target=target, reasons=(Reason("result", why),))
 
 
-def _platform(old: OldRecipe) -> str:
-    return "osx-64" if old.system == "macos" else "linux-64"
-
-
-def _clash(old: OldRecipe, first: OldRecipe) -> str | None:
-    if old.cuda == first.cuda:
-        return None
-    why = _("{name} needs CUDA {cuda}, so install it in a run of its own.")
-    return why.format(name=FRAMEWORKS[old.framework].title, cuda=old.cuda)
-
-
-def _selection(old: OldRecipe, machine: Machine, wish: Wish) -> Selection:
+def _selected(bare: Selection, old: OldRecipe, machine: Machine, spec: Spec) -> Selection:
     build = Build(
         version=old.request,
         variant="cu" + old.cuda.replace(".", ""),
-        on=(_platform(old),),
+        on=(old.platform,),
         python=old.python,
-        source=data.SOURCE,
+        source=old_recipes.SOURCE,
         device="cuda",
         cuda=old.cuda,
     )
+    system_version = machine.os_version if old.system == "macos" else machine.glibc or "2.17"
     recipe = Recipe(
-        platform=machine.platform,
-        system_version=minor(
-            machine.os_version if old.system == "macos" else machine.glibc or "2.17"
-        ),
+        platform=old.platform,
+        system_version=minor(system_version),
         python=old.python,
         conda=tuple(old.conda),
         wheels=tuple(old.wheels),
         pins=tuple(old.pins),
         conda_twins=("pytorch", "torchvision", "tensorflow"),
     )
-    reasons = tuple(_reasons(old, wish))
-    return Selection(framework=old.framework, build=build, recipe=recipe, reasons=reasons)
-
-
-def _reasons(old: OldRecipe, wish: Wish) -> Iterator[str]:
-    yield _(
+    result = _(
         "{name} {version} is an old set-up: CUDA {cuda} and cuDNN {cudnn} go into the system, as "
         "administrator."
-    ).format(
-        name=FRAMEWORKS[old.framework].title, version=old.request, cuda=old.cuda, cudnn=old.cudnn
-    )
+    ).format(name=bare.title, version=old.request, cuda=old.cuda, cudnn=old.cudnn)
+    reasons = (Reason("result", result), *(Reason("note", note) for note in _notes(old, spec)))
+    title = f"{bare.title} {old.request}"
+    return replace(bare, title=title, build=build, recipe=recipe, reasons=reasons)
+
+
+def _notes(old: OldRecipe, spec: Spec) -> Iterator[str]:
     if old.framework == "torch":
         yield _(
             "PyTorch’s makers never built it for CUDA on a Mac. You will be shown a community "
@@ -183,8 +154,8 @@ def _reasons(old: OldRecipe, wish: Wish) -> Iterator[str]:
     if old.xcode:
         xcode = _("Its compiler needs Xcode {version}, which you download with an Apple ID.")
         yield xcode.format(version=old.xcode)
-    if data.files()[f"cudnn-{old.cuda}-{old.system}"].page:
+    if old_recipes.files()[f"cudnn-{old.cuda}-{old.system}"].page:
         yield _("You will download cuDNN yourself, because NVIDIA asks for a login.")
-    if (wish.jupyter or wish.packages) and old.framework != "toolkit":
+    if (spec.jupyter or spec.packages) and old.framework != "toolkit":
         yield _("Jupyter and extra packages are not added to an old set-up.")
     yield _("Installing it accepts NVIDIA’s licences for CUDA and cuDNN.")

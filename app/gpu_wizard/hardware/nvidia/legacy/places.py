@@ -1,17 +1,12 @@
-"""Where an old recipe's parts lie on the machine, and the variables that lead to them."""
+"""Where an old recipe's parts lie on the machine."""
 
 import plistlib
 from contextlib import suppress
 from pathlib import Path
 
-from gpu_wizard.base import process
-from gpu_wizard.base.versions import starts_with
-from gpu_wizard.catalog.catalog import Build
-from gpu_wizard.elevated.nvidia import old_recipes as data
+from gpu_wizard.base import process, starts_with
+from gpu_wizard.elevated.nvidia.folders import library_folder, toolkit_folder
 from gpu_wizard.elevated.nvidia.old_recipes import OldRecipe
-from gpu_wizard.environments.activation import Setup
-from gpu_wizard.hardware.nvidia.legacy.choose import recipe_of
-from gpu_wizard.model.environment import Environment
 
 ROOT = Path("/")
 MAC_LINKS = "/usr/local/cuda"  # links into the last toolkit installed, and the driver's libcuda
@@ -22,17 +17,22 @@ def at(absolute: str) -> Path:
 
 
 def toolkit(old: OldRecipe) -> Path:
-    return at(data.toolkit_folder(old.system, old.cuda))
+    return at(toolkit_folder(old.system, old.cuda))
 
 
 def libraries(old: OldRecipe) -> Path:
-    return at(data.library_folder(old.system, old.cuda))
+    return at(library_folder(old.system, old.cuda))
 
 
 def xcode(old: OldRecipe) -> Path | None:
     """Any copy will do, under any name: DEVELOPER_DIR selects it without an administrator."""
     copies = at("/Applications").glob("Xcode*.app")
-    return next((each for each in copies if _is_its_xcode(old, each / "Contents")), None)
+    return next((copy for copy in copies if _is_its_xcode(old, copy / "Contents")), None)
+
+
+def xcode_or_usual(old: OldRecipe) -> Path:
+    """A script for another Mac cannot search."""
+    return xcode(old) or at(f"/Applications/Xcode-{old.xcode}.app")
 
 
 def xcode_is_selected(old: OldRecipe) -> bool:
@@ -45,15 +45,3 @@ def _is_its_xcode(old: OldRecipe, contents: Path) -> bool:
         listing = plistlib.loads((contents / "version.plist").read_bytes())
         return starts_with(listing["CFBundleShortVersionString"], old.xcode)
     return False
-
-
-def setup(environment: Environment, build: Build) -> Setup:
-    old = recipe_of(environment.name, build)
-    root, own = toolkit(old), libraries(old)
-    values, folders = {"CUDA_HOME": str(root)}, [own, root / "extras/CUPTI" / own.name]
-    paths = {"PATH": [root / "bin"], "LD_LIBRARY_PATH": folders}
-    if old.system == "macos":
-        paths["DYLD_LIBRARY_PATH"] = [at(MAC_LINKS) / "lib", *folders]
-        if application := xcode(old):
-            values["DEVELOPER_DIR"] = f"{application}/Contents/Developer"
-    return Setup(values, paths)

@@ -1,22 +1,21 @@
 """TensorFlow 1.8 from source. Its folder outlives a failure, so a retry keeps Bazel's work."""
 
-import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
-from gpu_wizard.base import files
-from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.i18n import _
-from gpu_wizard.download import http
+from gpu_wizard.base import _, edits
+from gpu_wizard.base.actions import Action, Check, Command, Edit, Exists
+from gpu_wizard.elevated.nvidia.old_recipes import OldRecipe
 from gpu_wizard.engine.context import Context
-from gpu_wizard.engine.events import Notice
-from gpu_wizard.engine.step import Step
-from gpu_wizard.environments import archives
-from gpu_wizard.environments.installers import Installer
+from gpu_wizard.engine.events import Event, Notice, Output
+from gpu_wizard.engine.step import SimpleStep
 from gpu_wizard.hardware.nvidia.legacy import places
 from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.installer import Installer
+from gpu_wizard.model.network import Network
 
 
 def _protobuf_rule(owner: str, commit: str, sha256: str) -> str:
@@ -51,119 +50,103 @@ PATCHES = (
         ),
     ),
 )
-_DECLINED = (
-    *(f"TF_NEED_{x}" for x in ("GCP", "HDFS", "S3", "KAFKA", "GDR", "VERBS", "OPENCL_SYCL", "MPI")),
-    *("TF_ENABLE_XLA", "TF_CUDA_CLANG", "TF_SET_ANDROID_WORKSPACE"),
-)
+_UNNEEDED = ("GCP", "HDFS", "S3", "KAFKA", "GDR", "VERBS", "OPENCL_SYCL", "MPI")
+_DECLINED = ["TF_ENABLE_XLA", "TF_CUDA_CLANG", "TF_SET_ANDROID_WORKSPACE"]
+_DECLINED += [f"TF_NEED_{name}" for name in _UNNEEDED]
 _TARGET = "tensorflow/tools/pip_package"
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+
+
+_MAC_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 
 
 def workshop(environment: Environment) -> Path:
     return environment.home.cache / "tensorflow-1.8"
 
 
-def wheel_to_install(environment: Environment) -> Path:
-    return next(workshop(environment).glob("wheel/*.whl"))
-
-
-def is_compiled(environment: Environment) -> bool:
-    return bool(environment.stamp("tensorflow")) or any(workshop(environment).glob("wheel/*.whl"))
-
-
 @dataclass(frozen=True, kw_only=True)
-class PrepareSource(Step):
+class _Building(SimpleStep):
+    environment: Environment
+    makes: ClassVar[str]  # a folder in the workshop, moved there once it is whole
+
+    def done_when(self) -> Sequence[Check]:
+        return [Exists(workshop(self.environment) / self.makes)]
+
+    def is_done(self) -> bool | None:
+        """The workshop is in the cache, which may be emptied once TensorFlow is installed."""
+        return bool(self.environment.stamp("tensorflow")) or super().is_done()
+
+
+class PrepareSource(_Building):
     """Patches a fresh copy and then moves it into place, so no patch is ever applied twice."""
 
-    environment: Environment
+    makes = "source"
 
-    def is_done(self) -> bool:
-        return is_compiled(self.environment) or (workshop(self.environment) / "source").is_dir()
-
-    def run(self, context: Context) -> None:
-        folder, temp = workshop(self.environment), context.home.temp
-        archive = {x: Installer(context.home, x).path for x in ("tensorflow", "nccl", "bazel")}
-        context.run(
-            ["bash", archive["bazel"], f"--prefix={folder}/tools"], _("Bazel could not be set up.")
-        )
-        for name in ("tensorflow", "nccl"):
-            archives.unpack(archive[name], temp / name, temp / "archive")
-        source = temp / "tensorflow"
-        (temp / "nccl/src/nccl.h").replace(source / "third_party/nccl/nccl.h")
+    def actions_on(self, network: Network) -> Iterator[Action]:
+        folder, home = workshop(self.environment), self.environment.home
+        source, nccl = home.temp / "tensorflow", home.temp / "nccl"
+        yield Command(["rm", "-rf", source, nccl, folder / self.makes])
+        yield Command(["mkdir", "-p", source, nccl, folder])
+        bazel = Installer(home, "bazel").file
+        yield Command(["bash", bazel, f"--prefix={folder}/tools"], _("Bazel could not be set up."))
+        for target in (source, nccl):
+            archive = Installer(home, target.name).file
+            yield Command(["tar", "-xf", archive, "-C", target, "--strip-components", "1"])
+        yield Command(["mv", nccl / "src/nccl.h", source / "third_party/nccl"])
+        failure = _("The source is not as expected: {file} cannot be patched.")
         for name, old, new in PATCHES:
-            text = (source / name).read_text("utf-8")
-            if old not in text:
-                message = _("The source is not as expected: {file} cannot be patched.")
-                raise WizardError("step-failed", message.format(file=name), details=old)
-            (source / name).write_text(text.replace(old, new), "utf-8")
-            context.log(f"{name}: {text.count(old)} x {old.splitlines()[0].strip()}")
-        files.remove(folder / "source")
-        source.replace(folder / "source")
+            yield Edit(edits.patch, [source / name, old, new], failure.format(file=name))
+        yield Command(["mv", source, folder / self.makes])
 
 
 @dataclass(frozen=True, kw_only=True)
-class Compile(Step):
-    environment: Environment
-    toolkit: Path
+class Compile(_Building):
+    old: OldRecipe
     capability: str
-    xcode: Callable[[], Path | None]
+    makes = "wheel"
 
-    def is_done(self) -> bool:
-        return is_compiled(self.environment)
-
-    def commands(self) -> list[list[str]]:
+    def actions_on(self, network: Network) -> Iterator[Action]:
+        folder, draft = workshop(self.environment), self.environment.home.temp / "wheel"
         # In batch mode no server outlives the step.
-        bazel = ["bazel", "--batch", f"--output_user_root={workshop(self.environment)}/bazel"]
+        bazel = ["bazel", "--batch", f"--output_user_root={folder}/bazel"]
         bazel += ["build", "--config=cuda", "--config=opt", "--cxxopt=-D_GLIBCXX_USE_CXX11_ABI=0"]
         bazel += [f"--action_env={name}" for name in _SEARCH_PATHS]
-        return [
+        failure, variables = _("TensorFlow could not be compiled."), self.variables()
+        for argv in (
             ["bash", "./configure"],
             [*bazel, f"//{_TARGET}:build_pip_package"],
-            ["bash", f"bazel-bin/{_TARGET}/build_pip_package", str(self._draft)],
-        ]
-
-    @property
-    def _draft(self) -> Path:
-        return self.environment.home.temp / "wheel"
+            ["bash", f"bazel-bin/{_TARGET}/build_pip_package", str(draft)],
+        ):
+            yield Command(argv, failure, variables=variables, cwd=folder / "source")
+        yield Command(["rm", "-rf", folder / self.makes])
+        yield Command(["mv", draft, folder / self.makes])
 
     def run(self, context: Context) -> None:
-        folder, failure = workshop(self.environment), _("TensorFlow could not be compiled.")
         shown = -1
 
-        def follow(line: str) -> None:
+        def follow(event: Event) -> None:
             nonlocal shown
-            context.log(line)
-            count = re.match(r"\W*\[(\d+) / ([1-9]\d*)\]", line.replace(",", ""))
+            context.emit(event)
+            line = event.line.replace(",", "") if isinstance(event, Output) else ""
+            count = re.match(r"\W*\[(\d+) / ([1-9]\d*)\]", line)
             if count and (percent := 100 * int(count[1]) // int(count[2])) > shown:
                 shown = percent
                 context.emit(Notice(self.id, _("Compiled: {percent}%").format(percent=percent)))
 
-        variables = http.tool_variables(context.network) | self.variables()
-        for argv in self.commands():
-            # Bazel reports its progress on standard error.
-            merged = ["sh", "-c", 'exec "$@" 2>&1', "sh", *argv] if argv[0] == "bazel" else argv
-            context.run(
-                merged, failure, variables=variables, cwd=folder / "source", on_stdout=follow
-            )
-        files.remove(folder / "wheel")
-        self._draft.replace(folder / "wheel")
+        super().run(replace(context, emit=follow))
 
     def variables(self) -> dict[str, str]:
         """Every question that `configure` would ask is answered here."""
-        environment, toolkit = self.environment, str(self.toolkit)
+        environment, toolkit = self.environment, str(places.toolkit(self.old))
         # Bazel wants libcuda.dylib inside the toolkit, and only this folder of links has both.
         linked = places.at(places.MAC_LINKS)
         libraries = f"{linked}/lib:{toolkit}/lib:{toolkit}/extras/CUPTI/lib"
-        programs = (
-            workshop(environment) / "tools/bin",
-            environment.python.parent,
-            f"{toolkit}/bin",
-        )
+        programs = f"{workshop(environment)}/tools/bin:{environment.python.parent}:{toolkit}/bin"
         return dict.fromkeys(_DECLINED, "0") | {
-            "PATH": ":".join([*map(str, programs), os.environ.get("PATH", os.defpath)]),
+            "PATH": f"{programs}:{_MAC_PATH}",
             "LD_LIBRARY_PATH": libraries,
             "DYLD_LIBRARY_PATH": libraries,
-            "DEVELOPER_DIR": f"{self.xcode()}/Contents/Developer",
+            "DEVELOPER_DIR": f"{places.xcode_or_usual(self.old)}/Contents/Developer",
             "PYTHON_BIN_PATH": str(environment.python),
             "PYTHON_LIB_PATH": str(environment.site_packages),
             "TF_NEED_CUDA": "1",

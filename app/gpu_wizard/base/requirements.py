@@ -1,0 +1,29 @@
+"""Requirement strings, such as "jax[cuda12]==0.4.1"."""
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from gpu_wizard.base.versions import minor
+
+
+def package_name(requirement: str) -> str:
+    return canonicalize_name(Requirement(requirement).name)
+
+
+def pinned_version(requirement: str) -> str | None:
+    """The version after "==", which may end in ".*"."""
+    limits = Requirement(requirement).specifier
+    return next((limit.version for limit in limits if limit.operator in ("==", "===")), None)
+
+
+def whole_series(requirement: str) -> str:
+    """Any patch of the release that it pins."""
+    version = pinned_version(requirement)
+    return f"{package_name(requirement)}=={minor(version)}.*" if version else requirement
+
+
+def as_constraint(requirement: str) -> str:
+    """pip takes no extras in a constraints file."""
+    parsed = Requirement(requirement)
+    parsed.extras = set()
+    return str(parsed)

@@ -1,0 +1,146 @@
+"""The interface behind which a maker of GPUs keeps all that is particular to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from gpu_wizard.base import _
+from gpu_wizard.catalog.framework import Framework
+from gpu_wizard.model.activation import Activation
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.choice import Choice, Reason
+from gpu_wizard.model.machine import Gpu, Machine, Software
+from gpu_wizard.model.results import Fact, GpuCheck, Reading, Symptom
+from gpu_wizard.model.spec import Request, Spec
+
+if TYPE_CHECKING:
+    from gpu_wizard.catalog.catalog import Catalog, Table
+    from gpu_wizard.catalog.inputs import Card, CheckSubject, PlanInputs, Situation
+    from gpu_wizard.engine.step import Step
+    from gpu_wizard.model.environment import Environment
+
+Find = Callable[[str], re.Match[str] | None]  # searches a log for a pattern, as in causes.toml
+Tiebreak = tuple[set[str], Callable[[], str | None]]  # causes that read alike, and which it is
+
+
+class Grade(IntEnum):
+    NOTHING = 0
+    CPU = 1
+    OUTDATED = 2  # better than no GPU, but a reason to change the driver
+    PORTABLE = 3  # through an interface that cards of any make have
+    NATIVE = 4
+
+
+class Vendor:
+    """It needs a name and its devices. Every method has a default."""
+
+    name: str
+    devices: Mapping[str, str]  # each as builds name it, with what the user reads
+    pci_vendor = ""
+    frameworks: tuple[Framework, ...] = ()  # those that exist only for its cards
+    tables: tuple[Table[Any], ...] = ()  # its facts, which a --catalog file may replace
+    parts = ""  # a pattern for its packages that belong to a framework's build
+    software_titles: ClassVar[Mapping[str, str]] = {}  # for the kinds that `software` finds
+
+    # Reading the computer
+
+    def gpus(self, machine: Machine) -> tuple[Gpu, ...]:
+        return tuple(gpu for gpu in machine.gpus or () if gpu.maker == self.pci_vendor)
+
+    def inspect(self, machine: Machine, catalog: Catalog) -> Machine:
+        """Adds what its driver knows."""
+        return machine
+
+    def software(self) -> Iterable[Software]:
+        return ()
+
+    def verdict(self, machine: Machine, catalog: Catalog) -> str | None:
+        """One sentence on what its cards can do here."""
+        return None
+
+    def facts(self, machine: Machine) -> Iterable[Fact]:
+        return ()
+
+    def readings(self) -> Iterable[Reading]:
+        """Called again and again, in a child process."""
+        return ()
+
+    # Choosing
+
+    def is_complete(self, build: Build) -> bool:
+        """Whether a build from a user's file has the optional fields that its rules read."""
+        return True
+
+    def cards(self, machine: Machine, catalog: Catalog) -> Iterable[Card]:
+        """Those that the present driver runs, newest first, if builds differ by card."""
+        return ()
+
+    def can_drive(self, cards: Sequence[Card], machine: Machine) -> bool:
+        return True
+
+    def obstacles(self, build: Build, situation: Situation) -> Iterable[str]:
+        """A sentence for each thing that keeps a build for one of its devices from working."""
+        return ()
+
+    def grade(self, build: Build, request: Request) -> Grade:
+        return Grade.NATIVE
+
+    def preference(self, build: Build) -> tuple[int, ...]:
+        """Decides between builds of one release. Larger is better."""
+        return ()
+
+    def reasons(self, framework: Framework, build: Build, situation: Situation) -> Iterable[Reason]:
+        message = _("{name} computes on this computer’s GPU through {device}.")
+        device = self.devices[build.device]
+        yield Reason("result", message.format(name=framework.label(build), device=device))
+
+    def why_unused(self, situation: Situation, has_gpu_builds: bool) -> str | None:
+        """Why a framework stays off the GPU, where that is not for one of the obstacles."""
+        return None
+
+    def pins(self, build: Build, situation: Situation) -> Iterable[str]:
+        return ()
+
+    def exclusions(self, build: Build) -> Iterable[str]:
+        """Pins that shut out packages which would overwrite the build's own."""
+        return ()
+
+    def choose_driver(self, choice: Choice, situation: Situation, spec: Spec) -> Choice:
+        """Given the choice for the present driver, it may change the driver and choose again."""
+        return choice
+
+    # Installing
+
+    def adapt(self, framework: Framework, build: Build) -> Framework:
+        """For a build that is not installed in the framework's usual way."""
+        return framework
+
+    def activation(self, environment: Environment, build: Build) -> Activation:
+        """Added to that of each Python framework on its devices."""
+        return Activation()
+
+    def steps(self, inputs: PlanInputs) -> Iterable[Step]:
+        """Those that reach beyond the home. The proofs wait for any of the kind "restart"."""
+        return ()
+
+    def test_steps(self, after: tuple[str, ...]) -> Iterable[Step]:
+        """Test the card itself, before any framework."""
+        return ()
+
+    # The doctor
+
+    def card_checks(self, machine: Machine, test: GpuCheck | None) -> Iterable[Symptom]:
+        return ()
+
+    def checks(self, subject: CheckSubject) -> Iterable[Symptom]:
+        return ()
+
+    def tiebreaks(self, find: Find, machine: Machine, catalog: Catalog) -> Iterable[Tiebreak]:
+        return ()
+
+    def rivals(self, arriving: Iterable[str], present: Iterable[str]) -> Iterable[str]:
+        """The packages that must go because those arriving write the same files."""
+        return ()

@@ -1,0 +1,68 @@
+"""Reads the names and versions that people type."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from gpu_wizard.base import BadInput, _
+from gpu_wizard.catalog import Catalog
+from gpu_wizard.model.spec import Request, Spec
+
+
+def parse_spec(words: Iterable[str], catalog: Catalog, python: str | None = None) -> Spec:
+    """Reads words such as "PyTorch", "tf==2.10", "torch==2.7+cu118" and "python==3.10"."""
+    requests: dict[str, Request] = {}
+    for word in words:
+        name, version, variant = _split(word)
+        if name == "python":
+            python = version or python
+            continue
+        request = Request(framework_name(name, catalog), version, variant)
+        earlier = requests.get(request.framework, request)
+        version, variant = version or earlier.version, variant or earlier.variant
+        if earlier.version not in (None, version) or earlier.variant not in (None, variant):
+            message = _("Ask for one version at a time, not both {first} and {second}.")
+            raise BadInput(message.format(first=earlier, second=request))
+        requests[request.framework] = Request(request.framework, version, variant)
+    if not requests:
+        raise BadInput(_("Name at least one framework."), _known_names(catalog))
+    return Spec(tuple(requests.values()), python_minor(python) if python else None)
+
+
+def framework_name(spelling: str, catalog: Catalog) -> str:
+    frameworks = catalog.frameworks
+    names = {alias: name for name in frameworks for alias in (name, *frameworks[name].aliases)}
+    key = re.sub(r"[\s._-]", "", spelling.lower())
+    if key in names:
+        return names[key]
+    import difflib
+
+    hint = _known_names(catalog)
+    if close := difflib.get_close_matches(key[:40], names, n=1):
+        hint = _("Did you mean “{name}”?").format(name=names[close[0]])
+    raise BadInput(_("There is no framework called “{name}”.").format(name=spelling), hint)
+
+
+def _known_names(catalog: Catalog) -> str:
+    return _("The frameworks are: {names}.").format(names=", ".join(catalog.frameworks))
+
+
+def _split(word: str) -> tuple[str, str | None, str | None]:
+    # NFKC turns the full-width letters and signs of a Chinese keyboard into plain ones.
+    text = " ".join(unicodedata.normalize("NFKC", word).split()).lower().rstrip(",")
+    found = re.fullmatch(
+        r"([^=<>~!+@\[]{1,40}?)(?:\[[\w, -]*\])?"  # a name; extras are ours to choose
+        r"(?:\s*(?:==?|@|\s)\s*v?([0-9]+(?:\.[0-9]+)*)(?:\.[*x])?)?(?:\+(\w+))?",
+        text,
+    )
+    if not found:
+        remedy = _("Write a name, or a name and a version, such as torch==2.1.")
+        raise BadInput(_("Cannot read “{word}”.").format(word=word), remedy)
+    return found[1], found[2], found[3]
+
+
+def python_minor(text: str) -> str:
+    found = re.fullmatch(r"([23]\.[0-9]{1,2})(\.[0-9]+)?", text.strip())
+    if not found:
+        raise BadInput(_("“{text}” is not a Python version such as 3.12.").format(text=text))
+    return found[1]

@@ -1,0 +1,138 @@
+"""Turns what the search found into selections, each with the sentences that explain it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from gpu_wizard.base import _, numbers, within
+from gpu_wizard.catalog import Framework, Situation
+from gpu_wizard.catalog.vendor import Grade
+from gpu_wizard.choose.recipes import recipe_for
+from gpu_wizard.choose.search import Scenario, best, candidates, obstacle
+from gpu_wizard.model.build import CPU, Build
+from gpu_wizard.model.choice import Reason, Selection
+from gpu_wizard.model.spec import Request, Spec
+
+
+def select(scenario: Scenario, spec: Spec) -> tuple[Selection, ...]:
+    return tuple(_select(request, scenario, spec) for request in spec.requests)
+
+
+def _select(request: Request, scenario: Scenario, spec: Spec) -> Selection:
+    found, catalog = scenario.found[request], scenario.situation.catalog
+    framework, build = catalog.frameworks[request.framework], found.build
+    selection = Selection(environment=request.name, framework=framework.name, title=framework.title)
+    place = replace(scenario.situation, machine=found.situation.machine)
+    if request.version or request.variant or spec.python:
+        unconstrained = best(Request(framework.name), replace(place, python=None))
+        falls_to_cpu = found.grade == Grade.CPU < unconstrained.grade and not request.variant
+        if unconstrained.build and (not build or falls_to_cpu):
+            nearest = _nearest(request, place, unconstrained.grade)
+            instead = replace(request, version=nearest.version, variant=None)
+            reasons = tuple(_refused(request, place, nearest))
+            return replace(selection, refused=True, nearest=instead, reasons=reasons)
+    if not build:
+        return replace(selection, reasons=tuple(_impossible(framework, found.situation)))
+    said = _chosen(request, build, found.situation, spec)
+    return replace(
+        selection,
+        title=framework.label(build),
+        build=build,
+        recipe=recipe_for(framework.name, build, found.situation, spec),
+        download_mb=catalog.download_mb(framework.name, build.device),
+        in_wsl=found.situation.machine != scenario.situation.machine,
+        reasons=tuple(sorted(said, key=lambda reason: reason.kind == "guess")),
+    )
+
+
+def _nearest(request: Request, situation: Situation, grade: Grade) -> Build:
+    """The release nearest to the wanted one that does as well, if need be with another Python."""
+    builds = situation.catalog.builds(request.framework)
+    versions = sorted({build.version for build in builds}, key=numbers)
+    wanted = numbers(request.version or versions[-1])
+    position = sum(numbers(version)[: len(wanted)] < wanted for version in versions)
+    by_distance = sorted(versions, key=lambda it: abs(versions.index(it) - position + 0.25))
+    tries = (
+        best(Request(request.framework, version), replace(situation, python=python))
+        for python in (situation.python, None)
+        for version in by_distance
+    )
+    return next(found.build for found in tries if found.build and found.grade >= grade)
+
+
+def _chosen(request: Request, build: Build, situation: Situation, spec: Spec) -> Iterator[Reason]:
+    framework = situation.catalog.frameworks[request.framework]
+    if build.device == CPU:
+        message = _("{name} will compute on the CPU, not on a GPU.")
+        yield Reason("result", message.format(name=framework.label(build)))
+        asked = _("You asked for this build.")
+        yield Reason("cause", asked if request.variant else _why_no_gpu(framework, situation))
+    else:
+        yield from situation.catalog.vendor(build.device).reasons(framework, build, situation)
+    if why := framework.why_this_release(build, situation) or _why_not_newer(
+        request, build, situation
+    ):
+        yield Reason("note", why)
+    yield from framework.notes(build, situation)
+    if len(spec.requests) > 1 and request == spec.requests[1]:
+        apart = _("Each framework gets a folder and a Python of its own, so they cannot clash.")
+        yield Reason("note", apart)
+
+
+def _impossible(framework: Framework, situation: Situation) -> Iterator[Reason]:
+    builds = candidates(Request(framework.name), situation)
+    yield Reason("result", _("{name} cannot run on this computer.").format(name=framework.title))
+    if for_cpu := [build for build in builds if build.device == CPU]:
+        yield Reason("cause", obstacle(framework.name, for_cpu[-1], situation) or "")
+    else:
+        yield Reason("cause", _why_no_gpu(framework, situation))
+
+
+def _refused(request: Request, situation: Situation, nearest: Build) -> Iterator[Reason]:
+    framework = situation.catalog.frameworks[request.framework]
+    wanted = " ".join(filter(None, (framework.title, request.version, request.variant)))
+    yield Reason("result", _("{name} cannot be installed as asked.").format(name=wanted))
+
+    builds = [build for build in candidates(request, situation) if build.device == nearest.device]
+    if not builds and request.variant:
+        builds = candidates(request, situation)
+    absent = _("The catalog has no such build that can use this computer’s {device}.")
+    absent = absent.format(device="CPU" if nearest.device == CPU else "GPU")
+    yield Reason("cause", _least_obstacle(framework.name, builds, situation) or absent)
+
+    instead = _("The nearest that works is {name}.")
+    if situation.python and not within(situation.python, nearest.python):
+        instead = _("The nearest that works is {name}, with Python {python}.")
+    yield Reason("advice", instead.format(name=framework.label(nearest), python=nearest.python))
+
+
+def _why_no_gpu(framework: Framework, situation: Situation) -> str:
+    machine, builds = situation.machine, candidates(Request(framework.name), situation)
+    on_gpu = [build for build in builds if build.device != CPU]
+    if machine.gpus is None:
+        return _("The graphics cards could not be read, so it is unknown whether one would work.")
+    for vendor in situation.catalog.vendors:
+        if why := vendor.why_unused(situation, bool(on_gpu)):
+            return why
+    absent = _("It has no GPU build for {system}.").format(system=machine.system_name)
+    return _least_obstacle(framework.name, on_gpu, situation) or absent
+
+
+def _why_not_newer(request: Request, build: Build, situation: Situation) -> str | None:
+    if request.version:
+        return None
+    alike = [other for other in candidates(request, situation) if other.device == build.device]
+    newest = max((other.version for other in alike), key=numbers)
+    missed = [other for other in alike if other.version == newest != build.version]
+    why = _least_obstacle(request.framework, missed, situation)
+    return why and _("Why not {version}? {reason}").format(version=newest, reason=why)
+
+
+def _least_obstacle(framework: str, builds: Sequence[Build], situation: Situation) -> str | None:
+    """Of several builds that all fail, explains the one that comes closest."""
+    any_driver = replace(situation, driver="9999")
+    any_python = replace(any_driver, python=None)
+
+    def distance(build: Build) -> list[bool]:
+        return [bool(obstacle(framework, build, eased)) for eased in (any_python, any_driver)]
+
+    return obstacle(framework, min(builds, key=distance), situation) if builds else None

@@ -1,0 +1,23 @@
+"""gpu-wizard choose"""
+
+from gpu_wizard.base import _
+from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.model.choice import Choice, sentences
+
+
+def run(invocation: Invocation) -> Exit:
+    workspace = invocation.with_course()
+    spec = invocation.spec(workspace)
+    choice = workspace.choose(workspace.machine(), spec)
+    invocation.answer(choice.as_json(), choice_text(choice))
+    return Exit.BAD_INPUT if any(chosen.refused for chosen in choice.selections) else Exit.DONE
+
+
+def choice_text(choice: Choice) -> str:
+    offer = [_("Add --update-driver to take it.")] if choice.driver.offer else []
+    groups = [[_("Driver"), *sentences(choice.driver.reasons), *offer]]
+    for selection in choice.selections:
+        build, recipe = selection.build, selection.recipe
+        detail = f" ({build.variant}, Python {recipe.python})" if build and recipe else ""
+        groups.append([selection.title + detail, *sentences(selection.reasons)])
+    return "\n".join(map("\n    ".join, groups))

@@ -1,0 +1,22 @@
+"""gpu-wizard detect"""
+
+import msgspec
+
+from gpu_wizard.catalog import Catalog
+from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.jobs import summary
+from gpu_wizard.model.machine import Machine
+
+
+def run(invocation: Invocation) -> Exit:
+    machine = invocation.workspace.machine_with_inventory()
+    text = machine_text(machine, invocation.workspace.catalog)
+    invocation.answer(msgspec.to_builtins(machine), text)
+    return Exit.DONE
+
+
+def machine_text(machine: Machine, catalog: Catalog) -> str:
+    lines = [summary.verdict(machine, catalog), ""]
+    for fact in summary.facts(machine, catalog):
+        lines.append(f"{fact.topic}: {fact.text}\n    {fact.detail}".rstrip())
+    return "\n".join(lines)

@@ -1,0 +1,74 @@
+"""gpu-wizard install, and how any run of a job ends."""
+
+import shlex
+
+from gpu_wizard.base import Cancelled, _
+from gpu_wizard.cli import progress
+from gpu_wizard.cli.commands.choose import choice_text
+from gpu_wizard.cli.commands.verify import verification_text
+from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.jobs.job import Job
+
+
+def run(invocation: Invocation) -> Exit:
+    workspace = invocation.with_network()
+    job = Job.start(workspace, invocation.spec(workspace), workspace.machine())
+    job.check_choice()
+    if invocation.flag("dry_run"):
+        invocation.answer(job.as_json(commands=True), _plan_text(job))
+        return Exit.DONE
+    job.check_host()
+    job.home.check()
+    invocation.tell("\n".join([choice_text(job.choice), *job.home.warnings()]))
+    if workspace.china_may_help:
+        invocation.tell(_("In mainland China, add --mirror china for a much faster download."))
+    show_admin_commands(invocation, job)
+    invocation.confirm(_("Install into {path}?").format(path=job.home.root))
+    return carry_out(invocation, job)
+
+
+def show_admin_commands(invocation: Invocation, job: Job) -> None:
+    if commands := job.run.admin_commands():
+        heading = _("These commands will run as administrator:")
+        invocation.tell("\n    ".join([heading, *map(shlex.join, commands)]))
+
+
+def carry_out(invocation: Invocation, job: Job, only: set[str] | None = None) -> Exit:
+    try:
+        progress.execute(job.run, only)
+    except Cancelled:
+        invocation.answer(job.as_json(), _("Cancelled. “gpu-wizard retry” continues."))
+        return Exit.CANCELLED
+    return conclude(invocation, job, only)
+
+
+def conclude(invocation: Invocation, job: Job, only: set[str] | None = None) -> Exit:
+    document = job.as_json() | {"verification": job.run.tally.verification.as_json()}
+    invocation.answer(document, _closing_text(job))
+    if job.run.awaits_restart:
+        return Exit.RESTART
+    done = {step.id for step in job.run.in_state("done")}
+    return Exit.DONE if done.issuperset(only or job.run.steps) else Exit.FAILED
+
+
+def _plan_text(job: Job) -> str:
+    lines = [choice_text(job.choice), ""]
+    for step in job.run.steps.values():
+        commands = map(shlex.join, step.commands())
+        lines.append("\n    $ ".join([f"{step.id}  {step.title}", *commands]))
+    return "\n".join(lines)
+
+
+def _closing_text(job: Job) -> str:
+    lines = [verification_text(job.run.tally.verification)]
+    for made in job.ready:
+        script = made.activation_script
+        activate = f'"{script}"' if made.windows else f"source {shlex.quote(str(script))}"
+        lines += [
+            _("{name} is ready.").format(name=job.choice[made.name].title),
+            "    " + _("Interpreter, for VS Code and PyCharm: {path}").format(path=made.python),
+            "    " + _("In a terminal: {command}").format(command=activate),
+        ]
+    if not job.run.succeeded:
+        lines.append(_("Not every step is done. “gpu-wizard status” lists them."))
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,22 @@
+"""gpu-wizard retry"""
+
+from gpu_wizard.base import BadInput, _
+from gpu_wizard.cli.commands.install import carry_out, show_admin_commands
+from gpu_wizard.cli.commands.status import why_no_job
+from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.jobs.job import Job
+
+
+def run(invocation: Invocation) -> Exit:
+    job = Job.last(invocation.workspace)
+    if job is None:
+        remedy = _("Start with “gpu-wizard install torch”.")
+        raise BadInput(why_no_job(invocation.workspace.home), remedy)
+    if any(map(invocation.flag, ("mirror", "source", "proxy"))):
+        job.run.network = invocation.with_network().network
+        job = job.replanned()
+    only = job.run.reopen(invocation.flag("step")) if invocation.flag("step") else None
+    if only is None:
+        job.run.reopen_failures()
+    show_admin_commands(invocation, job)
+    return carry_out(invocation, job, only)

@@ -1,0 +1,25 @@
+"""gpu-wizard status"""
+
+from gpu_wizard.base import _
+from gpu_wizard.cli import progress
+from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.jobs.job import Job
+from gpu_wizard.model.home import Home
+
+_NO_JOB = {"steps": [], "environments": {}, "changed": False, "notices": [], "downloaded_bytes": 0}
+
+
+def run(invocation: Invocation) -> Exit:
+    if job := Job.last(invocation.workspace):
+        steps, records = job.run.steps.values(), job.run.records
+        lines = (f"{step.id:<22}{progress.step_line(step, records[step.id])}" for step in steps)
+        invocation.answer(job.as_json(), "\n".join(lines))
+    else:
+        invocation.answer(_NO_JOB, why_no_job(invocation.workspace.home))
+    return Exit.DONE
+
+
+def why_no_job(home: Home) -> str:
+    if home.journal.exists():
+        return _("The record of the last run is damaged. Installing again keeps what is done.")
+    return _("Nothing has been installed in {path} yet.").format(path=home.root)

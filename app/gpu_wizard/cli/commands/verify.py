@@ -1,0 +1,36 @@
+"""gpu-wizard verify"""
+
+from gpu_wizard.base import _
+from gpu_wizard.cli import progress
+from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.environments import probes
+from gpu_wizard.jobs import summary
+from gpu_wizard.jobs.verifying import targets_in_home, targets_in_python, verification
+from gpu_wizard.model.results import Verification
+
+
+def run(invocation: Invocation) -> Exit:
+    workspace, machine = invocation.workspace, invocation.workspace.machine()
+    if python := invocation.flag("python"):
+        targets = targets_in_python(probes.interpreter(python), workspace, machine)
+    else:
+        targets = targets_in_home(workspace)
+    with verification(targets, machine, workspace.catalog) as proofs:
+        progress.execute(proofs, retryable=False)
+    found, passed = proofs.tally.verification, proofs.succeeded and bool(proofs.steps)
+    nothing = _("There is nothing to verify: no NVIDIA card, and no environment in {path}.")
+    text = verification_text(found, whole=True) or nothing.format(path=workspace.home.root)
+    invocation.answer({"passed": passed, **found.as_json()}, text)
+    return Exit.DONE if passed else Exit.FAILED
+
+
+def verification_text(found: Verification, whole: bool = False) -> str:
+    lines = []
+    if found.check:
+        lines.append(found.check.text if whole else f"deviceQuery: {found.check.last_line}")
+        for gpu in found.check.gpus:
+            lines += [f"{gpu.name}, {name}: {text}" for name, text, _speed in summary.speeds(gpu)]
+    for result in found.frameworks.values():
+        title = f"{result.title} {result.version or ''}".strip()
+        lines.append(f"{title}: {result.problem or summary.proof(result)}")
+    return "\n".join(lines)

@@ -1,0 +1,48 @@
+"""Edits to an environment's receipt. base/edits.py says what such a module may use."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any, Iterator, Tuple
+
+Changes = Iterator[Tuple[Path, Any]]
+
+
+def stamp(receipt: str, part: str, value: str) -> Changes:
+    yield _noting(receipt, stamps={**_read(receipt).get("stamps", {}), part: value})
+
+
+def record_entries(receipt: str) -> Changes:
+    """The names that conda's packages have put into the folder, which "uninstall" may remove."""
+    entries = set(_read(receipt).get("entries", ()))
+    for record in Path(receipt).parent.glob("conda-meta/*.json"):
+        entries.update(Path(file).parts[0] for file in _read(str(record)).get("files", ()))
+    yield _noting(receipt, entries=sorted(entries))
+
+
+def add_kernel(receipt: str, python: str, label: str) -> Changes:
+    """Lists the environment in Jupyter and VS Code: one small file outside the home."""
+    path = _jupyter_data() / "kernels" / f"gpu-wizard-{Path(receipt).parent.name}" / "kernel.json"
+    argv = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    kernel = {"argv": argv, "display_name": f"{label} (GPU Wizard)", "language": "python"}
+    yield _noting(receipt, outside=[str(path)])
+    yield path, json.dumps(kernel, indent=1).encode()
+
+
+def _jupyter_data() -> Path:
+    if os.environ.get("JUPYTER_DATA_DIR"):
+        return Path(os.environ["JUPYTER_DATA_DIR"])
+    if sys.platform == "win32":
+        return Path(os.environ["APPDATA"], "jupyter")
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Jupyter"
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "jupyter")
+
+
+def _read(path: str) -> Any:
+    return json.loads(Path(path).read_bytes())
+
+
+def _noting(receipt: str, **changes: object) -> Tuple[Path, bytes]:
+    return Path(receipt), (json.dumps({**_read(receipt), **changes}, indent=1) + "\n").encode()

@@ -1,0 +1,101 @@
+"""Whether a CUDA build works with some cards and a driver, and what to say about it."""
+
+from collections.abc import Iterator
+
+from gpu_wizard.base import _, at_least, branch, numbers, within
+from gpu_wizard.catalog import Catalog, Framework, Situation
+from gpu_wizard.hardware.nvidia import tables
+from gpu_wizard.hardware.nvidia.cards import NvidiaCard, identify, own
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.choice import Reason
+
+
+def obstacles(build: Build, situation: Situation) -> Iterator[str]:
+    cards = own(situation.cards)
+    if not cards:
+        yield _("It needs an NVIDIA card with a working driver.")
+    for card in cards:
+        if not _covers(build, card, situation.catalog):
+            message = _("It has no code for the {card} (compute capability {cc}).")
+            yield message.format(card=card.name, cc=card.cc)
+        if build.cudnn and not _cudnns_for([card], build.cudnn, situation.catalog):
+            message = _("Its cuDNN {cudnn} does not support the {card}.")
+            yield message.format(cudnn=build.cudnn, card=card.name)
+    needed = driver_for(build.cuda, situation, full=needs_jit(build, situation))
+    if not has_driver(needed, situation):
+        message = _("It needs driver {needed} or newer, and this computer has {found}.")
+        yield message.format(needed=needed, found=situation.driver)
+
+
+def reasons(framework: Framework, build: Build, situation: Situation) -> Iterator[Reason]:
+    cards, catalog, driver = own(situation.cards), situation.catalog, situation.driver
+    message = _("{name} for CUDA {cuda} supports the {cards} and works with driver {driver}.")
+    if build.driver_only or framework.name == "toolkit":
+        message = _("{name} supports the {cards} and works with driver {driver}.")
+    names, label = ", ".join(dict.fromkeys(card.name for card in cards)), framework.label(build)
+    yield Reason("result", message.format(name=label, cuda=build.cuda, cards=names, driver=driver))
+    left_out = [card.name for card in identify(situation.machine, catalog) if card not in cards]
+    if left_out:
+        message = _("No build and driver cover every card, so the {cards} will not be used.")
+        yield Reason("note", message.format(cards=", ".join(left_out)))
+    if needs_jit(build, situation):
+        wait = _("The driver compiles its code for this card on first use, which can take minutes.")
+        yield Reason("note", wait)
+    unknown = [card.name for card in cards if card.guess]
+    if driver and branch(driver) > catalog.table(tables.BRANCHES).newest:
+        unknown.append(_("driver {driver}").format(driver=driver))
+    if unknown:
+        message = _("This is a guess, because the catalog does not know this yet: {unknown}.")
+        yield Reason("guess", message.format(unknown=", ".join(unknown)))
+
+
+def cudnn_ceiling(build: Build, situation: Situation) -> Iterator[str]:
+    """Holds a floating cuDNN at the last release that still supports the cards."""
+    if build.cudnn and build.cuda and build.source == "pypi":
+        fitting = _cudnns_for(own(situation.cards), build.cudnn, situation.catalog)
+        newest = tables.cudnn_releases(situation.catalog, build.cudnn)[-1:]
+        if fitting and fitting[-1] not in newest and fitting[-1].last:
+            yield f"nvidia-cudnn-cu{numbers(build.cuda)[0]}<={fitting[-1].last}"
+
+
+def driver_for(cuda: str | None, situation: Situation, *, full: bool = False) -> str:
+    """The lowest driver for a CUDA release. WSL runs on the Windows driver."""
+    release = tables.cuda_release(situation.catalog, cuda)
+    linux, windows = release.full if full else release.floor
+    return windows if situation.machine.os in ("windows", "wsl") else linux
+
+
+def has_driver(needed: str, situation: Situation) -> bool:
+    driver = situation.driver
+    # A bare branch number stands for the last driver of that branch.
+    return driver is not None and at_least(driver if "." in driver else f"{driver}.999", needed)
+
+
+def needs_jit(build: Build, situation: Situation) -> bool:
+    kernels, cards = build.kernels, own(situation.cards)
+    return kernels is not None and not all(_has_kernels(kernels, card) for card in cards)
+
+
+def has_code_for(kernels: str, card: NvidiaCard) -> bool:
+    ptx = (target for target in kernels.split() if target.endswith("+PTX"))
+    return _has_kernels(kernels, card) or any(at_least(card.cc, target) for target in ptx)
+
+
+def _has_kernels(kernels: str, card: NvidiaCard) -> bool:
+    """Code compiled for X.y runs on X.z when z ≥ y."""
+    same_major = (target for target in kernels.split() if numbers(target)[0] == numbers(card.cc)[0])
+    return any(at_least(card.cc, target) for target in same_major)
+
+
+def _covers(build: Build, card: NvidiaCard, catalog: Catalog) -> bool:
+    if build.kernels:
+        return has_code_for(build.kernels, card)
+    if build.cc:
+        return within(card.cc, build.cc)
+    release = tables.cuda_release(catalog, build.cuda)
+    return at_least(card.cc, release.cc) and at_least(release.version, card.generation.cuda)
+
+
+def _cudnns_for(cards: list[NvidiaCard], cudnn: str, catalog: Catalog) -> list[tables.CudnnRelease]:
+    releases = tables.cudnn_releases(catalog, cudnn)
+    return [row for row in releases if all(within(card.cc, row.cc) for card in cards)]

@@ -1,0 +1,124 @@
+"""The catalog's facts about NVIDIA's cards, drivers, CUDA and cuDNN."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from gpu_wizard.base import at_least, numbers, within
+from gpu_wizard.catalog import Catalog, Table
+from gpu_wizard.elevated.distributions import FAMILIES
+from gpu_wizard.model.build import Count, Dotted, Span, Version
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.makers import NVIDIA
+
+Branch = Annotated[int, msgspec.Meta(ge=100, le=9999)]
+BranchSpan = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{3,4}(-([0-9]{3,4})?)?\Z")]
+PciIds = Annotated[str, msgspec.Meta(pattern=r"^\s*[0-9a-f]{4}(\s+[0-9a-f]{4})*\s*\Z")]
+
+
+@dataclass(frozen=True)
+class Generation:
+    name: str
+    cc: Span
+    cuda: Version
+    drivers: BranchSpan
+    module: Literal["proprietary", "open", "either"] = "either"
+
+    @property
+    def first_branch(self) -> int:
+        return numbers(self.drivers)[0]
+
+    @property
+    def last_branch(self) -> int | None:
+        last = self.drivers.partition("-")[2]
+        return int(last) if last else None
+
+
+@dataclass(frozen=True)
+class Branches:
+    recommended: Branch
+    newest: Branch
+
+
+@dataclass(frozen=True)
+class CudaRelease:
+    version: Version
+    cc: Span
+    floor: tuple[Dotted, Dotted]
+    full: tuple[Dotted, Dotted]
+    gcc: Count
+    visual_studio: Count
+
+
+@dataclass(frozen=True)
+class CudnnRelease:
+    version: Version
+    cc: Span
+    last: Version | None = None  # the last wheel of this row, for cards that later ones dropped
+
+
+@dataclass(frozen=True)
+class Distribution:
+    names: str
+    family: str
+    own: tuple[Branch, ...] = ()
+    nvidia: Annotated[str, msgspec.Meta(pattern=r"^(ubuntu|debian|rhel)[0-9]{1,4}\Z")] = ""
+    nvidia_branches: BranchSpan = ""
+
+    def __post_init__(self) -> None:
+        if self.family not in FAMILIES:
+            raise ValueError(f"`family` is none of {', '.join(FAMILIES)}")
+        try:
+            re.compile(self.names)
+        except re.error as error:
+            raise ValueError(error) from None
+
+    def own_has(self, branch: int, highest: int | None) -> bool:
+        """Whether its own packages give this branch or, for a card with no ceiling, a newer one."""
+        return branch in self.own or (highest is None and branch <= max(self.own, default=0))
+
+    def nvidia_has(self, branch: int) -> bool:
+        return bool(self.nvidia) and within(str(branch), self.nvidia_branches)
+
+
+def _cc_by_device(table: Any) -> dict[str, str]:
+    devices = msgspec.convert(table, dict[Version, PciIds])
+    return {device: cc for cc in devices for device in devices[cc].split()}
+
+
+GENERATIONS = Table.of("hardware", "generations", tuple[Generation, ...])
+BRANCHES = Table.of("hardware", "branches", Branches)
+CUDA = Table.of("hardware", "cuda", tuple[CudaRelease, ...])
+CUDNN = Table.of("hardware", "cudnn", tuple[CudnnRelease, ...])
+DISTRIBUTIONS = Table.of("distributions", "distributions", tuple[Distribution, ...])
+PCI = Table("pci", "pci", _cc_by_device)
+TABLES = (GENERATIONS, BRANCHES, CUDA, CUDNN, DISTRIBUTIONS, PCI)
+
+
+def cc_of(catalog: Catalog, pci_id: str | None) -> str | None:
+    maker, _colon, device = (pci_id or "").partition(":")
+    return catalog.table(PCI).get(device) if maker == NVIDIA else None
+
+
+def distribution(catalog: Catalog, machine: Machine) -> Distribution | None:
+    """A machine file from the first release, or one typed by hand, has only the system's name."""
+    name = (machine.os_base or machine.os_version).lower() if machine.platform == "linux-64" else ""
+    return next((row for row in catalog.table(DISTRIBUTIONS) if re.match(row.names, name)), None)
+
+
+def generation(catalog: Catalog, cc: str) -> Generation | None:
+    return next((row for row in catalog.table(GENERATIONS) if within(cc, row.cc)), None)
+
+
+def cuda_release(catalog: Catalog, version: str | None) -> CudaRelease:
+    """The release itself or, for one that the table lacks, the last before it."""
+    known = [row for row in catalog.table(CUDA) if at_least(version or "", row.version)]
+    return known[-1] if known else catalog.table(CUDA)[0]
+
+
+def cudnn_releases(catalog: Catalog, version: str) -> tuple[CudnnRelease, ...]:
+    """The rows that a build may end up with, oldest first."""
+    reached = sum(at_least(version, row.version) for row in catalog.table(CUDNN))
+    return catalog.table(CUDNN)[max(reached - 1, 0) : None if version.endswith("+") else reached]

@@ -1,0 +1,7 @@
+"""The vendors. The first one that has something to say about a machine is heard."""
+
+from gpu_wizard.hardware.apple import Apple
+from gpu_wizard.hardware.nvidia.vendor import Nvidia
+from gpu_wizard.hardware.vulkan import Vulkan
+
+VENDORS = (Nvidia(), Apple(), Vulkan())

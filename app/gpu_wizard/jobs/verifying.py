@@ -1,0 +1,58 @@
+"""Proves what is already there, in the home or in any Python."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from gpu_wizard.base import BadInput, _
+from gpu_wizard.catalog import Catalog
+from gpu_wizard.choose import choose
+from gpu_wizard.engine.run import Run
+from gpu_wizard.environments import probes
+from gpu_wizard.environments.prove import Target, card_tests, proof_step
+from gpu_wizard.explain import explained
+from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.environment import environments
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.network import Network
+from gpu_wizard.model.spec import Request, Spec
+
+
+def targets_in_home(workspace: Workspace) -> list[Target]:
+    frameworks = workspace.catalog.frameworks
+    return [
+        Target(made.name, frameworks[made.framework], made.python, receipt.device, made)
+        for made in environments(workspace.home)
+        if (receipt := made.receipt()) and made.framework in frameworks
+    ]
+
+
+def targets_in_python(path: Path, workspace: Workspace, machine: Machine) -> list[Target]:
+    """The frameworks in any Python, each with the device that it could use on this machine."""
+    if ours := [target for target in targets_in_home(workspace) if target.python == path]:
+        return ours
+    catalog, targets = workspace.catalog, []
+    if not (names := probes.describe(path, catalog).frameworks):
+        message = _("{python} has none of PyTorch, TensorFlow, JAX, CuPy or Taichi.")
+        remedy = _("Pick another Python, or let the wizard install a framework.")
+        raise BadInput(message.format(python=path), remedy)
+    choice = choose(replace(machine, admin=True), Spec(tuple(map(Request, names))), catalog)
+    for name in names:  # one that cannot run here is tried on its usual device, to hear why
+        build = choice[name].build or catalog.builds(name)[0]
+        targets.append(Target(name, catalog.frameworks[name], path, build.device))
+    return targets
+
+
+@contextmanager
+def verification(targets: Sequence[Target], machine: Machine, catalog: Catalog) -> Iterator[Run]:
+    """A run that only proves things, in a scratch home, so that it leaves nothing behind."""
+    steps = [*card_tests(targets, catalog), *map(proof_step, targets)]
+    if not targets:
+        present = (vendor for vendor in catalog.vendors if vendor.gpus(machine))
+        steps = [step for vendor in present for step in vendor.test_steps(())]
+    with Home.scratch() as home:
+        explain = partial(explained, machine=machine, catalog=catalog)
+        yield Run(steps, home, Network(), explain=explain)

@@ -1,0 +1,196 @@
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.doctor import redact as redaction
+from gpu_wizard.doctor.examine import examine
+from gpu_wizard.doctor.repair import Repair
+from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.python import Python
+from gpu_wizard.model.results import ProbeResult, Verification
+from gpu_wizard.ui.findings import ExplainDialog
+from tests.broken import causes
+from tests.machines import GTX_1060, RTX_4090, RTX_5090, linux
+
+CU128 = {
+    "cuda": "12.8",
+    "kernels": "sm_70 sm_75 sm_80 sm_86 sm_90 sm_100 sm_120",
+    "compiler_path": "/none",
+}
+
+
+@pytest.fixture
+def diagnose(tmp_path, catalog):
+    """Examines a Python that has only the records of these packages."""
+
+    def look(machine, packages, build=CU128, **result):
+        site = tmp_path / "site"
+        for text in packages:
+            name, version, *needs = text.split()
+            lines = [
+                f"Name: {name}",
+                f"Version: {version}",
+                *(f"Requires-Dist: {x}" for x in needs),
+            ]
+            write_atomically(site / f"{name}-{version}.dist-info/METADATA", "\n".join(lines))
+        python = Python(
+            Path("/python"),
+            "3.11.2",
+            64,
+            str(tmp_path),
+            str(site),
+            (str(site),),
+            ("torch",),
+            tuple(os.environ),
+        )
+        torch = ProbeResult(
+            framework="torch",
+            title="PyTorch",
+            device="cuda",
+            version="2.8.0",
+            build=build,
+            **result,
+        )
+        return examine(machine, catalog, python, Verification(frameworks={"torch": torch}))
+
+    return look
+
+
+@pytest.mark.parametrize(
+    ("machine", "packages", "build", "expected"),
+    [
+        (
+            linux(RTX_4090),
+            ["torch 2.8.0", "numpy 2.3.0", "torchvision 0.23.0 torch==2.8.0"],
+            CU128,
+            [],
+        ),
+        (linux(GTX_1060), ["torch 2.8.0"], CU128, ["gpu-too-old"]),
+        (linux(RTX_5090), ["torch 2.8.0"], CU128 | {"kernels": "sm_50 sm_90"}, ["gpu-too-new"]),
+        (linux(RTX_4090, driver="520.61"), ["torch 2.8.0"], CU128, ["driver-too-old"]),
+        (linux(RTX_4090), ["torch 2.8.0+cpu"], CU128 | {"cuda": ""}, ["torch-cpu-only"]),
+        (linux(RTX_4090), ["torch 2.1.0", "numpy 2.0.1"], CU128, ["numpy2-abi"]),
+        (
+            linux(RTX_4090),
+            ["torch 2.8.0", "torchvision 0.20.0 torch==2.5.0"],
+            CU128,
+            ["torchvision-mismatch"],
+        ),
+        (
+            linux(RTX_4090),
+            ["torch 2.8.0+cu128", "torchvision 0.23.0+cpu"],
+            CU128,
+            ["torchvision-mismatch"],
+        ),
+        (
+            linux(RTX_4090),
+            ["nvidia-cudnn-cu12 9.1", "nvidia-cudnn-cu13 9.2"],
+            CU128,
+            ["cudnn-collision"],
+        ),
+        (
+            linux(RTX_4090, driver_fault="lib-rm-version-mismatch"),
+            [],
+            CU128,
+            ["driver-library-mismatch"],
+        ),
+    ],
+)
+def test_each_check(diagnose, machine, packages, build, expected):
+    assert [finding.cause for finding in diagnose(machine, packages, build).findings] == expected
+
+
+def test_a_library_that_loaded_from_elsewhere_is_named(diagnose, tmp_path):
+    for folder in ("site/nvidia/cudnn/lib", "cuda/lib64"):
+        write_atomically(tmp_path / folder / "libcudnn.so.9", "")
+    foreign = str(tmp_path / "cuda/lib64/libcudnn.so.9")
+    (finding,) = diagnose(linux(RTX_4090), [], libraries=(foreign,)).findings
+    assert (finding.cause, finding.evidence) == ("library-shadowed", foreign)
+
+
+def test_an_nvcc_of_another_major_is_found(diagnose, tmp_path):
+    (tmp_path / "nvcc").write_text("#!/bin/sh\necho release 11.2")
+    (tmp_path / "nvcc").chmod(0o755)
+    found = diagnose(linux(RTX_4090), [], CU128 | {"compiler_path": str(tmp_path)}).findings
+    assert [finding.cause for finding in found] == ["nvcc-torch-mismatch"]
+
+
+def test_a_gtx_1060_is_prescribed_a_build_that_can_run_on_it(diagnose, catalog, home):
+    diagnosis = diagnose(linux(GTX_1060), ["torch 2.8.0", "torchvision 0.23.0"])
+    repair = Repair(diagnosis, linux(GTX_1060), Workspace(home, catalog))
+    assert repair.changes[:2] == [
+        "torch 2.8.0 → torch==2.14.1+cu126",
+        "torchvision 0.23.0 → torchvision==0.29.1+cu126",
+    ]
+    assert [step.id for step in repair.steps] == [
+        "resolve:repair",
+        "download:repair",
+        "record",
+        "repair",
+        "verify:torch",
+    ]
+
+
+def test_the_window_explains_a_dropped_file(student, tmp_path):
+    (tmp_path / "log").write_text(
+        "fine\n" * 9000 + "CUDA out of memory\n" + "more\n" * 9000, "utf-16"
+    )
+    person = student(linux())
+    person.click(person.page.explain)
+    dialog = person.window.findChild(ExplainDialog)
+    dialog.log.load(tmp_path / "log")
+    person.click(dialog.explain)
+    person.wait(lambda: "smaller batch" in person.text)
+
+
+def test_hidden_cards_are_the_first_finding(cli, driver):
+    assert causes(cli("doctor", "--json", "--python", sys.executable, CUDA_VISIBLE_DEVICES="")) == [
+        "cuda-visible-devices"
+    ]
+    assert causes(cli("doctor", "--json", "--python", sys.executable)) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"C:\Users\张 三\AppData",
+        "/home/alice/x",
+        "http://alice:p@ss@proxy.test:8080",
+        "HTTPS_PROXY=alice:hunter2@proxy.test:80",
+        "HF_TOKEN=hunter2",
+        "https://me:hunter2/x@proxy.test",
+        "password   =   hunter2",
+        '"password": "my hunter2"',
+        "twine upload --password hunter2",
+        "?sig=hunter2&x=1",
+        "Authorization: Bearer hunter2hunter2",
+        "hf_hunter2hunter2hunter2",
+        "https://channel.test/t/hunter2-123/x",
+        "(base) alice@lab-7:~$",
+        "/data/alice/envs on lab-7",
+    ],
+)
+def test_nothing_personal_survives(text, monkeypatch):
+    monkeypatch.setattr(redaction.getpass, "getuser", lambda: "alice")
+    monkeypatch.setattr(redaction.socket, "gethostname", lambda: "lab-7.campus.test")
+    assert not re.search("张|三|alice|hunter2|p@ss|lab-7", redaction.redact({"a": [text]})["a"][0])
+
+
+def test_a_report_is_markdown_or_json_without_secrets(cli, driver, tmp_path):
+    secrets = {
+        "HTTPS_PROXY": "http://me:hunter2@proxy.test",
+        "TI_TOKEN": "hunter2",
+        "CUDA_NOTE": "```# x",
+    }
+    for name in ("report.md", "report.json"):
+        assert (
+            cli("report", "--python", sys.executable, "-o", tmp_path / name, **secrets).status == 0
+        )
+        assert "hunter2" not in (tmp_path / name).read_text()
+    assert "````text\nCUDA_NOTE=```# x" in (tmp_path / "report.md").read_text()
+    assert json.loads((tmp_path / "report.json").read_text())["device_query"].endswith("PASS")

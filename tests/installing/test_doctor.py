@@ -1,0 +1,49 @@
+import pytest
+
+from gpu_wizard.base import files
+from gpu_wizard.ui.consent import ConsentDialog
+from tests.broken import Venv, assert_cured
+from tests.machines import linux
+
+
+@pytest.fixture
+def taichi(tmp_path, tmp_path_factory):
+    made = Venv(
+        tmp_path / "course",
+        tmp_path_factory.getbasetemp() / "uv",
+        "--link-mode=copy",
+        "taichi==1.7.4",
+    )
+    yield made
+    files.remove(tmp_path / "course")
+
+
+def test_a_damaged_install_is_mended_and_can_be_put_back(cli, no_gpu, taichi):
+    assert "All is well" in cli("doctor", "--python", taichi.python, *no_gpu).out
+    (taichi.site / "taichi/lang/impl.py").unlink()
+    before = taichi.files()
+    assert cli("doctor", "--fix", "--python", taichi.python, *no_gpu).status == 2  # no consent
+    assert_cured(cli, taichi, "broken-framework", *no_gpu)
+    restore = ("doctor", "--restore", "--python", taichi.python, *no_gpu)
+    assert cli(*restore).status == 2 and taichi.files() != before  # no consent
+    assert cli(*restore, "--yes").status == 0
+    assert taichi.files() == before
+
+
+def test_a_stray_variable_is_mended(cli, no_gpu, taichi):
+    assert_cured(cli, taichi, "stray-variable", *no_gpu, TI_ARCH="opengl")
+
+
+def test_the_window_fixes_through_the_same_pages_and_restores(student, taichi):
+    (taichi.site / "taichi/lang/impl.py").unlink()
+    person = student(linux())
+    person.check_python(taichi.python)
+    person.wait(lambda: "does not compute" in person.text and person.idle)
+    person.click(person.page.fix)
+    dialog = person.window.findChild(ConsentDialog)
+    assert "taichi==1.7.4 is installed again" in dialog.commands.toPlainText()
+    person.click(dialog.agree)
+    person.wait(lambda: "It works" in person.text and person.idle)
+    assert person.window.visitedIds() == [0, 2, 3, 4]
+    person.click(person.page.restore)
+    person.wait(lambda: "does not compute" in person.text and person.idle)

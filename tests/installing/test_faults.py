@@ -1,0 +1,83 @@
+"""A short run of the fault harness, and the faults whose mending it cannot see."""
+
+import re
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+
+from gpu_wizard.base import files
+from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.environments import audit, fetch
+from gpu_wizard.model.environment import RECEIPT, environments
+from gpu_wizard.model.lock import Artifact
+from tests import faults
+from tools.translations import ROOT
+
+
+def test_every_kind_of_fault_ends_verified(namespaces):
+    argv = [sys.executable, "-m", "tests.faults", "--kills", "3", "--others", "1"]
+    done = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert [line.partition(":")[0] for line in done.stdout.splitlines()] == list(faults.FAULTS)
+
+
+def test_damage_is_named_and_mended_and_the_students_file_outlives_it(cli, no_gpu, stocked, home):
+    assert cli("install", "taichi", "--yes", *no_gpu).status == 0
+    prefix = home.envs / "taichi"
+    (prefix / "homework.py").write_text("mine")
+    home.journal.write_text("{")
+    assert "is damaged" in cli("retry").err
+
+    (prefix / RECEIPT).write_bytes(bytes(100))
+    library = next(prefix.rglob("taichi_python*.so"))
+    with library.open("r+b") as file:  # and so also the cache's copy, which it is a link to
+        file.write(bytes(4096))
+    verdict = cli("install", "taichi", "--yes", "--json", *no_gpu).json["steps"][-1]["problem"]
+    assert verdict["cause"] == "environment-damaged"
+    assert f"changed: 1, such as {library}" in verdict["message"]
+
+    (prefix / RECEIPT).unlink()
+    mended = cli("retry", "verify:taichi", "--json")
+    assert (mended.status, mended.json["downloaded_bytes"]) == (0, 0)
+    assert cli("uninstall", "--yes", "--json").json["kept"] == [str(prefix / "homework.py")]
+
+
+def test_a_healthy_environment_is_never_called_damaged(cli, no_gpu, stocked, home):
+    assert cli("install", "taichi", "--yes", *no_gpu).status == 0
+    (environment,) = environments(home)
+    site, pip = environment.site_packages, [environment.python, "-m", "pip", "install", "-q"]
+    subprocess.run([*pip, "wheel==0.45.1", "rich==13.9.4"], check=True)
+    record = next(site.glob("taichi-*/RECORD"))  # stale, as some makers ship it
+    record.write_text(re.sub(r"(taichi/__init__.py,sha256=).{4}", r"\1AAAA", record.read_text()))
+    (site / "numpy/py.typed").unlink()
+    (site / "numpy/py.typed").write_text("edited")
+    assert list(audit.damaged(environment, threading.Event())) == []
+
+    assert cli("retry", "create:taichi").status == 0
+    assert len(list(site.glob("wheel-*.dist-info"))) == 1
+
+
+def test_a_file_that_only_has_the_markers_name_makes_no_home(cli, no_gpu, home):
+    theirs = home.cache / "data.npy"
+    write_atomically(theirs, "mine")
+    home.marker.write_text('{"format": 1, "steps": []}')
+    assert cli("install", "taichi", "--yes", *no_gpu).status == 2
+    assert (cli("uninstall", "--yes").status, cli("clean").status) == (0, 0)
+    assert theirs.exists() and home.marker.exists()
+
+
+def test_room_for_a_copy_is_asked_where_links_fail(home, monkeypatch):
+    wheel = Artifact(
+        kind="wheel", package="a", version="1", file_name="a", url="", size_bytes=10**8
+    )
+    monkeypatch.setattr(files, "free_bytes", lambda _path: 4 * 10**8)
+    with home.locked():
+        fetch.check_room_for([wheel], home)
+        monkeypatch.setattr(Path, "hardlink_to", Mock(side_effect=PermissionError))
+        with pytest.raises(WizardError, match="500 MB"):
+            fetch.check_room_for([wheel], home)

@@ -1,0 +1,151 @@
+import sys
+import threading
+import tracemalloc
+
+import pytest
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QPlainTextEdit
+
+from gpu_wizard.engine.events import Output
+from gpu_wizard.hardware import detect
+from gpu_wizard.model import settings
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.machine import Gpu
+from gpu_wizard.ui import plots, preflight
+from gpu_wizard.ui.step_row import LOG_LINES
+from tests import machines
+from tests.standins.steps import Rehearsal
+
+
+def test_a_wrong_python_gets_a_message(student):
+    person = student(machines.linux())
+    person.check_python(sys.executable)
+    person.wait(lambda: person.window.findChild(QMessageBox))
+    assert "has none of PyTorch" in person.window.findChild(QMessageBox).text()
+
+
+def test_versions_that_cannot_work_are_disabled_and_say_why(student):
+    person = student(machines.linux(machines.GTX_1060))
+    person.next()
+    assert "PyTorch 2.14.1" in person.text
+    person.click(person.page.advanced)
+    box = person.page.dialog.versions["PyTorch"]
+    newest = box.model().item(1)
+    assert not newest.isEnabled()
+    assert "no code for the GeForce GTX 1060" in newest.text()
+    box.setCurrentText("2.1.2")
+    assert "PyTorch 2.1.2" in person.text
+
+
+def test_the_language_switch_keeps_page_and_choice(student):
+    person = student(machines.linux())
+    person.next()
+    person.pick("taichi")
+    person.click(person.window.switch)
+    assert "你想使用什么" in person.text
+    assert person.window.choose.cards["taichi"].box.isChecked()
+    assert settings.language() == "zh_CN"
+
+
+def test_a_folder_is_remembered_only_if_it_can_be_used(student, tmp_path):
+    person = student(machines.linux())
+    person.next()
+    (tmp_path / "conda/envs").mkdir(parents=True)
+    person.page.set_home(Home(tmp_path / "conda"))
+    assert not person.page.isComplete()
+    person.page.set_home(Home(tmp_path / "fine"))
+    assert person.page.isComplete()
+    assert settings.home() == Home(tmp_path / "fine")
+
+
+def test_a_cards_name_is_never_markup(student):
+    person = student(machines.linux(Gpu("<b>RTX</b>", cc="8.9")))
+    assert person.page.heading.textFormat().name == "PlainText"
+    assert "<b>RTX</b>" in person.page.heading.text()
+
+
+def test_detection_runs_outside_the_windows_thread(student, monkeypatch):
+    threads = []
+    monkeypatch.setattr(
+        detect, "describe", lambda: threads.append(threading.current_thread()) or machines.linux()
+    )
+    student()
+    assert threads and threading.main_thread() not in threads
+
+
+@pytest.fixture
+def installing(student, monkeypatch):
+    """A student on the Install page, whose last step never ends."""
+    Rehearsal(held={"configure:torch"}).take_over(monkeypatch)
+    person = student(machines.linux())
+    person.next()
+    person.next()
+    person.wait(lambda: person.session.run.records["configure:torch"].state == "running")
+    return person
+
+
+def growth_bytes(work):
+    """What a second round of the work keeps, beyond what the first one did."""
+    tracemalloc.start()
+    try:
+        work()
+        before = tracemalloc.get_traced_memory()[0]
+        work()
+        return tracemalloc.get_traced_memory()[0] - before
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_long_log_takes_no_more_memory(installing):
+    row = installing.page.rows["configure:torch"]
+    installing.click(row.details)
+
+    def talk():
+        for number in range(2 * LOG_LINES):
+            installing.session.worker.emitted.emit(Output(row.step.id, f"{number:>200}"))
+
+    assert growth_bytes(talk) < 50_000  # keeping every line would take 200,000
+    document = row.findChild(QPlainTextEdit).document()
+    assert (document.blockCount(), document.availableUndoSteps()) == (LOG_LINES, 0)
+
+
+def test_a_long_plot_takes_no_more_memory(qtbot, monkeypatch):
+    monkeypatch.setattr(plots, "_POINTS", 20)
+    plot = plots.LivePlot("Speed", "MB/s", 60)
+    qtbot.addWidget(plot)
+    for reading in range(60):
+        plot.add([reading])
+    (curve,) = plot.findChild(plots.pyqtgraph.GraphicsLayoutWidget).ci.getItem(0, 1).addedItems
+    assert list(curve.getData()[1]) == [value for _at, value in plot.history[0]] == [*range(40, 60)]
+
+
+def test_saving_a_report_says_where_it_went_or_why_not(installing, monkeypatch, tmp_path):
+    for path in (tmp_path / "absent/report.md", tmp_path / "report.md"):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_all, path=path: (path, ""))
+        installing.page.ask_where_to_report()
+    refused, saved = (box.text() for box in installing.window.findChildren(QMessageBox))
+    assert "Cannot use" in refused and str(path) in saved and path.exists()
+
+
+def test_the_first_pages_doors_wait_for_the_worker(student):
+    person, over = student(machines.linux()), threading.Event()
+    person.session.in_background(over.wait, lambda: None)
+    was_open = person.page.check_python.isEnabled()
+    over.set()
+    person.wait(lambda: person.idle)
+    assert (was_open, person.page.check_python.isEnabled()) == (False, True)
+
+
+def test_a_missing_library_gets_the_command_that_installs_it(monkeypatch):
+    def refuse(_path):
+        raise OSError("libxcb-cursor.so.0: cannot open shared object file: No such file")
+
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    monkeypatch.setattr(preflight.ctypes, "CDLL", refuse)
+    monkeypatch.setattr(preflight.shutil, "which", lambda tool: tool == "apt-get")
+    assert "libxcb-cursor.so.0" in preflight.why_no_window()
+    assert "sudo apt-get install" in preflight.why_no_window()
+
+
+def test_a_dead_display_is_a_message_and_no_abort(cli):
+    answer = cli(DISPLAY=":4242", QT_QPA_PLATFORM="")
+    assert (answer.status > 0, "does not answer" in answer.err) == (True, True)

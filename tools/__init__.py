@@ -1,0 +1,1 @@
+"""The maintainers' tools. Each runs from the checkout: python -m tools.NAME"""

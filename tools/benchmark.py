@@ -1,0 +1,176 @@
+"""Runs GPU Wizard beside its peers, and prints the ratios of docs/measurements.md.
+
+xvfb-run python -m tools.benchmark [--rounds N] [install] [slow_install] [choose] [window]
+
+It needs Linux, micromamba, lspci and 20 GB of disk. Each round downloads CUDA PyTorch five times.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+from uv import find_uv_bin
+
+from gpu_wizard.model.environment import environments
+from gpu_wizard.model.home import Home
+from tests import machines
+from tests.manual.slow_line import SlowLine
+
+WIZARD = [sys.executable, "-m", "gpu_wizard"]
+SLOW_BYTES_PER_S = 40e6
+OFFLINE = ["unshare", "--map-current-user", "--net"]
+DETECT_AND_CHOOSE = """
+from torchruntime.device_db import get_gpus
+from torchruntime.platform_detection import get_torch_platform
+print(get_torch_platform(get_gpus()))
+"""
+
+
+class Bench:
+    def __init__(self, scratch):
+        self.scratch, self.work = scratch, scratch / "work"
+        self.home, self.machine = Home(self.work / "home"), scratch / "machine.json"
+        self.machine.write_bytes(msgspec.json.encode(machines.linux(machines.RTX_4090)))
+        self.peer_python, self.variables = self.work / "peer/bin/python", {}
+
+    def timed(self, *argv, check=True):
+        """With none of this computer's own settings, wheels or caches for pip, uv or conda."""
+        theirs = ("PIP_", "UV_", "CONDA_", "MAMBA_", "XDG_", "PYTHONDONTWRITEBYTECODE")
+        variables = {name: x for name, x in os.environ.items() if not name.startswith(theirs)}
+        variables |= {"HOME": str(self.work), "PIP_CONFIG_FILE": os.devnull} | self.variables
+        self.work.mkdir(exist_ok=True)
+        started = time.perf_counter()
+        done = subprocess.run(argv, env=variables, capture_output=True, text=True)
+        assert not (check and done.returncode), done.stderr
+        return time.perf_counter() - started, done.stdout
+
+    def forget(self):
+        shutil.rmtree(self.work, ignore_errors=True)
+        os.sync()  # so that nobody pays for the writes of the one before
+
+    def ours(self):
+        """Seconds less those of verifying, which fails where there is no card; and the bytes."""
+        options = ("--yes", "--json", "--machine", self.machine, "--home", self.home.root)
+        seconds, out = self.timed(*WIZARD, "install", "torch", *options, check=False)
+        answer = json.loads(out)
+        verifying = [step for step in answer["steps"] if step["id"].startswith("verify:")]
+        assert all(x["state"] == "done" for x in answer["steps"] if x not in verifying), out
+        return seconds - sum(step["seconds"] for step in verifying), answer["downloaded_bytes"]
+
+    def cold(self):
+        """Also notes what was installed, for the peers to take the same."""
+        self.forget()
+        seconds, self.cold_bytes = self.ours()
+        lock = environments(self.home)[0].lock()
+        self.python_spec = f"python={lock.recipe.python}"
+        self.wheels = [f"{each.package}=={each.version}" for each in lock.of_kind("wheel")]
+        return seconds
+
+    def micromamba(self):
+        self.forget()
+        places = ("--root-prefix", self.work / "mamba", "--prefix", self.peer_python.parents[1])
+        create = ("micromamba", "create", "--yes", *places, "--channel", "conda-forge")
+        return self.timed(*create, self.python_spec, "pip")[0]
+
+    def micromamba_and_uv(self):
+        uv = (find_uv_bin(), "pip", "install", "--system-certs", "--python", self.peer_python)
+        return self.micromamba() + self.timed(*uv, *self.wheels)[0]
+
+    def pip(self):
+        self.micromamba()  # not timed: pip's user is taken to have a Python
+        pip = (self.peer_python, "-m", "pip", "install", "--no-cache-dir")
+        return self.timed(*pip, *self.wheels)[0]
+
+
+def install(bench, rounds):
+    seconds = defaultdict(list)
+    for _round in range(rounds):
+        seconds["ours"].append(bench.cold())
+        repeated = repeat(bench)
+        seconds["micromamba and uv"].append(bench.micromamba_and_uv())
+        seconds["pip"].append(bench.pip())
+    print(f"cold install of {bench.cold_bytes / 1e9:.1f} GB:")
+    compare(seconds)
+    print(repeated)
+
+
+def slow_install(bench, rounds):
+    """Where the network is the limit, as it is for students, and not the processor."""
+    seconds, line = defaultdict(list), SlowLine(SLOW_BYTES_PER_S)
+    bench.variables = dict.fromkeys(("https_proxy", "HTTPS_PROXY"), line.url)
+    for _round in range(rounds):
+        seconds["ours"].append(bench.cold())
+        seconds["micromamba and uv"].append(bench.micromamba_and_uv())
+    line.shutdown()
+    print(f"the same at {SLOW_BYTES_PER_S / 1e6:.0f} MB/s:")
+    compare(seconds)
+
+
+def repeat(bench):
+    os.sync()
+    again_s, again_bytes = bench.ours()
+    before = disk_bytes(bench.home.root)
+    first = (bench.home.envs / "torch").rename(bench.home.root / "first")
+    bench.ours()
+    added = (disk_bytes(bench.home.root) - before) / disk_bytes(first)
+    return (
+        f"the same again: {again_bytes} bytes, {again_s:.2f} s before verify\n"
+        f"a second environment adds {added:.1%} of the first one's size"
+    )
+
+
+def disk_bytes(folder):
+    return int(subprocess.check_output(["du", "-s", "-B1", folder]).split()[0])
+
+
+def choose(bench, _rounds):
+    peers = bench.scratch / "peers"
+    subprocess.run([sys.executable, "-m", "venv", peers], check=True)
+    bench.timed(peers / "bin/pip", "install", "torchruntime", "env-doctor")
+    commands = {
+        "ours": [*WIZARD, "choose", "torch"],
+        "torchruntime": [peers / "bin/python", "-c", DETECT_AND_CHOOSE],
+        "env-doctor check": [peers / "bin/env-doctor", "check"],
+    }
+    seconds = {name: [] for name in commands}
+    for _round in range(21):
+        for name, argv in commands.items():
+            taken, out = bench.timed(*OFFLINE, *argv, check=name != "env-doctor check")
+            assert out, f"{name} gave no answer"
+            seconds[name].append(taken)
+    print("choose, with detection:")
+    compare(seconds)
+
+
+def window(bench, _rounds):
+    bench.forget()
+    module = "tools.window_benchmark"
+    subprocess.run([sys.executable, "-m", module, "torch", bench.machine], check=True)
+
+
+def compare(seconds):
+    ours = statistics.median(seconds["ours"])
+    for name, runs in seconds.items():
+        median, spread = statistics.median(runs), f"{min(runs):.2f} to {max(runs):.2f}"
+        print(f"  {name}: {median:.2f} s ({spread}); ours takes {ours / median:.2f} of that")
+
+
+if __name__ == "__main__":
+    parts = {each.__name__: each for each in (install, slow_install, choose, window)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        for part in arguments.parts or parts:
+            parts[part](Bench(Path(folder)), arguments.rounds)
+            sys.stdout.flush()
