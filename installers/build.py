@@ -81,7 +81,7 @@ def make_python(prefix: Path, console: bool) -> Path:
 
 def freeze(python: Path, work: Path, console: bool) -> Path:
     """The folder lands in dist/, where `pyinstaller build.spec` puts it too."""
-    variables = {"GPU_WIZARD_CONSOLE_ONLY": "1" * console}
+    variables = {"GPU_WIZARD_CONSOLE_ONLY": "1" if console else ""}
     if sys.platform == "linux":  # so that PyInstaller collects conda-forge's libraries, not ours
         variables["LD_LIBRARY_PATH"] = str(python.parent.parent / "lib")
     if sys.platform == "win32":

@@ -49,7 +49,8 @@ def generate(folder: Path, window: bool) -> Generated:
     if sys.platform == "linux":
         (folder / "fonts.conf").write_text(_FONT_CONFIGURATION)
         datas.append((str(folder / "fonts.conf"), "."))
-        datas += [(str(CHINESE_FONT), "gpu_wizard/resources/fonts")] * CHINESE_FONT.exists()
+        if CHINESE_FONT.exists():
+            datas.append((str(CHINESE_FONT), "gpu_wizard/resources/fonts"))
         return Generated(None, datas)
     return Generated(
         draw_icon(folder / ("icon.ico" if sys.platform == "win32" else "icon.icns")), datas

@@ -51,6 +51,8 @@ def test_every_released_flag_is_still_there(command):
     ],
 )
 def test_every_released_json_key_is_still_there(cli, driver, name, arguments):
+    if name == "report":
+        driver(free_bytes=2**20)  # too full for the speed tests, which take seconds
     answer = cli(*arguments, "--json", stdin=b"CUDA out of memory")
     assert missing_keys(name, answer.json) == []
 

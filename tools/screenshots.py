@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from gpu_wizard.base import i18n
@@ -52,12 +53,14 @@ def tour(person, shoot, home):
     person.session.machine = machines.linux()
     person.pick("torch", "taichi")
     with closing(Server(always=404)) as empty:
-        person.session.workspace.network = Network().with_origins([f"conda-forge={empty.url}"])
+        person.session.workspace = replace(
+            person.session.workspace, network=Network().with_origins([f"conda-forge={empty.url}"])
+        )
         person.next()
         person.settle_on(window.download)
     shoot("3-download-failed")
     window.back()
-    person.session.workspace.network = Network()
+    person.session.workspace = replace(person.session.workspace, network=Network())
     obstacle = home.envs / "taichi/thesis.txt"
     obstacle.parent.mkdir(parents=True)
     obstacle.touch()

@@ -149,6 +149,7 @@ def test_the_window_explains_a_dropped_file(student, tmp_path):
 
 
 def test_hidden_cards_are_the_first_finding(cli, driver):
+    driver(free_bytes=2**20)  # too full for the speed tests, which take seconds
     assert causes(cli("doctor", "--json", "--python", sys.executable, CUDA_VISIBLE_DEVICES="")) == [
         "cuda-visible-devices"
     ]
@@ -182,6 +183,7 @@ def test_nothing_personal_survives(text, monkeypatch):
 
 
 def test_a_report_is_markdown_or_json_without_secrets(cli, driver, tmp_path):
+    driver(free_bytes=2**20)  # too full for the speed tests, which take seconds
     secrets = {
         "HTTPS_PROXY": "http://me:hunter2@proxy.test",
         "TI_TOKEN": "hunter2",

@@ -23,6 +23,7 @@ def test_our_attribute_numbers_are_the_drivers():
 
 
 def test_device_query_prints_the_drivers_values(driver, cli):
+    driver(free_bytes=2**20)  # too full for the speed tests, which take seconds
     answer = cli("verify")
     lines = [" ".join(line.split()) for line in answer.out.splitlines()]
     assert answer.status == 0
@@ -62,6 +63,7 @@ def test_a_card_too_full_to_measure_still_passes(driver):
 
 
 def test_every_card_is_tested(driver):
+    driver(free_bytes=2**20)  # too full for the speed tests, which take seconds
     driver(gpus=2)
     check = check_gpu()
     assert [bool(gpu.kernel_seconds) for gpu in check.gpus] == [True, True]

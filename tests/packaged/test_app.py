@@ -45,6 +45,10 @@ def test_a_real_install_passes_with_no_python_on_the_path(home):
     assert [step for step in answer["steps"] if step["state"] != "done"] == []
 
 
+def test_a_script_gets_the_edits_sources():
+    assert "def record_entries(" in packaged("script", "taichi")["script"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="a windowed .exe has no stream to report on")
 def test_the_window_paints():
     assert first_paint_s([FOLDER / "gpu-wizard-window"]) > 0
