@@ -32,6 +32,14 @@ def test_a_chinese_windows_file_reads_right(text, encoding):
     assert decoded(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(
+    "text",
+    ['{"name": "Beë Râdô-Teçmâré"}', 'name = "Çà été déjà"', "100%|██████████| 5/5 [00:01]\n" * 99],
+)
+def test_utf_8_is_not_mistaken_for_chinese(text):
+    assert decoded(text.encode()) == text
+
+
 def test_what_is_not_text_is_named():
     with pytest.raises(BadInput, match="Save it as UTF-8"):
         decoded(bytes(range(256)) * 4)

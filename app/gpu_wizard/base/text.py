@@ -42,7 +42,8 @@ def decode_user_input(data: bytes, name: str) -> str:
         message = _("{name} is larger than the limit of {limit} MiB.")
         raise BadInput(message.format(name=name, limit=MAX_FILE_BYTES // 2**20))
     # No guess at the language: these files are mostly English, which would favour cp1252.
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, language_threshold=2).best()
+    found = from_bytes(data, cp_isolation=_ENCODINGS, language_threshold=2)
+    decoded = next((match for match in found if match.encoding == "utf_8"), found.best())
     if decoded is None:
         message = _("{name} is not text in an encoding that the wizard knows.")
         raise BadInput(message.format(name=name), _("Save it as UTF-8."))

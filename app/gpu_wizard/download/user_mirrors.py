@@ -37,7 +37,7 @@ def _read(paths: Iterable[Path], parse: Callable[[str], Iterable[object]]) -> li
 
 
 def _from_pip(text: str) -> Iterator[object]:
-    settings = configparser.RawConfigParser(strict=False)
+    settings = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#", ";"))
     settings.read_string(text)
     for section in settings.values():
         yield section.get("index-url") or section.get("index_url")
