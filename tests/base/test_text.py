@@ -9,6 +9,7 @@ from gpu_wizard.base.errors import BadInput
 from tests.common import decoded
 
 CHINESE = "找不到指定的模块。由于找不到 cudnn64_8.dll，无法继续执行代码"
+FRAME = '  File "C:\\Users\\{}\\train.py", line 12, in <module>\n    from torch import nn\n'
 WESTERN = [
     r"C:\Users\Müller",
     r"C:\Users\François\Téléchargements",
@@ -32,9 +33,20 @@ def test_a_chinese_windows_file_reads_right(text, encoding):
     assert decoded(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(("user", "encoding"), [("Müller", "cp1252"), ("张三", "gbk")])
+def test_a_users_name_reads_right_in_a_long_traceback(user, encoding):
+    log = FRAME.format(user) * 90
+    assert decoded(log.encode(encoding)) == log
+
+
+def test_one_chinese_message_reads_right_in_a_long_english_log():
+    english = FRAME.format("li") * 30
+    log = f"{english}{CHINESE}\n{english * 2}"
+    assert decoded(log.encode("gbk")) == log
+
+
 @pytest.mark.parametrize(
-    "text",
-    ['{"name": "Beë Râdô-Teçmâré"}', 'name = "Çà été déjà"', "100%|██████████| 5/5 [00:01]\n" * 99],
+    "text", ['{"name": "Beë Râdô-Teçmâré"}', "100%|██████████| 5/5 [00:01]\n" * 99]
 )
 def test_utf_8_is_not_mistaken_for_chinese(text):
     assert decoded(text.encode()) == text

@@ -41,10 +41,9 @@ def decode_user_input(data: bytes, name: str) -> str:
     if len(data) > MAX_FILE_BYTES:
         message = _("{name} is larger than the limit of {limit} MiB.")
         raise BadInput(message.format(name=name, limit=MAX_FILE_BYTES // 2**20))
-    # No guess at the language: these files are mostly English, which would favour cp1252.
-    found = from_bytes(data, cp_isolation=_ENCODINGS, language_threshold=2)
-    decoded = next((match for match in found if match.encoding == "utf_8"), found.best())
-    if decoded is None:
+    # Mostly English files would pass for cp1252 with smaller samples or a lower threshold.
+    found = from_bytes(data, cp_isolation=_ENCODINGS, chunk_size=2**14, language_threshold=0.7)
+    if (decoded := found.best()) is None:
         message = _("{name} is not text in an encoding that the wizard knows.")
         raise BadInput(message.format(name=name), _("Save it as UTF-8."))
     text = str(decoded).replace("\r\n", "\n").replace("\r", "\n")
