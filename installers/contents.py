@@ -78,6 +78,7 @@ def needs_qt(module: str) -> bool:
 def excluded_modules(window: bool) -> list[str]:
     unused = ["tkinter", "PIL", "pytest", "setuptools", "mypy", "hypothesis", "readline", "sqlite3"]
     unused += ["PySide6.QtNetwork", "PySide6.QtTest", "pyqtgraph.opengl", "numpy.f2py"]
+    unused += ["pygments", "markdown_it"]  # for parts of rich that we leave alone
     return unused if window else [*unused, "PySide6", "shiboken6", "pyqtgraph", "numpy"]
 
 

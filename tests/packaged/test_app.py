@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -43,6 +44,16 @@ def test_a_real_install_passes_with_no_python_on_the_path(home):
         PATH=os.defpath if sys.platform != "linux" else "",
     )
     assert [step for step in answer["steps"] if step["state"] != "done"] == []
+
+
+@on_linux
+def test_progress_shows_in_a_terminal(home):
+    """The build leaves out the libraries of rich's other parts, and rich imports late."""
+    command = [PROGRAM, "--lang", "zh_CN", "install", "taichi", "--yes", "--home", home.root]
+    in_terminal = ["script", "-qec", shlex.join(map(str, command)), os.devnull]
+    shown = subprocess.run(in_terminal, capture_output=True, env=os.environ | {"TERM": "xterm"})
+    assert re.search("\x1b\\[2K… [\u4e00-\u9fff]", shown.stdout.decode())
+    assert shown.returncode == 0
 
 
 def test_a_script_gets_the_edits_sources():

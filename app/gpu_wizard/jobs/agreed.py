@@ -62,9 +62,8 @@ def recovered(journal: Journal, catalog: Catalog, home: Home) -> Choice:
             continue
         for build in offered[chosen.framework]:
             narrowed = offered | {chosen.framework: (build,)}
-            if (then := _choose(journal, catalog, narrowed))[
-                chosen.environment
-            ].recipe == lock.recipe:
+            then = _choose(journal, catalog, narrowed)
+            if then[chosen.environment].recipe == lock.recipe:
                 today, offered = then, narrowed
                 break
     return today
