@@ -3,7 +3,7 @@
 
 python3 installers/run.py [ARGUMENTS]          the wizard, or any of its commands
 python3 installers/run.py test [ARGUMENTS]     the tests, three at a time unless there are arguments
-python3 installers/run.py test --quick         only those that install nothing
+python3 installers/run.py test --quick         without the real installs and those marked slow
 python3 installers/run.py package              this system's packages, into dist/
 """
 
@@ -43,7 +43,7 @@ def main(arguments: "list[str]") -> int:
         screen = ["xvfb-run", "--auto-servernum"] if shutil.which("xvfb-run") else []
         options = arguments[1:]
         if options in ([], ["--quick"]):
-            left_out = ["--ignore=tests/installing"] if options else []
+            left_out = ["--ignore=tests/installing", "-m", "not slow"] if options else []
             options = ["--numprocesses=3", "--dist=loadgroup", *left_out]
         return subprocess.call([*screen, PYTHON, "-m", "pytest", *options], cwd=ROOT)
     if arguments[:1] == ["package"]:

@@ -363,6 +363,7 @@ def tool_output(data):
         assert versions.numbers(release)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Generating overly large repr")  # it would hide the failure
 @pytest.mark.parametrize("name", PARSERS)
 def test_a_parser_gives_a_usable_result_or_names_the_cause(name):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -43,6 +44,7 @@ def pair(text):
     return tuple(int(part) for part in text.removesuffix("+PTX").split(".")[:2])
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(one_card_machines, frameworks)
 def test_the_build_has_code_for_the_card_and_fits_the_driver(machine, name):
@@ -67,6 +69,7 @@ def test_the_build_has_code_for_the_card_and_fits_the_driver(machine, name):
         assert "nvidia-cudnn-cu12<=9.10.2.21" in choice[name].recipe.pins
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(one_card_machines, frameworks, drivers, drivers)
 def test_a_newer_driver_that_is_kept_never_gives_an_older_release(machine, name, one, other):
@@ -78,6 +81,7 @@ def test_a_newer_driver_that_is_kept_never_gives_an_older_release(machine, name,
     assert releases == sorted(releases)
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(
     st.builds(

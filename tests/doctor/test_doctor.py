@@ -148,6 +148,7 @@ def test_the_window_explains_a_dropped_file(student, tmp_path):
     person.wait(lambda: "smaller batch" in person.text)
 
 
+@pytest.mark.slow
 def test_hidden_cards_are_the_first_finding(cli, driver):
     driver(free_bytes=2**20)  # too full for the speed tests, which take seconds
     assert causes(cli("doctor", "--json", "--python", sys.executable, CUDA_VISIBLE_DEVICES="")) == [
@@ -182,6 +183,7 @@ def test_nothing_personal_survives(text, monkeypatch):
     assert not re.search("张|三|alice|hunter2|p@ss|lab-7", redaction.redact({"a": [text]})["a"][0])
 
 
+@pytest.mark.slow
 def test_a_report_is_markdown_or_json_without_secrets(cli, driver, tmp_path):
     driver(free_bytes=2**20)  # too full for the speed tests, which take seconds
     secrets = {

@@ -63,6 +63,7 @@ def cause_of(action, *arguments, **options):
     return raised.value.problem.cause
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("faults", [["cut"] * 6, ["stall"], [429], [503, 500], ["cut", 429]])
 def test_an_interruption_costs_no_bytes(serve, fetch, faults):
     assert fetch(serve(FILES, faults)).fetched_bytes == len(CONTENT)
@@ -97,6 +98,7 @@ def test_a_bad_mirror_does_no_harm(serve, fetch, fault):
     assert fetch(serve(FILES), serve(FILES, always=fault)).done
 
 
+@pytest.mark.slow
 def test_a_host_that_slows_to_a_trickle_is_left_in_mid_file(serve, fetch, tmp_path):
     trickling, origin = serve(FILES, bytes_per_s=50e3), serve(FILES, faults=[403])
     assert fetch(origin, trickling).fetched_bytes == len(CONTENT)

@@ -50,6 +50,7 @@ def test_the_form_of_a_log_does_not_matter(case):
     } == dict.fromkeys(forms, expected)
 
 
+@pytest.mark.slow
 def test_an_error_is_found_in_five_megabytes_with_its_line(cli, no_gpu, tmp_path):
     noise = "".join(
         f"epoch {number}: loss 0.{number}, cuda memory fine\n" for number in range(60_000)

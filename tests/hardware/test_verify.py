@@ -40,6 +40,7 @@ def test_device_query_prints_the_drivers_values(driver, cli):
         assert expected in lines
 
 
+@pytest.mark.slow
 def test_speeds_are_measured_against_theory(driver):
     (gpu,) = check_gpu().gpus
     assert (gpu.flops.theoretical, gpu.bandwidth.theoretical) == pytest.approx(
@@ -48,6 +49,7 @@ def test_speeds_are_measured_against_theory(driver):
     assert (gpu.flops.share, gpu.bandwidth.share) == pytest.approx((0.5, 0.5), rel=1e-3)
 
 
+@pytest.mark.slow
 def test_a_slow_card_with_little_memory_and_an_old_driver_passes(driver):
     driver(slower=2000, free_bytes=300 * 2**20, last_attribute=89)
     check = check_gpu()

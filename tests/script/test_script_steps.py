@@ -72,6 +72,7 @@ def test_every_recorded_spec_and_old_recipe_can_be_written(tmp_path):
     assert len(texts) >= 30
 
 
+@pytest.mark.slow
 @on_linux
 @pytest.mark.parametrize("name", PLANS)
 def test_the_largest_plans_are_well_formed(tmp_path, name):

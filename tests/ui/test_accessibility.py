@@ -193,6 +193,7 @@ def views(student, rehearsal, home):
     yield person, window
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("language", "dark"), [("en", False), ("zh_CN", True)])
 def test_every_view_is_named_whole_and_open_to_the_keyboard(
     student, rehearsal, home, driver, language, dark
