@@ -6,6 +6,7 @@
 Each framework has a file prove_NAME.py whose `prove(device, report)` raises unless all is well.
 """
 
+import atexit
 import ctypes
 import importlib.util
 import json
@@ -62,12 +63,22 @@ def loaded_libraries() -> set:
     return found
 
 
+def leave(passed: list) -> None:
+    """Skips the libraries' native shutdown, in which Taichi can spin for ever."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0 if passed else 1)
+
+
 def main(task: str, *arguments: str) -> None:
     if task == "--describe":
         describe(arguments)
         return
+    passed = []
+    atexit.register(leave, passed)  # the first registered runs last, after their own tidying
     try:
         load("prove_" + task)["prove"](*arguments, report)
+        passed.append(task)
         report(passed=True)
     finally:
         report(
