@@ -25,5 +25,5 @@ def prove(_device: str, report: Callable) -> None:
     lines = done.stdout.splitlines()
     report(version=lines[0] if lines else None)
     if done.returncode:
-        sys.exit(done.returncode)
+        sys.exit(f"julia ended with exit status {done.returncode}")
     report(where=lines[-1])

@@ -41,5 +41,5 @@ def prove(_device: str, report: Callable) -> None:
             [str(Path(folder, "check.exe"))], stdout=subprocess.PIPE, encoding="utf-8"
         )
     if done.returncode:
-        sys.exit(done.returncode)
+        sys.exit(f"the test program ended with exit status {done.returncode}")
     report(where=done.stdout.strip())
