@@ -62,6 +62,24 @@ def test_a_healthy_environment_is_never_called_damaged(cli, no_gpu, stocked, hom
     assert len(list(site.glob("wheel-*.dist-info"))) == 1
 
 
+def test_a_list_of_files_that_was_cut_short_does_not_block_the_retry(cli, no_gpu, stocked, home):
+    assert cli("install", "taichi", "--yes", *no_gpu).status == 0
+    (environment,) = environments(home)
+    cut, garbled = (
+        next(environment.site_packages.glob(f"{x}-*/RECORD")) for x in ("numpy", "rich")
+    )
+    whole = cut.read_bytes(), garbled.read_bytes()
+    cut.write_bytes(whole[0][: whole[0].index(b",", 8192)])
+    garbled.write_bytes(whole[1][:100] + b"\xff" + whole[1][101:])
+    theirs = environment.site_packages / "homework-1.dist-info/RECORD"
+    write_atomically(theirs, "not a list")
+
+    answer = cli("retry", "install:taichi")
+    assert answer.status == 0, answer.err
+    assert (cut.read_bytes(), garbled.read_bytes()) == whole
+    assert theirs.exists()
+
+
 def test_a_file_that_only_has_the_markers_name_makes_no_home(cli, no_gpu, home):
     theirs = home.cache / "data.npy"
     write_atomically(theirs, "mine")

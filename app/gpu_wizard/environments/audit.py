@@ -24,6 +24,7 @@ from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.lock import Kind
 
 _CODE = re.compile(r"\.(py[cd]?|dll|exe|dylib|so[.\d]*)$|^python[.\d]*$")
+_RECORD_ROW = re.compile(r'(("[^"\ufffd]+"|[^,"\ufffd]+),[\w=+/-]*,\d*)?')  # path, hash, size
 
 
 class Entry(NamedTuple):
@@ -49,6 +50,14 @@ def replacing_conda(environment: Environment) -> list[str]:
     """The wheels that pip or uv has put in place of a conda package, such as setuptools."""
     from_conda = {_project(entry.path.parent) for entry in _conda_entries(environment)}
     return sorted(from_conda & set(map(_project, _wheel_folders(environment))))
+
+
+def torn_records(environment: Environment, packages: set[str]) -> Iterator[Path]:
+    """A full disk or a kill can cut a RECORD short, and uv then refuses to replace its package."""
+    for record in environment.site_packages.glob("*.dist-info/RECORD"):
+        rows = read_or_empty(record).splitlines()
+        if _project(record.parent) in packages and not all(map(_RECORD_ROW.fullmatch, rows)):
+            yield record
 
 
 def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Entry]:

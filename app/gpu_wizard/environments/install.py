@@ -209,6 +209,8 @@ def _remove_wheels(environment: Environment, context: Context, keep: tuple[str, 
     """An earlier build's wheels must go: cuDNN's for CUDA 12 and 13 share their file names."""
     receipt = environment.receipt()
     stale = [name for name in (receipt.wheels if receipt else ()) if name not in keep]
+    for record in list(audit.torn_records(environment, {*stale, *keep})):
+        files.remove(record.parent)
     if stale and environment.python.exists():
         environment.set_stamp("wheel", "")
         wheels.uninstall(stale, environment.python, context)
