@@ -1,8 +1,11 @@
+import gc
 import sys
 import threading
 import tracemalloc
+import weakref
 
 import pytest
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QPlainTextEdit
 
 from gpu_wizard.engine.events import Output
@@ -149,3 +152,15 @@ def test_a_missing_library_gets_the_command_that_installs_it(monkeypatch):
 def test_a_dead_display_is_a_message_and_no_abort(cli):
     answer = cli(DISPLAY=":4242", QT_QPA_PLATFORM="")
     assert (answer.status > 0, "does not answer" in answer.err) == (True, True)
+
+
+def test_garbage_is_freed_between_events_and_never_inside_a_call(student):
+    person = student(machines.linux())
+    gc.collect()
+    forgotten = QObject()
+    forgotten.itself = forgotten
+    alive = weakref.ref(forgotten)
+    del forgotten
+    _many = [[] for _each in range(100_000)]  # which would set off Python's own collector
+    assert alive() is not None
+    person.wait(lambda: alive() is None)

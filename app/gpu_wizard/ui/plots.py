@@ -3,8 +3,10 @@
 import time
 from collections import deque
 from collections.abc import Sequence
+from functools import cache
 
 import pyqtgraph
+from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
@@ -21,11 +23,18 @@ def series_colour(index: int) -> str:
     return (theme.colours.accent, *_OTHER_COLOURS)[index % (len(_OTHER_COLOURS) + 1)]
 
 
+@cache
+def _collect_garbage_between_events() -> object:
+    """Inside a call to Qt, the collector can free an object whose lock Qt holds, and hang."""
+    return GarbageCollector()
+
+
 class LivePlot(QWidget):
     """The recent history of one quantity, with a curve for each thing that has it."""
 
     def __init__(self, title: str, unit: str, height: int, least_top: float = 1) -> None:
         super().__init__()
+        _collect_garbage_between_events()
         self._unit, self._least_top = unit, least_top
         self._started = time.monotonic()
         self.history: list[deque[tuple[float, float]]] = []
