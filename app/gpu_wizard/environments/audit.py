@@ -55,9 +55,10 @@ def replacing_conda(environment: Environment) -> list[str]:
 def torn_records(environment: Environment, packages: set[str]) -> Iterator[Path]:
     """A full disk or a kill can cut a RECORD short, and uv then refuses to replace its package."""
     for record in environment.site_packages.glob("*.dist-info/RECORD"):
-        rows = read_or_empty(record).splitlines()
-        if _project(record.parent) in packages and not all(map(_RECORD_ROW.fullmatch, rows)):
-            yield record
+        if _project(record.parent) in packages:
+            rows = read_or_empty(record).splitlines()
+            if not all(map(_RECORD_ROW.fullmatch, rows)):
+                yield record
 
 
 def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Entry]:
