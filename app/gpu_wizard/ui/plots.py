@@ -24,7 +24,7 @@ def series_colour(index: int) -> str:
 
 
 @cache
-def _collect_garbage_between_events() -> object:
+def collect_garbage_between_events() -> object:
     """Inside a call to Qt, the collector can free an object whose lock Qt holds, and hang."""
     return GarbageCollector()
 
@@ -34,7 +34,6 @@ class LivePlot(QWidget):
 
     def __init__(self, title: str, unit: str, height: int, least_top: float = 1) -> None:
         super().__init__()
-        _collect_garbage_between_events()
         self._unit, self._least_top = unit, least_top
         self._started = time.monotonic()
         self.history: list[deque[tuple[float, float]]] = []

@@ -75,7 +75,9 @@ class Window(QWizard):
         if len(self.pageIds()) > 1:
             return
         from gpu_wizard.ui.pages import choose, download, install, verify
+        from gpu_wizard.ui.plots import collect_garbage_between_events
 
+        collect_garbage_between_events()
         self.choose = choose.ChoosePage(self.session)
         self.download = download.DownloadPage(self.session)
         self.install = install.InstallPage(self.session)
