@@ -25,8 +25,10 @@ def main() -> int:
         from gpu_wizard.ui.askpass import ask
 
         return ask(sys.argv[2])
+    from gpu_wizard.base import streams
     from gpu_wizard.cli import main as run_command_line
 
+    streams.make_safe()
     return run_command_line(sys.argv[1:], open_window)
 
 

@@ -158,7 +158,7 @@ function Wizard-Create($Prefix, $List) {
     [IO.Directory]::GetFiles("$Prefix/conda-meta", '*.json') | ForEach-Object { Wizard-Remove $_ }
     [IO.File]::AppendAllText("$Prefix/conda-meta/history", '')
     Wizard-Save "$Work/$List.txt" ("@EXPLICIT`n" + [IO.File]::ReadAllText("$Work/$List"))
-    $words = "$Work/$Micromamba", 'install', '--yes', '--quiet', '--offline', '--no-rc', '--no-pyc',
+    $words = "$Work/$Micromamba", 'install', '--yes', '--quiet', '--offline', '--no-rc', '--no-pyc', '--always-copy',
         '--root-prefix', (Wizard-Path 'cache/micromamba'), '--prefix', $Prefix, '--file', "$Work/$List.txt"
     if (Wizard-Start $words @{ HOME = $Work; USERPROFILE = $Work }) { Wizard-Stop 'micromamba failed.' }
     Wizard-Save "$Prefix/.gpu-wizard.json.conda" ''
@@ -167,7 +167,7 @@ function Wizard-Create($Prefix, $List) {
 function Wizard-InstallWheels($Prefix, $List) {
     if (Wizard-Exists "$Prefix/.gpu-wizard.json.wheel") { return }
     $words = (Wizard-Python $Prefix), '-I', '-m', 'pip', '--isolated', '--disable-pip-version-check', 'install', '--quiet',
-        '--no-index', '--no-deps', '--no-cache-dir', '--no-compile', '--no-warn-script-location', '--ignore-installed',
+        '--no-index', '--no-deps', '--no-cache-dir', '--no-compile', '--no-build-isolation', '--no-warn-script-location', '--ignore-installed',
         '--requirement', "$Work/$List"
     $nothing = if ($OnWindows) { 'nul' } else { '/dev/null' }
     if (Wizard-Start $words @{ HOME = $Work; PIP_CONFIG_FILE = $nothing }) { Wizard-Stop 'pip failed.' }

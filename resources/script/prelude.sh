@@ -155,7 +155,7 @@ create() {
     mkdir -p "$1/conda-meta"
     : >>"$1/conda-meta/history"
     { say @EXPLICIT; cat "$work/$2"; } >"$work/$2.txt"
-    env -i PATH="$PATH" HOME="$work" TMPDIR="$TMPDIR" "$work/bin/micromamba" install --yes --quiet --offline --no-rc --no-pyc \
+    env -i PATH="$PATH" HOME="$work" TMPDIR="$TMPDIR" "$work/bin/micromamba" install --yes --quiet --offline --no-rc --no-pyc --always-copy \
         --root-prefix "$home/cache/micromamba" --prefix "$1" --file "$work/$2.txt" || stop 'micromamba failed.'
     : >"$1/.gpu-wizard.json.conda"
 }
@@ -164,7 +164,7 @@ create() {
 install_wheels() {
     [ ! -e "$1/.gpu-wizard.json.wheel" ] || return 0
     HOME=$work PIP_CONFIG_FILE=/dev/null run "$1/bin/python" -I -m pip --isolated --disable-pip-version-check install --quiet \
-        --no-index --no-deps --no-cache-dir --no-compile --no-warn-script-location --ignore-installed --requirement "$work/$2"
+        --no-index --no-deps --no-cache-dir --no-compile --no-build-isolation --no-warn-script-location --ignore-installed --requirement "$work/$2"
     : >"$1/.gpu-wizard.json.wheel"
 }
 

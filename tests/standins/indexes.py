@@ -1,5 +1,6 @@
 """The files of PyTorch's, NVIDIA's and Julia's servers, in their real layouts."""
 
+import base64
 import hashlib
 import io
 import json
@@ -37,15 +38,18 @@ def tarred(entries, compression="gz", links=()):
     return buffer.getvalue()
 
 
-def wheel(name, version, tag="py3-none-any", requires=(), code=""):
+def wheel(name, version, tag="py3-none-any", requires=(), code="", more=()):
     info = f"{name}-{version}.dist-info"
     needs = "".join(f"Requires-Dist: {each}\n" for each in requires)
     entries = {
         f"{name}/__init__.py": f"__version__ = {version!r}\n{code}",
         f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}",
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
-    }
-    record = "".join(f"{path},,\n" for path in (*entries, f"{info}/RECORD"))
+    } | {path.replace("INFO", info): text for path, text in dict(more).items()}
+    record = f"{info}/RECORD,,\n"
+    for path, text in entries.items():
+        digest = base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).rstrip(b"=")
+        record += f"{path},sha256={digest.decode()},{len(text.encode())}\n"
     return {f"{name}-{version}-{tag}.whl": zipped(entries | {f"{info}/RECORD": record})}
 
 

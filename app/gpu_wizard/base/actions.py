@@ -174,10 +174,7 @@ def perform(
 
 def is_applied(action: FileAction) -> bool:
     try:
-        return all(
-            path.exists() if isinstance(content, Path) else path.read_bytes() == content
-            for path, content in _changes(action)
-        )
+        return all(_holds_already(path, content) for path, content in _changes(action))
     except (OSError, WizardError):
         return False
 
@@ -198,6 +195,12 @@ def listing(actions: Iterable[Action]) -> Iterator[list[str]]:
                 yield from listing(inner)
             case Finally(inner, cleanup):
                 yield from listing([*inner, cleanup])
+
+
+def _holds_already(path: Path, content: object) -> bool:
+    if content is None:
+        return not os.path.lexists(path)
+    return path.exists() if isinstance(content, Path) else path.read_bytes() == content
 
 
 def _changes(action: FileAction) -> edits.Changes:

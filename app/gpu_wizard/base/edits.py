@@ -15,11 +15,13 @@ from typing import IO, Any, Iterator, Tuple, Union
 
 Changes = Iterator[Tuple[Path, Any]]
 
+DRAFT_SUFFIX = ".gpu-wizard"
+
 
 def write_atomically(path: Path, content: Union[str, bytes, IO[bytes]]) -> None:
     """A kill leaves the old file or the new one. The new one keeps the old one's permissions."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(path.name + ".gpu-wizard")
+    draft = path.with_name(path.name + DRAFT_SUFFIX)
     with draft.open("wb") as file:
         if isinstance(content, (str, bytes)):
             file.write(content.encode() if isinstance(content, str) else content)

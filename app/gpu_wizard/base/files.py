@@ -1,21 +1,24 @@
 """Stored documents that carry their format's version, and careful removal."""
 
+import errno
 import json
 import os
 import shutil
 import stat
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from gpu_wizard.base.edits import write_atomically
-from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.edits import DRAFT_SUFFIX, write_atomically
+from gpu_wizard.base.errors import BadInput, WizardError
 from gpu_wizard.base.i18n import _
 
 FORMAT = 1
 
+_JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
 _VERBATIM = "\\\\?\\"
 
 Document = TypeVar("Document")
@@ -42,9 +45,18 @@ def load(path: Path, kind: type[Document]) -> Document | None:
         return None
 
 
+def expanded(path: str | Path) -> Path:
+    """With "~" spelled out."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        message = _("{path} begins with the name of a user who is not on this computer.")
+        raise BadInput(message.format(path=path), _("Write the whole path.")) from None
+
+
 def unlimited(path: Path) -> Path:
     """Spelled so that Windows takes more than 260 characters, which uv writes in any case."""
-    text = os.path.abspath(path)  # noqa: PTH100  (keeps links)
+    text = os.path.abspath(path)
     if sys.platform != "win32" or text.startswith(_VERBATIM):
         return path
     return Path(_VERBATIM + (f"UNC{text[1:]}" if text.startswith("\\\\") else text))
@@ -56,7 +68,7 @@ def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
-    if sys.platform == "win32" and path.lstat().st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+    if not is_folder(path):
         path.rmdir()  # a junction
         return
     try:
@@ -70,13 +82,75 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
 
 
+def is_folder(entry: Path | os.DirEntry[str]) -> bool:
+    """A real one, and not a link or a junction to somebody else's."""
+    if entry.is_symlink() or not entry.is_dir():
+        return False
+    return sys.platform != "win32" or os.lstat(entry).st_reparse_tag != _JUNCTION
+
+
+def walk(folder: Path | str, below: str = "") -> Iterator[str]:
+    """Every file and link in a tree, as paths within it, with forward slashes."""
+    with os.scandir(folder if below else unlimited(Path(folder))) as listing:
+        entries = list(listing)
+    for entry in entries:
+        if is_folder(entry):
+            yield from walk(entry.path, f"{below}{entry.name}/")
+        else:
+            yield below + entry.name
+
+
+def link_or_copy(source: Path | str, target: Path | str) -> None:
+    """Makes the target's folder too, and replaces a file that is there."""
+    for _try in range(2):
+        try:
+            if os.path.islink(source):
+                os.symlink(os.readlink(source), target)
+            else:
+                os.link(source, target)
+            return
+        except FileExistsError:
+            os.unlink(target)
+        except FileNotFoundError:
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+        except OSError:  # another disk, or one without hard links
+            break
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    copy_over(source, target)
+
+
+def copy_over(source: Path | str, target: Path | str) -> None:
+    """Whole or not at all. The target becomes a new file, apart from any that it was linked to."""
+    draft = f"{target}{DRAFT_SUFFIX}"
+    shutil.copy2(source, draft, follow_symlinks=False)
+    os.replace(draft, target)
+
+
+def merge(source: Path, target: Path) -> None:
+    """Moves what one folder holds into another. On one disk that takes no room."""
+    target.mkdir(parents=True, exist_ok=True)
+    for entry in list(source.iterdir()):
+        place = target / entry.name
+        if is_folder(entry) and place.is_dir():
+            merge(entry, place)
+            continue
+        if os.path.lexists(place) and is_folder(entry) != is_folder(place):
+            place.rename(f"{place}.in-the-way")
+        try:
+            entry.replace(place)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            merge(entry, place) if is_folder(entry) else copy_over(entry, place)
+
+
 def remove_if_empty(folder: Path) -> None:
     if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
         folder.rmdir()
 
 
 def nearest_existing(path: Path) -> Path:
-    return next((part for part in (path, *path.parents) if os.path.exists(part)), path)  # noqa: PTH110
+    return next((part for part in (path, *path.parents) if os.path.exists(part)), path)
 
 
 def free_bytes(path: Path) -> int:

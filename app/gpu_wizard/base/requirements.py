@@ -1,6 +1,9 @@
 """Requirement strings, such as "jax[cuda12]==0.4.1"."""
 
+from collections.abc import Iterable, Sequence
+
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from gpu_wizard.base.versions import minor
@@ -26,4 +29,17 @@ def as_constraint(requirement: str) -> str:
     """pip takes no extras in a constraints file."""
     parsed = Requirement(requirement)
     parsed.extras = set()
+    return str(parsed)
+
+
+def with_newer(earlier: Iterable[str], newer: Sequence[str]) -> tuple[str, ...]:
+    """A package that is named again is replaced."""
+    renamed = set(map(package_name, newer))
+    kept = (line for line in earlier if line in newer or package_name(line) not in renamed)
+    return tuple(dict.fromkeys((*kept, *newer)))
+
+
+def any_version(requirement: str) -> str:
+    parsed = Requirement(requirement)
+    parsed.specifier = SpecifierSet()
     return str(parsed)

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from gpu_wizard.base.errors import BadInput
 from gpu_wizard.base.i18n import _
@@ -11,6 +12,9 @@ MAX_FILE_BYTES = 32 * 2**20
 # What Notepad, PowerShell, and a Chinese or a Western Windows save. With more to choose from, a
 # short text is often misread.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "gb18030", "cp1252"]
+
+_DEEPEST_KEY = 32  # tomllib's memory grows with the square of a dotted key's length
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 
 
 class MistakeInFile(BadInput):
@@ -49,6 +53,15 @@ def decode_user_input(data: bytes, name: str) -> str:
     text = str(decoded).replace("\r\n", "\n").replace("\r", "\n")
     # Text pasted from a web page or a chat has spaces that only look plain, or are invisible.
     return re.sub("[\u200b\ufeff]", "", re.sub("[\xa0\u202f\u3000]", " ", text))
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Decimals stay text, because 2.10 is not 2.1. Raises ValueError or RecursionError."""
+    import tomllib
+
+    if re.search(f"(?:{_KEY_PART}){{{_DEEPEST_KEY}}}", text):
+        raise ValueError(_("a name has more than {limit} dotted parts").format(limit=_DEEPEST_KEY))
+    return tomllib.loads(text, parse_float=str)
 
 
 def read_or_empty(path: Path) -> str:

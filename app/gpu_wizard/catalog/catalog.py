@@ -1,7 +1,7 @@
 """The frameworks and vendors, with their facts from resources/catalog/ or from a newer file."""
 
 import copy
-import tomllib
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from gpu_wizard.base import BadInput, _, bundled_toml
-from gpu_wizard.base.text import read_user_file
+from gpu_wizard.base.text import parse_toml, read_user_file
 from gpu_wizard.catalog.framework import Framework
 from gpu_wizard.catalog.vendor import Grade, Vendor
 from gpu_wizard.model.build import CPU, Build, Count
@@ -67,6 +67,11 @@ class Catalog:
     def installer_of(self, framework: str, build: Build) -> Framework:
         return self.vendor(build.device).adapt(self.frameworks[framework], build)
 
+    def is_part(self, package: str) -> bool:
+        """Whether it belongs to some framework's build, and so is ours to choose."""
+        owners: list[Framework | Vendor] = [*self.frameworks.values(), *self.vendors]
+        return any(re.fullmatch(owner.parts, package) for owner in owners)
+
     def table(self, table: Table[Facts]) -> Facts:
         if table.name not in self._tables:
             source = (
@@ -122,7 +127,7 @@ class Catalog:
 
     def _adopt(self, path: Path) -> None:
         try:
-            self._newer = tomllib.loads(read_user_file(path), parse_float=str)
+            self._newer = parse_toml(read_user_file(path))
             if self._newer.pop("format", None) != FORMAT:
                 raise ValueError(_("its first line should be “format = {}”").format(FORMAT))
             for name in self._newer:

@@ -35,6 +35,7 @@ class Framework(ABC):
     packable = True
     not_in_pack = ""  # a sentence on what still needs the network
     deepest_path = 100  # of a file inside the environment, for Windows' limit
+    tools: tuple[str, ...] = ()  # conda packages that come with it, but that a pack may lack
     probe_files: tuple[str, ...] = ()  # resources that its probe reads
     also_proves: tuple[str, ...] = ()  # other frameworks that come with it
     companions: tuple[str, ...] = ()  # optional packages that must match its release
@@ -57,6 +58,10 @@ class Framework(ABC):
 
     def obstacles(self, build: Build, situation: Situation) -> Iterable[str]:
         return ()
+
+    def can_share(self, build: Build, other: Framework, other_build: Build) -> bool:
+        """Whether both fit into one environment. Their vendor and their Pythons have a say too."""
+        return self.importable or other.importable  # two programs would share one bin/
 
     def preference(self, build: Build, situation: Situation) -> tuple[int, ...]:
         """Outranks the version. Larger is better."""

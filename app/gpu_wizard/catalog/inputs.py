@@ -49,10 +49,9 @@ class PlanInputs:
     home: Home
     network: Network
 
-    def build(self, environment: str) -> Build:
-        build = self.choice[environment].build
-        assert build
-        return build
+    def build(self, environment: str, framework: str) -> Build:
+        sharing = self.choice.sharing(environment)
+        return next(one.build for one in sharing if one.build and one.framework == framework)
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,10 @@ class Vendor:
         """A sentence for each thing that keeps a build for one of its devices from working."""
         return ()
 
+    def libraries_agree(self, build: Build, other: Build) -> bool:
+        """Whether one set of its libraries serves two builds for its devices."""
+        return True
+
     def grade(self, build: Build, request: Request) -> Grade:
         return Grade.NATIVE
 

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.catalog import Catalog
-from gpu_wizard.model.spec import Request, Spec
+from gpu_wizard.model.spec import NAME_PATTERN, Request, Spec
+
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
 def parse_spec(words: Iterable[str], catalog: Catalog, python: str | None = None) -> Spec:
@@ -41,6 +43,15 @@ def framework_name(spelling: str, catalog: Catalog) -> str:
     if close := difflib.get_close_matches(key[:40], names, n=1):
         hint = _("Did you mean “{name}”?").format(name=names[close[0]])
     raise BadInput(_("There is no framework called “{name}”.").format(name=spelling), hint)
+
+
+def environment_name(text: str) -> str:
+    """One that is a plain folder's name on every system, since profiles travel."""
+    name = unicodedata.normalize("NFKC", text).strip()
+    if not re.match(NAME_PATTERN, name) or name.endswith(".") or _WINDOWS_DEVICES.fullmatch(name):
+        remedy = _("Use up to 64 letters, digits, dashes and dots, such as course-2 or 深度学习.")
+        raise BadInput(_("“{name}” cannot name an environment.").format(name=text[:100]), remedy)
+    return name
 
 
 def _known_names(catalog: Catalog) -> str:

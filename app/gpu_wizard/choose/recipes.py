@@ -2,35 +2,30 @@
 
 from dataclasses import replace
 
-from gpu_wizard.base import minor, numbers
+from gpu_wizard.base import minor
 from gpu_wizard.catalog import Situation
+from gpu_wizard.choose.sharing import python_for
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.recipe import Recipe
-from gpu_wizard.model.spec import Spec
-
-_USUAL_PYTHON = 12  # 3.12: what most course material and packages support
+from gpu_wizard.model.spec import Asked
 
 
-def recipe_for(name: str, build: Build, situation: Situation, spec: Spec | None = None) -> Recipe:
+def recipe_for(name: str, build: Build, situation: Situation, asked: Asked | None = None) -> Recipe:
     framework, vendor = situation.catalog.frameworks[name], situation.catalog.vendor(build.device)
     recipe = framework.recipe(build, situation)
     pins = (*recipe.pins, *build.pins, *vendor.pins(build, situation))
-    if spec and framework.importable:
-        if spec.jupyter:  # from the framework's own source, so that one resolver sees both
+    if asked and framework.importable:
+        if asked.jupyter:  # from the framework's own source, so that one resolver sees both
             recipe = recipe.plus("ipykernel")
-        if spec.packages:
-            recipe = replace(recipe, wheels=(*recipe.wheels, *spec.packages))
+        if asked.packages:
+            recipe = replace(recipe, wheels=(*recipe.wheels, *asked.packages))
             pins += tuple(vendor.exclusions(build))
+        pins += asked.pins
     return replace(
         recipe,
         platform=situation.machine.platform,
         system_version=minor(situation.machine.system_version),
-        python=situation.python or _python(build),
+        python=situation.python or python_for([build]) or build.python.partition("-")[0],
         conda=(*recipe.conda, *build.conda),
         pins=pins,
     )
-
-
-def _python(build: Build) -> str:
-    low, _dash, high = build.python.partition("-")
-    return f"3.{max(numbers(low)[1], min(_USUAL_PYTHON, numbers(high or low)[1]))}"

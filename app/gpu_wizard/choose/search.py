@@ -7,6 +7,7 @@ from gpu_wizard.base import _, at_least, minor, numbers, starts_with, within
 from gpu_wizard.base.requirements import whole_series
 from gpu_wizard.catalog import Situation
 from gpu_wizard.catalog.vendor import Grade
+from gpu_wizard.choose import sharing
 from gpu_wizard.model.build import REGISTRIES, Build
 from gpu_wizard.model.spec import Request, Spec
 
@@ -16,6 +17,7 @@ class Found:
     situation: Situation  # with the cards that the build serves
     build: Build | None = None
     grade: Grade = Grade.NOTHING
+    clashes: bool = False  # with the other frameworks in its environment
 
     @property
     def rank(self) -> tuple[Grade, tuple[int, ...]]:
@@ -36,10 +38,16 @@ class Scenario:
         for request in sorted(spec.requests, key=lambda it: frameworks[it.framework].serves_others):
             earlier = sorted(found, key=lambda it: list(frameworks).index(it.framework))
             beside = tuple(filter(None, (found[other].build for other in earlier)))
-            place = replace(situation, beside=beside)
-            if spec.wsl and frameworks[request.framework].needs_wsl and machine.os == "windows":
+            asked = spec.asked_of(request.name)
+            place = replace(situation, beside=beside, python=asked.python)
+            needs_wsl = any(frameworks[one.framework].needs_wsl for one in asked.requests)
+            if spec.wsl and needs_wsl and machine.os == "windows":
                 place = replace(place, machine=machine.inside_wsl())
             found[request] = best(request, place)
+        for name in spec.names:
+            alone = {request: found[request] for request in found if request.name == name}
+            if len(alone) > 1 and all(one.build for one in alone.values()):
+                found |= _together(alone)
         return cls(situation, found)
 
     @property
@@ -54,7 +62,7 @@ class Scenario:
 def best(request: Request, situation: Situation) -> Found:
     """Serves every card if some build does so well, and otherwise lets the oldest go."""
     builds = candidates(request, situation)
-    options = [_best_of(builds, request, narrowed) for narrowed in _narrowing(situation)]
+    options = [_best_of(builds, request, narrowed) for narrowed in narrowing(situation)]
     return max(options, key=lambda found: found.grade)
 
 
@@ -108,7 +116,7 @@ def _at_patch(build: Build, version: str | None) -> Build:
     return replace(build, version=version, companions=series)
 
 
-def _narrowing(situation: Situation) -> Iterator[Situation]:
+def narrowing(situation: Situation) -> Iterator[Situation]:
     if not situation.cards:
         yield situation
     for count in range(len(situation.cards), 0, -1):
@@ -117,7 +125,34 @@ def _narrowing(situation: Situation) -> Iterator[Situation]:
             yield replace(situation, cards=cards)
 
 
+def _together(alone: dict[Request, Found]) -> dict[Request, Found]:
+    """The best builds that agree, earlier requests first. None gives up the GPU for that."""
+    catalog = next(iter(alone.values())).situation.catalog
+    options = []
+    for request, found in alone.items():
+        ranked = _ranked(candidates(request, found.situation), request, found.situation)
+        graded = ((build, catalog.vendor(build.device).grade(build, request)) for build in ranked)
+        framework = catalog.frameworks[request.framework]
+        options.append([(framework, build) for build, grade in graded if grade == found.grade])
+    builds = sharing.first_agreeing(options, catalog)
+    if not builds:
+        return {request: replace(found, clashes=True) for request, found in alone.items()}
+    together = {}
+    for (request, found), build in zip(alone.items(), builds, strict=True):
+        python = found.situation.python or sharing.python_for(builds)
+        together[request] = Found(replace(found.situation, python=python), build, found.grade)
+    return together
+
+
 def _best_of(builds: list[Build], request: Request, situation: Situation) -> Found:
+    if not (ranked := _ranked(builds, request, situation)):
+        return Found(situation)
+    winner = ranked[0]
+    return Found(situation, winner, situation.catalog.vendor(winner.device).grade(winner, request))
+
+
+def _ranked(builds: list[Build], request: Request, situation: Situation) -> list[Build]:
+    """Those that work, best first."""
     catalog = situation.catalog
 
     def preference(build: Build) -> tuple[object, ...]:
@@ -131,7 +166,4 @@ def _best_of(builds: list[Build], request: Request, situation: Situation) -> Fou
         )
 
     fitting = [build for build in builds if not obstacle(request.framework, build, situation)]
-    if not fitting:
-        return Found(situation)
-    winner = max(fitting, key=preference)
-    return Found(situation, winner, catalog.vendor(winner.device).grade(winner, request))
+    return sorted(fitting, key=preference, reverse=True)

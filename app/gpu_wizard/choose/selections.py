@@ -10,7 +10,7 @@ from gpu_wizard.choose.recipes import recipe_for
 from gpu_wizard.choose.search import Scenario, best, candidates, obstacle
 from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.choice import Reason, Selection
-from gpu_wizard.model.spec import Request, Spec
+from gpu_wizard.model.spec import Asked, Request, Spec
 
 
 def select(scenario: Scenario, spec: Spec) -> tuple[Selection, ...]:
@@ -21,8 +21,9 @@ def _select(request: Request, scenario: Scenario, spec: Spec) -> Selection:
     found, catalog = scenario.found[request], scenario.situation.catalog
     framework, build = catalog.frameworks[request.framework], found.build
     selection = Selection(environment=request.name, framework=framework.name, title=framework.title)
-    place = replace(scenario.situation, machine=found.situation.machine)
-    if request.version or request.variant or spec.python:
+    asked = spec.asked_of(request.name)
+    place = replace(scenario.situation, machine=found.situation.machine, python=asked.python)
+    if request.version or request.variant or asked.python:
         unconstrained = best(Request(framework.name), replace(place, python=None))
         falls_to_cpu = found.grade == Grade.CPU < unconstrained.grade and not request.variant
         if unconstrained.build and (not build or falls_to_cpu):
@@ -32,12 +33,14 @@ def _select(request: Request, scenario: Scenario, spec: Spec) -> Selection:
             return replace(selection, refused=True, nearest=instead, reasons=reasons)
     if not build:
         return replace(selection, reasons=tuple(_impossible(framework, found.situation)))
+    if found.clashes:
+        return replace(selection, refused=True, reasons=tuple(_clashing(request, asked)))
     said = _chosen(request, build, found.situation, spec)
     return replace(
         selection,
         title=framework.label(build),
         build=build,
-        recipe=recipe_for(framework.name, build, found.situation, spec),
+        recipe=recipe_for(framework.name, build, found.situation, asked),
         download_mb=catalog.download_mb(framework.name, build.device),
         in_wsl=found.situation.machine != scenario.situation.machine,
         reasons=tuple(sorted(said, key=lambda reason: reason.kind == "guess")),
@@ -68,14 +71,22 @@ def _chosen(request: Request, build: Build, situation: Situation, spec: Spec) ->
         yield Reason("cause", asked if request.variant else _why_no_gpu(framework, situation))
     else:
         yield from situation.catalog.vendor(build.device).reasons(framework, build, situation)
-    if why := framework.why_this_release(build, situation) or _why_not_newer(
-        request, build, situation
-    ):
+    why = framework.why_this_release(build, situation)
+    if len(spec.asked_of(request.name).requests) > 1:
+        why = why or _("This build agrees with the others in “{name}”.").format(name=request.name)
+    if why := why or _why_not_newer(request, build, situation):
         yield Reason("note", why)
     yield from framework.notes(build, situation)
-    if len(spec.requests) > 1 and request == spec.requests[1]:
+    if len(spec.requests) == len(spec.names) > 1 and request == spec.requests[1]:
         apart = _("Each framework gets a folder and a Python of its own, so they cannot clash.")
         yield Reason("note", apart)
+
+
+def _clashing(request: Request, asked: Asked) -> Iterator[Reason]:
+    others = ", ".join(str(other) for other in asked.requests if other != request)
+    message = _("No build of {name} for this computer can share an environment with {others}.")
+    yield Reason("result", message.format(name=request, others=others))
+    yield Reason("advice", _("Give each an environment of its own."))
 
 
 def _impossible(framework: Framework, situation: Situation) -> Iterator[Reason]:

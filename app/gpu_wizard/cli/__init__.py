@@ -5,7 +5,6 @@ import io
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from gpu_wizard.base import BadInput, Cancelled, Problem, WizardError, _, i18n
 from gpu_wizard.cli.arguments import language_in, parser
@@ -35,10 +34,6 @@ def main(argv: Sequence[str], open_window: OpenWindow) -> int:
     except (Cancelled, KeyboardInterrupt):
         problem = Problem("cancelled", _("Cancelled."), _("Run the same command to continue."))
         return invocation.fail(problem, Exit.CANCELLED)
-    except BrokenPipeError:  # as in "gpu-wizard detect | head"
-        with suppress(OSError):
-            sys.stdout.close()
-        return Exit.FAILED
     except OSError as error:
         from gpu_wizard.engine.run import problem_of
 

@@ -46,10 +46,19 @@ def parser() -> argparse.ArgumentParser:
     command("detect", _("Describe this computer."))
     command("choose", _("Say which versions fit, and why."), _spec)
     install = command("install", _("Download, install and verify."), _spec, _yes, _system, _jupyter)
+    upgrade = _("let go of the versions that were asked for earlier")
+    install.add_argument("--upgrade", action="store_true", help=upgrade)
+    conda = _("list the environment in your conda, for VS Code and “conda activate”")
+    install.add_argument("--conda", action="store_true", help=conda)
     install.add_argument("--dry-run", action="store_true", help=_("only print the steps"))
     command("status", _("Show the steps of the last run."))
     retry = command("retry", _("Run one step again, or all that are left."), _yes)
     retry.add_argument("step", nargs="?", metavar="STEP")
+    command("undo", _("Put an environment back as it was before its last change."), _yes, _one)
+    about = _("Print a profile that makes the same environment on another computer.")
+    command("export", about, _one).add_argument("--output", "-o", type=Path, metavar="FILE")
+    move = command("move", _("Move everything to another folder or disk."), _yes)
+    move.add_argument("folder", metavar="FOLDER")
     uninstall = command("uninstall", _("Remove one environment, or everything."), _yes)
     uninstall.add_argument("environment", nargs="?", metavar="ENVIRONMENT")
     command("verify", _("Prove that the card and the frameworks compute."), _python)
@@ -69,8 +78,9 @@ def parser() -> argparse.ArgumentParser:
     script = command("script", about, _spec, _system, _jupyter)
     script.add_argument("--output", "-o", type=Path, metavar="FILE")
     script.add_argument("--shell", choices=("bash", "powershell"))
-    command("list", _("Show the environments and the cache, with their sizes."))
-    command("clean", _("Empty the cache."))
+    command("list", _("Show the environments and the cache, with their states and sizes."))
+    clean = command("clean", _("Empty the cache, and drop the snapshots that “undo” needs."))
+    clean.add_argument("--keep-undo", action="store_true", help=_("keep the snapshots"))
     return top
 
 
@@ -95,10 +105,17 @@ def _common() -> _Parser:
 
 def _spec(add: Add) -> None:
     add("names", nargs="*", metavar="NAME[==VERSION]", help=_("such as torch, or torch==2.1"))
+    add("--name", metavar="ENV", help=_("put the frameworks into this one environment"))
+    extra = _("also add this package from PyPI")
+    add("--with", action="append", dest="extras", metavar="PACKAGE", help=extra)
     add("--python", metavar="VERSION", help=_("the Python version, such as 3.10"))
     add("--registries-only", action="store_true", help=_("use only PyPI and conda-forge"))
     add("--wsl", action="store_true", help=_("on Windows, put TensorFlow and JAX in WSL"))
     add("--update-driver", action="store_true", help=_("take a newer driver if it allows more"))
+
+
+def _one(add: Add) -> None:
+    add("environment", metavar="ENVIRONMENT")
 
 
 def _system(add: Add) -> None:

@@ -59,16 +59,31 @@ class Invocation:
         return self.with_course().with_network(self.flags)
 
     def spec(self, workspace: "Workspace") -> Spec:
-        from gpu_wizard.choose.names import parse_spec, python_minor
+        from gpu_wizard.choose.names import environment_name, parse_spec, python_minor
 
         names, python, catalog = self.flag("names"), self.flag("python"), workspace.catalog
+        name = None if self.flag("name") is None else environment_name(self.flag("name"))
         spec = parse_spec(names, catalog, python) if names else None
         if not spec or self.flag("profile") or self.flag("pack"):
-            spec = workspace.spec(spec) or parse_spec((), catalog)  # which asks for a name
+            spec = workspace.spec(spec) or parse_spec(_frameworks_in(name, workspace), catalog)
+        if self.flag("extras"):
+            from gpu_wizard.project.requirements import with_extras
+
+            spec = with_extras(spec, self.flag("extras"), catalog)
+        if name:
+            spec = spec.named(name)
         if python:
             spec = replace(spec, python=python_minor(python))
         switches = (switch.name for switch in fields(Spec) if switch.type is bool)
         return replace(spec, **{name: self.flag(name) for name in switches if self.flag(name)})
+
+    def tidy(self, repair_moves: bool = True) -> None:
+        """Finishes what a killed wizard left, before anything looks at the home."""
+        from gpu_wizard.jobs import upkeep
+
+        workspace = self.workspace
+        for notice in upkeep.tidy(workspace.home, workspace.catalog if repair_moves else None):
+            self.tell(notice)
 
     @property
     def is_attended(self) -> bool:
@@ -106,3 +121,11 @@ class Invocation:
 
             crash.alert(str(problem))
         return status
+
+
+def _frameworks_in(name: str | None, workspace: "Workspace") -> list[str]:
+    """So that adding a package to an environment needs only its name."""
+    from gpu_wizard.model.environment import find
+
+    made = name and find(workspace.home, name)
+    return ([member.framework for member in made.members] or [made.framework]) if made else []

@@ -16,6 +16,7 @@ _SKIP, _QUIT = 1, 2  # places in the menu, after Retry
 
 def wizard(invocation: Invocation) -> Exit:
     _heading(invocation, 1)
+    invocation.tidy()
     machine = invocation.workspace.machine_with_inventory()
     invocation.tell(machine_text(machine, invocation.workspace.catalog))
     job = _continued(invocation)

@@ -7,6 +7,7 @@ from gpu_wizard.base import BadInput, Cancelled, _
 from gpu_wizard.choose.names import parse_spec
 from gpu_wizard.cli.commands.choose import choice_text
 from gpu_wizard.cli.commands.install import show_admin_commands
+from gpu_wizard.cli.existing import job_for
 from gpu_wizard.cli.invocation import Invocation
 from gpu_wizard.cli.terminal_questions import ask, index_of, plain, yes_or_no
 from gpu_wizard.jobs import summary
@@ -28,8 +29,10 @@ def agreed_job(invocation: Invocation, machine: Machine) -> Job:
         invocation.tell(_("In mainland China, mirrors are many times faster."))
         if yes_or_no(_("Use the mirrors in mainland China?")):
             workspace = workspace.with_mirrors(CHINA)
-    job = Job.start(replace(workspace, home=home), spec, machine)
-    job.check_choice()
+    if any(program.kind == "conda" for program in machine.software):
+        question = _("List it in your conda, for VS Code and “conda activate”?")
+        spec = replace(spec, conda=yes_or_no(question, default=False))
+    job = job_for(invocation, replace(workspace, home=home), spec, machine)
     job.check_host()
     size = summary.download_size(job.choice, job.home, from_pack=bool(job.pack))
     invocation.tell("\n".join([*job.home.warnings(), size]))
@@ -94,8 +97,8 @@ def _home_from(answer: str, default: Home) -> Home:
         home = Home.at(answer) if answer else default
         if home != default and home.root.is_dir():
             home = Home.within(answer)
-        home.check()
-    except (OSError, RuntimeError, ValueError) as error:  # RuntimeError: ~ and an unknown user
+        home.check_usable()
+    except (OSError, ValueError) as error:
         message = _("Cannot use {path}: {error}.")
         reason = str(getattr(error, "strerror", error)).rstrip(".")
         raise BadInput(message.format(path=answer or default.root, error=reason)) from None

@@ -12,7 +12,7 @@ from gpu_wizard.doctor import repair_steps
 from gpu_wizard.doctor.examine import Diagnosis
 from gpu_wizard.doctor.repair_steps import Guard, PackageChange
 from gpu_wizard.engine.step import Step
-from gpu_wizard.environments.prove import Target, proof_step
+from gpu_wizard.environments.prove import Target, proof_steps
 from gpu_wizard.hardware.windows_parts import enable_long_paths, install_vc_runtime
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.build import CPU
@@ -36,10 +36,11 @@ class Repair:
         self.changes += [step.title for step in steps if step.admin]
         if python:  # the card's own test is left out, since it runs outside the repaired Python
             after = tuple(step.id for step in steps)
+            targets = []
             for name in names:
                 device = choice[name].device if choice[name].build else CPU
-                target = Target(name, catalog.frameworks[name], python.path, device, needs=after)
-                steps.append(proof_step(target))
+                targets.append(Target(catalog.frameworks[name], python.path, device, needs=after))
+            steps += proof_steps(targets, machine, catalog)
         self.steps = sorted(steps, key=lambda step: step.stage)
 
     def _in_system(self) -> Iterator[Step]:

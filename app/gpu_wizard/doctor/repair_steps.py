@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.environments import wheels
 from gpu_wizard.environments.fetch import fetch, require_room
+from gpu_wizard.environments.wheel_solver import WheelSolver
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Lock
 from gpu_wizard.model.python import Python
@@ -115,7 +115,7 @@ class ResolveChanges(RepairStep):
     def run(self, context: Context) -> None:
         change, versions = self.change, self.change.python.versions
         kept = {name: versions[name] for name in versions if name not in change.remove}
-        found = wheels.resolve(change.recipe, change.python.path, context, prefer=kept)
+        found = WheelSolver(change.recipe, change.python.path, context).resolve(prefer=kept)
         if not change.remove:  # what is pinned is installed afresh, which mends its missing files
             for wheel in filter(pinned_version, change.recipe.wheels):
                 kept.pop(package_name(wheel), None)
@@ -151,7 +151,7 @@ class RecordPackages(RepairStep):
             context.log(f"{name} {distribution.version}")
             for path in (Path(str(file.locate())) for file in distribution.files or ()):
                 if path.is_file():
-                    _link_or_copy(path, change.folder / "files" / str(len(saved)))
+                    files.link_or_copy(path, change.folder / "files" / str(len(saved)))
                     saved.append(str(path))
         arriving = (file.package for file in change.lock().artifacts)
         touched = tuple(sorted({*snapshot.touched, *change.leaving(), *arriving}))
@@ -196,14 +196,5 @@ class Restore(RepairStep):
         touched = set(snapshot.touched) & set(change.python.versions)
         wheels.uninstall(touched, change.python.path, context)
         for number, path in enumerate(snapshot.saved):
-            _link_or_copy(change.folder / "files" / str(number), Path(path))
+            files.link_or_copy(change.folder / "files" / str(number), Path(path))
         files.remove(change.folder)
-
-
-def _link_or_copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.unlink(missing_ok=True)
-    try:
-        os.link(source, target)
-    except OSError:  # another disk
-        shutil.copy2(source, target)

@@ -1,6 +1,6 @@
 """The doctor, as both fronts use it: test, diagnose, and then repair or restore."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from gpu_wizard.base import _
@@ -12,7 +12,8 @@ from gpu_wizard.engine.step import Step
 from gpu_wizard.environments import probes
 from gpu_wizard.environments.prove import Target
 from gpu_wizard.explain import explained
-from gpu_wizard.jobs.verifying import targets_in_python
+from gpu_wizard.explain.causes import Finding
+from gpu_wizard.jobs.verifying import gpu_offers, targets_in_home, targets_in_python
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.python import Python
@@ -30,7 +31,15 @@ class DoctorSession:
         return targets_in_python(python.path, self.workspace, self.machine) if python else []
 
     def diagnose(self, found: Verification) -> Diagnosis:
-        return examine(self.machine, self.workspace.catalog, self._python_now(), found)
+        catalog, python = self.workspace.catalog, self._python_now()
+        diagnosis = examine(self.machine, catalog, python, found)
+        ours = [
+            one for one in targets_in_home(self.workspace) if python and one.python == python.path
+        ]
+        meaning = _("This environment works, but it does not use the graphics card.")
+        offers = gpu_offers(ours, self.machine, catalog)
+        unused = (Finding("gpu-unused", meaning, offer, "") for offer in offers)
+        return replace(diagnosis, findings=(*diagnosis.findings, *unused))
 
     def repair(self, diagnosis: Diagnosis) -> tuple[list[str], Run]:
         repair = Repair(diagnosis, self.machine, self.workspace)

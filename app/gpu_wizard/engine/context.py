@@ -24,6 +24,10 @@ _UNSOLVABLE = re.compile("No solution found|Cannot solve the request")  # uv's a
 _DISK_CAUSES = ("no-disk-space", "file-access", "long-paths")
 
 
+def is_unsolvable(problem: Problem) -> bool:
+    return bool(_UNSOLVABLE.search(problem.details))
+
+
 @dataclass
 class Tally:
     """What the steps of one run add up to."""
@@ -77,7 +81,7 @@ class Context:
             return work()
         except WizardError as error:
             problem = error.problem
-            is_plain = problem.cause not in UNEXPLAINED or _UNSOLVABLE.search(problem.details)
+            is_plain = problem.cause not in UNEXPLAINED or is_unsolvable(problem)
             if is_plain or not was_used or self.explain(problem).cause in _DISK_CAUSES:
                 raise
         self.log(f"- {cache}")

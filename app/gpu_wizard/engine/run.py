@@ -14,7 +14,8 @@ from gpu_wizard.base import BadInput, Cancelled, Problem, WizardError, _, power
 from gpu_wizard.base.errors import RESTART_NEEDED, UNEXPLAINED
 from gpu_wizard.engine.context import Context, Tally
 from gpu_wizard.engine.elevation import Elevation
-from gpu_wizard.engine.events import Listener, StepChanged
+from gpu_wizard.engine.events import Listener, Notice, StepChanged
+from gpu_wizard.engine.guard import Guard
 from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.journal import Record, State
@@ -32,11 +33,13 @@ class Run:
         records: Mapping[str, Record] | None = None,
         save: Callable[[dict[str, Record]], None] = lambda _records: None,
         explain: Callable[[Problem], Problem] = lambda problem: problem,
+        guard: Guard | None = None,
     ) -> None:
         """The steps come in an order in which each follows those that it needs."""
         self.steps = {step.id: step for step in steps}
         self.home, self.network, self.tally = home, network, Tally()
         self._save, self._explain_output = save, explain
+        self._guard = guard or Guard()
         self.performed: list[str] = []
         self._forced: set[str] = set()
         self._emit: Listener = lambda _event: None
@@ -77,7 +80,8 @@ class Run:
         for step in reversed(self.steps.values()):
             if step.id in related:
                 related.update(step.needs)
-                if self.records[step.id].state == "done" and step.is_done() is False:
+                state = self.records[step.id].state
+                if state == "skipped" or (state == "done" and step.is_done() is False):
                     self._set(step.id, Record())
         return related
 
@@ -121,9 +125,9 @@ class Run:
             windowed=windowed,
         )
         with self.home.locked(), power.awake(), closing(elevation):
-            self._emit = emit
+            self._emit, reached = emit, None
             try:
-                self._store()
+                self._forget(self._guard.open(self._notify), Record())
                 for step in self.steps.values():
                     due = self.records[step.id].state in ("pending", "blocked")
                     if due and step.id in wanted and step.stage <= until:
@@ -132,7 +136,11 @@ class Run:
                         if not step.admin:  # rights are held no longer than they are needed
                             elevation.close()
                         self._take(step, shared)
+                reached = until
             finally:
+                taken_back = self._guard.close(self.records, reached, self._notify)
+                # After a failure they wait for the user, or a front would run them for ever.
+                self._forget(taken_back, Record("skipped") if reached else Record())
                 self._emit = lambda _event: None
 
     def as_json(self, commands: bool = False) -> list[dict[str, Any]]:
@@ -184,6 +192,7 @@ class Run:
             log.parent.mkdir(exist_ok=True)
             with log.open("w", encoding="utf-8", errors="replace") as log_file:
                 forced = step.id in self._forced
+                self._guard.before(step, forced, self._notify)
                 step.run(context(step_id=step.id, log_file=log_file, forced=forced))
         except Cancelled:
             self._set(step.id, Record())
@@ -196,6 +205,19 @@ class Run:
         if problem:
             state = "blocked" if problem.cause == RESTART_NEEDED else "failed"
         self._set(step.id, Record(state, time.monotonic() - started, problem))
+
+    def _forget(self, environments: Iterable[str], instead: Record) -> None:
+        """The work that has been taken back in these is no longer done."""
+        names = set(environments)
+        for step in self.in_state("done"):
+            is_affected = step.environment and step.environment.name in names
+            if is_affected and step.stage > Stage.DOWNLOAD and not step.is_done():
+                self._set(step.id, instead)
+        self._store()
+
+    def _notify(self, text: str) -> None:
+        self.tally.notices.append(text)
+        self._emit(Notice(self.performed[-1] if self.performed else "", text))
 
     def _explain(self, problem: Problem) -> Problem:
         """Tools word a full or read-only disk in a hundred ways, so we try the disk ourselves."""

@@ -22,7 +22,7 @@ from gpu_wizard.base.actions import (
     is_applied,
     listing,
 )
-from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.environment import Environment, step_id
 from gpu_wizard.model.network import Network
 
 if TYPE_CHECKING:  # frameworks declare steps, and choosing must not wait for the engine to load
@@ -46,9 +46,10 @@ class Step(ABC):
 
     stage: ClassVar[Stage] = Stage.INSTALL
     admin: ClassVar[bool] = False
+    replaces_files: ClassVar[bool] = False  # in its environment, which therefore needs a snapshot
 
     def __post_init__(self) -> None:
-        usual = f"{self.kind}:{self.environment.name}" if self.environment else self.kind
+        usual = step_id(self.kind, self.environment.name) if self.environment else self.kind
         object.__setattr__(self, "id", self.id or usual)
 
     def done_when(self) -> Sequence[Check]:
@@ -75,7 +76,7 @@ class Step(ABC):
     @property
     def mark(self) -> Path:
         """The file in the home by which a script knows that a step without checks is done."""
-        return Path("state", "done-" + self.id.replace(":", "-"))
+        return Path("state", "done-" + self.id.replace(":", "-").replace("/", "-"))
 
     def left_to_the_user(self, *instructions: Word) -> Action:
         request = _("When that is done, create this empty file:")

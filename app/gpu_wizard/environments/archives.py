@@ -1,7 +1,6 @@
 """Plain archives from a vendor's site: finding them in a manifest, and unpacking them."""
 
 import posixpath
-import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -52,7 +51,7 @@ def resolve(
     return from_any_address(listing.source, read_at, context)
 
 
-def unpack(archive: Path, target: Path, scratch: Path) -> None:
+def unpack(archive: Path, target: Path, scratch: Path) -> list[str]:
     """Merges the archive's one top folder into the target. Nothing can land outside it."""
     files.remove(scratch)
     try:
@@ -70,15 +69,7 @@ def unpack(archive: Path, target: Path, scratch: Path) -> None:
     for link in filter(Path.is_symlink, top.rglob("*")):
         if not link.resolve().is_relative_to(top.resolve()):
             link.unlink()  # it stayed within the archive, but not within its top folder
-    _merge(top, target)
+    unpacked = list(files.walk(top))
+    files.merge(top, target)
     files.remove(scratch)
-
-
-def _merge(source: Path, target: Path) -> None:
-    target.mkdir(parents=True, exist_ok=True)
-    for entry in source.iterdir():
-        if entry.is_dir() and not entry.is_symlink():
-            _merge(entry, target / entry.name)
-        else:
-            files.remove(target / entry.name)
-            shutil.move(entry, target / entry.name)
+    return unpacked

@@ -1,158 +1,100 @@
 """Compares an environment with what conda and uv recorded when they filled it."""
 
-import base64
-import csv
-import json
 import os
 import re
 import threading
 import zipfile
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from packaging.utils import canonicalize_name
-
-from gpu_wizard.base import Cancelled, files
-from gpu_wizard.base.text import read_or_empty
+from gpu_wizard.base import Cancelled
+from gpu_wizard.environments.contents import SITE_PACKAGES, Contents, Package, fold
+from gpu_wizard.environments.private_files import is_editable
 from gpu_wizard.model.cache import Cache, sha256_of
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.lock import Kind
 
-_CODE = re.compile(r"\.(py[cd]?|dll|exe|dylib|so[.\d]*)$|^python[.\d]*$")
-_RECORD_ROW = re.compile(r'(("[^"\ufffd]+"|[^,"\ufffd]+),[\w=+/-]*,\d*)?')  # path, hash, size
+_CODE = re.compile(r"\.(py[cd]?|dll|exe|dylib|so[.\d]*)$|(^|/)python[.\d]*$")
 
 
-class Entry(NamedTuple):
+class Damage(NamedTuple):
     kind: Kind
-    package: str
     path: Path
-    sha256: str | None = None  # None for a file that need only exist
-
-
-def top_names(environment: Environment) -> set[str]:
-    """What the conda packages have put directly into the environment's folder."""
-    paths = (entry.path for entry in _conda_entries(environment))
-    return {path.relative_to(environment.prefix).parts[0] for path in paths}
 
 
 def came_from_our_cache(environment: Environment) -> bool:
     """rattler notes where each package lay, which still shows whose folder this is."""
-    origins = (record.get("extracted_package_dir", "") for record in _conda_records(environment))
-    return any(Path(origin).parent == environment.home.unpacked("conda") for origin in origins)
+    records = Contents(environment.prefix).conda_records.values()
+    origins = (Path(str(record.get("extracted_package_dir"))) for record in records)
+    return any(origin.parent == environment.home.unpacked("conda") for origin in origins)
 
 
-def replacing_conda(environment: Environment) -> list[str]:
-    """The wheels that pip or uv has put in place of a conda package, such as setuptools."""
-    from_conda = {_project(entry.path.parent) for entry in _conda_entries(environment)}
-    return sorted(from_conda & set(map(_project, _wheel_folders(environment))))
+def is_edited(contents: Contents, path: str) -> bool:
+    """Whether a package's file, of a kind that people edit, differs from its record."""
+    hashes = contents.hashes.get(fold(path), {None})
+    with suppress(OSError):
+        if None not in hashes and is_editable(contents.at(path)):
+            return sha256_of(Path(contents.at(path))) not in hashes
+    return False
 
 
-def torn_records(environment: Environment, packages: set[str]) -> Iterator[Path]:
-    """A full disk or a kill can cut a RECORD short, and uv then refuses to replace its package."""
-    for record in environment.site_packages.glob("*.dist-info/RECORD"):
-        if _project(record.parent) in packages:
-            rows = read_or_empty(record).splitlines()
-            if not all(map(_RECORD_ROW.fullmatch, rows)):
-                yield record
-
-
-def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Entry]:
+def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Damage]:
     """The files that we installed and that are now missing, or are code and have changed."""
-    receipt = environment.receipt()
+    receipt, contents = environment.receipt(), Contents(environment.prefix)
     if receipt is None:
         return
-    from_wheels = list(_wheel_entries(environment))
-    listed = {entry.package for entry in from_wheels}
-    entries = [*from_wheels, *_conda_entries(environment, but=listed)]
-    accepted = defaultdict(set)  # packages may overwrite each other's files
-    for entry in entries:
-        accepted[entry.path].add(entry.sha256)
     ours = {"conda": receipt.conda, "wheel": receipt.wheels}
     lock, cache = environment.lock(), Cache(environment.home.files)
     wheels = {file.package: cache.path(file) for file in lock.of_kind("wheel")} if lock else {}
-    for entry in entries:
-        if cancel.is_set():
-            raise Cancelled
-        wheel = wheels.get(entry.package) if entry.kind == "wheel" else None
-        if entry.package in ours[entry.kind] and not (
-            _is_whole(files.unlimited(entry.path), accepted[entry.path])
-            or (wheel and _is_as_shipped(entry.path, wheel, environment.site_packages))
-        ):
-            yield entry
-    taken_over = {_project(entry.path.parent) for entry in entries if entry.kind == "conda"}
-    for name in set(receipt.wheels) - listed - taken_over:  # not even its list of files is left
-        yield Entry("wheel", name, environment.site_packages / name)
+    for package in contents.packages:
+        if package.name not in ours[package.kind] or _is_replaced(package, contents):
+            continue
+        wheel = wheels.get(package.name) if package.kind == "wheel" else None
+        for path in contents.files_of(package):
+            if cancel.is_set():
+                raise Cancelled
+            if not (_is_whole(contents, path) or (wheel and _is_as_shipped(contents, path, wheel))):
+                yield Damage(package.kind, environment.prefix / path)
+    from_conda = set(contents.distributions) - set(contents.wheels)
+    whole = (one for one in from_conda if fold(f"{one.record}/METADATA") in contents.hashes)
+    for name in set(receipt.wheels) - {package.name for package in (*contents.wheels, *whole)}:
+        yield Damage("wheel", environment.site_packages / name)  # not even its list is left
 
 
-def _is_whole(path: Path, hashes: set[str | None]) -> bool:
+def _is_replaced(package: Package, contents: Contents) -> bool:
+    """A conda package, such as setuptools, in whose place pip or uv has put a wheel."""
+    if package.kind != "conda":
+        return False
+    described = re.compile(r"/site-packages/([\w.]+)-[^/]*\.(dist|egg)-info(/\w+(-INFO)?)?$")
+    found = filter(None, map(described.search, contents.files_of(package)))
+    names = {re.sub(r"[_.]+", "-", match[1].lower()) for match in found}
+    return any(wheel.name in names for wheel in contents.wheels)
+
+
+def _is_whole(contents: Contents, path: str) -> bool:
+    file, hashes = Path(contents.at(path)), contents.hashes[fold(path)]
     with suppress(OSError):
-        # Python rewrites bytecode at will, which also ends its link to the cache.
-        if path.suffix == ".pyc" and not (path.exists() and path.stat().st_nlink > 1):
+        if file.name == "direct_url.json":  # we remove conda's
             return True
-        if None in hashes or not _CODE.search(path.name):  # settings are there to be edited
-            return os.path.lexists(path)
-        return sha256_of(path) in hashes
+        # Python rewrites bytecode at will, which also ends its link to the cache.
+        if file.suffix == ".pyc" and not (file.exists() and file.stat().st_nlink > 1):
+            return True
+        if None in hashes or not _CODE.search(path):  # settings are there to be edited
+            return os.path.lexists(file)
+        return sha256_of(file) in hashes
     return False
 
 
-def _is_as_shipped(path: Path, wheel: Path, site: Path) -> bool:
+def _is_as_shipped(contents: Contents, path: str, wheel: Path) -> bool:
     """Some wheels, among them older PyTorch, were patched after their RECORD was written."""
     with suppress(OSError, KeyError, ValueError, zipfile.BadZipFile):
-        crc, name = 0, path.relative_to(site).as_posix()
-        with files.unlimited(path).open("rb") as file:
+        crc = 0
+        with Path(contents.at(path)).open("rb") as file:
             while chunk := file.read(2**20):
                 crc = zlib.crc32(chunk, crc)
         with zipfile.ZipFile(wheel) as zipped:
-            return crc == zipped.getinfo(name).CRC
+            return crc == zipped.getinfo(SITE_PACKAGES.sub("", path, count=1)).CRC
     return False
-
-
-def _conda_records(environment: Environment) -> Iterator[dict[str, Any]]:
-    for path in environment.prefix.glob("conda-meta/*.json"):
-        with suppress(OSError, ValueError, TypeError):
-            yield dict(json.loads(path.read_bytes()))
-
-
-def _conda_entries(environment: Environment, but: set[str] | None = None) -> Iterator[Entry]:
-    for record in _conda_records(environment):
-        with suppress(LookupError, TypeError):
-            paths = record["paths_data"]["paths"]
-            if but and but & {_project(Path(file["_path"]).parent) for file in paths}:
-                continue
-            for file in paths:
-                as_packed = file["path_type"] == "hardlink" and not file.get("prefix_placeholder")
-                path = environment.prefix / file["_path"]
-                yield Entry("conda", record["name"], path, file["sha256"] if as_packed else None)
-
-
-def _wheel_folders(environment: Environment) -> list[Path]:
-    folders = environment.site_packages.glob("*.dist-info")
-    return [info for info in folders if read_or_empty(info / "INSTALLER").strip() in ("pip", "uv")]
-
-
-def _wheel_entries(environment: Environment) -> Iterator[Entry]:
-    for folder in _wheel_folders(environment):
-        with suppress(OSError, ValueError, TypeError, csv.Error):  # a damaged RECORD
-            for file in _Recorded(folder).files or ():
-                sha256 = None
-                if file.hash and file.hash.mode == "sha256":
-                    sha256 = base64.urlsafe_b64decode(file.hash.value + "==").hex()
-                path = Path(os.path.normpath(environment.site_packages / file))
-                yield Entry("wheel", _project(folder), path, sha256)
-
-
-class _Recorded(metadata.PathDistribution):
-    def locate_file(self, path: Any) -> Path:
-        """Since Python 3.12, `files` leaves out those that are missing, which are what we seek."""
-        return Path()
-
-
-def _project(folder: Path) -> str:
-    """The name in foo_bar-1.0.dist-info, and nothing for any other folder."""
-    described = folder.suffix in (".dist-info", ".egg-info")
-    return canonicalize_name(folder.stem.partition("-")[0]) if described else ""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from gpu_wizard.base import WizardError, _, child
@@ -12,32 +13,27 @@ from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.recipe import Recipe
 
 
-def specs(recipe: Recipe) -> list[str]:
-    return [f"python={recipe.python}", "pip", *recipe.conda]
+def resolve(recipe: Recipe, context: Context, more: Sequence[str] = ()) -> list[Artifact]:
+    return from_any_address("conda-forge", partial(solve_at, recipe, context, more), context)
 
 
-def resolve(recipe: Recipe, context: Context) -> list[Artifact]:
-    def solve_at(address: str) -> list[Artifact]:
-        try:
-            return _solve(recipe, address or "conda-forge", context)
-        except WizardError as error:
-            index = address and f"{address}/noarch/repodata.json"
-            raise http.diagnosed(error, context.network, index) from None
-
-    return from_any_address("conda-forge", solve_at, context)
-
-
-def _solve(recipe: Recipe, channel: str, context: Context) -> list[Artifact]:
+def solve_at(recipe: Recipe, context: Context, more: Sequence[str], address: str) -> list[Artifact]:
+    specs = [f"python={recipe.python}", "pip", *recipe.conda, *more]
     request = {
         "task": "solve",
         "cache": str(context.home.lists / "conda"),
-        "channel": channel,
+        "channel": address or "conda-forge",
         "user_agent": http.USER_AGENT,
-        "specs": specs(recipe),
+        "specs": specs,
         "platform": recipe.platform,
         "virtual_packages": _virtual_packages(recipe),
     }
-    context.log("conda-forge: " + ", ".join(specs(recipe)))
+    context.log("conda-forge: " + ", ".join(specs))
+    try:
+        solution = _ask(request, context, _("conda-forge could not supply the packages."))
+    except WizardError as error:
+        index = address and f"{address}/noarch/repodata.json"
+        raise http.diagnosed(error, context.network, index) from None
     return [
         Artifact(
             kind="conda",
@@ -51,7 +47,7 @@ def _solve(recipe: Recipe, channel: str, context: Context) -> list[Artifact]:
             sha256=found["record"].get("sha256"),
             record=found["record"],
         )
-        for found in _ask(request, context, _("conda-forge could not supply the packages."))
+        for found in solution
     ]
 
 

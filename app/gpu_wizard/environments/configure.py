@@ -1,74 +1,103 @@
 """The step that makes an environment pleasant and safe to use."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from gpu_wizard.base.actions import Action, Edit, Write
+from gpu_wizard.base.actions import Action, Edit, Word, Write
+from gpu_wizard.base.edits import Changes
 from gpu_wizard.base.requirements import as_constraint, pinned_version
-from gpu_wizard.catalog import Framework, Vendor
+from gpu_wizard.catalog import Catalog
 from gpu_wizard.engine.step import SimpleStep
-from gpu_wizard.environments import shell_edits
+from gpu_wizard.environments import settings_edits, shell_edits
 from gpu_wizard.model.activation import Activation
-from gpu_wizard.model.build import Build
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.network import Network
+
+_ABOUT_PINS = (
+    "# These keep pip, uv and conda from replacing the build that suits this computer. For other",
+    "# versions, make a second environment: gpu-wizard install NAME==VERSION --name ANOTHER",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Configure(SimpleStep):
-    """Pins the GPU build, and writes the variables and links that the framework needs."""
+    """Pins the GPU builds, and writes the variables and links that the frameworks need."""
 
     kind: str = "configure"
     environment: Environment
-    build: Build
-    framework: Framework
-    vendor: Vendor
+    catalog: Catalog
+
+    def is_done(self) -> bool | None:
+        receipt = self.environment.receipt()
+        if receipt and not receipt.members and receipt.recipe == self.environment.recipe:
+            return self.environment.has_been_ready  # the first release's, which upkeep renews
+        return super().is_done()
 
     def activation(self) -> Activation:
-        own = self.framework.activation(self.environment, self.build)
-        if self.framework.importable:
-            return own | self.vendor.activation(self.environment, self.build)
-        return own
+        environment, found = self.environment, Activation()
+        for member in environment.members:
+            framework = self.catalog.installer_of(member.framework, member.build)
+            found |= framework.activation(environment, member.build)
+            if framework.importable:
+                vendor = self.catalog.vendor(member.build.device)
+                found |= vendor.activation(environment, member.build)
+        return found
 
     def actions_on(self, network: Network) -> Iterator[Action]:
         activation = self.activation()
         yield from activation.files
-        yield from self._activation_scripts(activation)
         yield from self._pins()
+        yield from self._activation_scripts(activation)
+
+    @property
+    def _constraints(self) -> Path:
+        return self.environment.prefix / "constraints.txt"
 
     def _activation_scripts(self, activation: Activation) -> Iterator[Action]:
-        environment, site = self.environment, self.environment.site_packages
+        environment, prefix = self.environment, self.environment.prefix
         in_python = Activation(paths={"PATH": environment.program_folders}) | activation
-        in_shell = Activation({"CONDA_PREFIX": str(environment.prefix)}) | in_python
-        startup = site / "gpu_wizard_environment.py"
-        yield Edit(shell_edits.python_startup, [startup, *in_python.settings()])
-        yield Write(startup.with_suffix(".pth"), f"import {startup.stem}\n")
+        # uv installs into CONDA_PREFIX, unless the other variable says that it is conda's base.
+        as_conda = {"CONDA_PREFIX": str(prefix), "CONDA_DEFAULT_ENV": environment.name}
+        for_uv = f"UV_CONSTRAINT@={self._constraints}"  # it reads no settings of an environment
+        in_shell = [*(Activation(as_conda) | in_python).settings(), for_uv]
 
-        script = environment.activation_script
-        # The hook serves "conda activate"; its name sorts after those of conda's own packages.
-        hook = environment.prefix / f"etc/conda/activate.d/zz-gpu-wizard{script.suffix}"
-        for path, prompt, variables in (
-            (script, environment.name, in_shell),
-            (hook, "", activation),
-        ):
-            words = [prompt, *variables.settings()]
-            if environment.windows:
-                yield Edit(shell_edits.batch_script, [path, environment.home.envs, *words])
-            else:
-                yield Edit(shell_edits.shell_script, [path, *words])
+        startup = environment.site_packages / "gpu_wizard_environment.py"
+        yield Edit(shell_edits.python_startup, [startup, *in_python.settings(), for_uv])
+        yield Write(startup.with_suffix(".pth"), f"import {startup.stem}\n")
+        hooks = shell_edits.batch_hooks if environment.windows else shell_edits.shell_hooks
+        yield Edit(hooks, [prefix / "etc/conda", *activation.settings(), for_uv])
+
+        def writing(script: Callable[..., Changes], first: Word) -> Callable[[Path], Action]:
+            return lambda path: Edit(script, [path, first, *in_shell])
+
+        name, script = environment.name, environment.activation_script.name
+        yield from self._editable("Activate.ps1", writing(shell_edits.powershell_script, name))
+        if environment.windows:
+            yield from self._editable(script, writing(shell_edits.batch_script, prefix))
+        else:
+            yield from self._editable(script, writing(shell_edits.shell_script, name))
 
     def _pins(self) -> Iterator[Action]:
-        prefix, recipe = self.environment.prefix, self.environment.recipe
-        wanted = (*recipe.wheels, *self.framework.from_conda(self.build))
-        pip_pins = [as_constraint(wheel) for wheel in wanted if pinned_version(wheel)]
-        pip_pins += [*recipe.pins, *self.vendor.exclusions(self.build)]
-        yield Write(prefix / "constraints.txt", _lines(dict.fromkeys(pip_pins)))
-        settings = prefix / ("pip.ini" if self.environment.windows else "pip.conf")
-        yield Edit(shell_edits.pip_settings, [settings, prefix / "constraints.txt"])
+        environment, recipe = self.environment, self.environment.recipe
+        wanted, limits = list(recipe.wheels), list(recipe.pins)
+        for member in environment.members:
+            framework = self.catalog.installer_of(member.framework, member.build)
+            wanted += framework.from_conda(member.build)
+            limits += self.catalog.vendor(member.build.device).exclusions(member.build)
+        pip_pins = [*(as_constraint(wheel) for wheel in wanted if pinned_version(wheel)), *limits]
+        yield from self._editable(self._constraints.name, _writing_pins(pip_pins))
+        yield Edit(settings_edits.pip_settings, [environment.pip_settings, self._constraints])
         conda_pins = [f"python {recipe.python}.*", *recipe.conda]
         conda_pins += [f"{name} <0.0a0" for name in recipe.conda_twins]  # nothing satisfies it
-        yield Write(prefix / "conda-meta/pinned", _lines(conda_pins))
+        yield from self._editable("conda-meta/pinned", _writing_pins(conda_pins))
+
+    def _editable(self, name: str, write: Callable[[Path], Action]) -> Iterator[Action]:
+        prefix = self.environment.prefix
+        yield write(prefix / settings_edits.WANTED / name)
+        yield Edit(settings_edits.merge, [prefix / name, prefix])
 
 
-def _lines(lines: Iterable[str]) -> str:
-    return "".join(f"{line}\n" for line in lines)
+def _writing_pins(pins: Iterable[str]) -> Callable[[Path], Action]:
+    lines = dict.fromkeys((*_ABOUT_PINS, *pins))
+    return lambda path: Write(path, "".join(f"{line}\n" for line in lines))

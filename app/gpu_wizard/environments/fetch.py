@@ -1,6 +1,5 @@
 """The steps that use the network: working out the files, and downloading them."""
 
-import re
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -12,19 +11,20 @@ from pathlib import Path
 from gpu_wizard.base import WizardError, _, files, minor, units
 from gpu_wizard.base.actions import Action, Call
 from gpu_wizard.base.requirements import package_name
-from gpu_wizard.catalog import Framework
+from gpu_wizard.catalog import Catalog
 from gpu_wizard.download.routes import MirrorSelector
 from gpu_wizard.download.transfer import Downloader, Transfer
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.events import Downloading, FileProgress
 from gpu_wizard.engine.step import Stage, Step
-from gpu_wizard.environments import archives, conda, preunpack, wheels
-from gpu_wizard.environments.install import is_installed
-from gpu_wizard.model.build import Build
+from gpu_wizard.environments import conda, preunpack
+from gpu_wizard.environments.changing.carry import Before, plan_file
+from gpu_wizard.environments.due import due
+from gpu_wizard.environments.resolving import Resolution
 from gpu_wizard.model.cache import Cache
-from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.environment import Environment, Member, step_id
 from gpu_wizard.model.home import Home
-from gpu_wizard.model.lock import Artifact, Lock
+from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.machine import this_system
 from gpu_wizard.model.network import Network, public
 from gpu_wizard.model.recipe import Recipe
@@ -37,21 +37,38 @@ _UNPACKED_RATIO = {"wheel": 2.0, "archive": 2.5, "conda": 5.0}
 class Resolve(Step):
     kind: str = "resolve"
     environment: Environment
-    build: Build
-    framework: Framework
-    download_id: str
+    catalog: Catalog
+    upgrade: bool = False
     stage = Stage.DOWNLOAD
 
     def is_done(self) -> bool:
-        return self.environment.lock() is not None
+        environment, receipt = self.environment, self.environment.receipt()
+        if environment.lock() is None:
+            return False
+        if receipt is None or receipt.recipe in (environment.recipe, Recipe()):
+            return True
+        before = Before(environment)  # the student's packages have a say in a change
+        return not before.theirs or before.planned() is not None
 
     def run(self, context: Context) -> None:
-        work = partial(resolve, self.environment.recipe, self.build, self.framework, context)
-        lock = context.retry_without_cache(context.home.lists, work)
-        files.save(self.environment.lock_file, lock)
-        if not is_installed(self.environment):  # so that the total is known before any download
-            transfers = Downloader(context.cache, lock.artifacts, context.network).transfers
-            announce(self.download_id, transfers, context)
+        context.retry_without_cache(context.home.lists, partial(self._resolve, context))
+        artifacts = due(self.environment)  # so that the total is known before any download
+        transfers = Downloader(context.cache, artifacts, context.network).transfers
+        if transfers:
+            announce(step_id("download", self.environment.name), transfers, context)
+
+    def _resolve(self, context: Context) -> None:
+        environment, before = self.environment, Before(self.environment)
+        resolution = resolving(environment.recipe, environment.members, self.catalog, context)
+        resolution.before = before if environment.has_been_ready else None
+        if self.upgrade:
+            resolution.newest = set(map(package_name, environment.recipe.wheels))
+        lock = resolution.lock()
+        files.remove(plan_file(environment))
+        files.save(environment.lock_file, lock)
+        if before.theirs:
+            carry = before.carry(lock, resolution.staying, resolution.fetched)
+            files.save(plan_file(environment), carry)
 
     def script(self, network: Network) -> Iterator[Action]:
         message = _("Files fixed when this script was written: {count}")
@@ -69,47 +86,41 @@ class Download(Step):
         return is_fetched(self.environment)
 
     def run(self, context: Context) -> None:
-        lock = self.environment.required_lock()
-        due = (made.lock() for made in (self.environment, *self.others) if not is_installed(made))
-        check_room_for({file for one in due if one for file in one.artifacts}, context.home)
-        downloader = Downloader(context.cache, lock.artifacts, context.network)
+        environment = self.environment
+        locked = (made for made in (environment, *self.others) if made.lock())
+        check_room_for({file for made in locked for file in due(made)}, context.home)
+        downloader = Downloader(context.cache, artifacts := due(environment), context.network)
         head_start: AbstractContextManager[None] = nullcontext()
-        if lock.of_kind("wheel"):
-            python = interpreter_for_uv(context)
-            head_start = preunpack.unpacking(downloader.transfers, lock.recipe, python, context)
+        if any(file.kind == "wheel" for file in artifacts):
+            python, recipe = interpreter_for_uv(context), environment.recipe
+            head_start = preunpack.unpacking(downloader.transfers, recipe, python, context)
         try:
             with head_start:
                 download(downloader, context)
-        finally:  # keeps the hashes of files whose source gave none
-            if downloader.artifacts != lock.artifacts:
-                hashed = replace(lock, artifacts=downloader.artifacts)
-                files.save(self.environment.lock_file, hashed)
+        finally:
+            if list(downloader.artifacts) != artifacts:
+                self._keep_hashes({file.file_name: file for file in downloader.artifacts})
+
+    def _keep_hashes(self, fetched: dict[str, Artifact]) -> None:
+        """Of the files whose source gave none."""
+        environment = self.environment
+        for path, plan in (
+            (environment.lock_file, environment.lock()),
+            (plan_file(environment), Before(environment).planned()),
+        ):
+            if plan:
+                hashed = tuple(fetched.get(file.file_name, file) for file in plan.artifacts)
+                files.save(path, replace(plan, artifacts=hashed))
 
     def script(self, network: Network) -> Iterator[Action]:
         for artifact in self.environment.required_lock().artifacts:
             yield fetch_in_script(f"{self.environment.name}.{artifact.kind}", artifact, network)
 
 
-def resolve(recipe: Recipe, build: Build, framework: Framework, context: Context) -> Lock:
-    artifacts = conda.resolve(recipe, context)
-    if recipe.wheels:
-        provided = list(map(package_name, framework.from_conda(build)))
-        held = _python_packages(artifacts) if provided else {}
-        found = wheels.resolve(recipe, interpreter_for_uv(context), context, held, provided)
-        artifacts += [wheel for wheel in found if held.get(wheel.package) != wheel.version]
-    for wanted in recipe.archives:
-        artifacts += archives.resolve(wanted, recipe.platform, framework, context)
-    return Lock(recipe, tuple(artifacts))
-
-
-def _python_packages(from_conda: Iterable[Artifact]) -> dict[str, str]:
-    """What came with a framework from conda must not come again from PyPI, for an extra's sake."""
-    return {
-        file.package: file.version
-        for file in from_conda
-        if any(need.startswith("python ") for need in file.record.get("depends", ()))
-        and re.fullmatch(r"[\d.]+", file.version)
-    }
+def resolving(
+    recipe: Recipe, members: Sequence[Member], catalog: Catalog, context: Context
+) -> Resolution:
+    return Resolution(recipe, members, catalog, context, partial(interpreter_for_uv, context))
 
 
 def fetch(artifacts: Sequence[Artifact], cache: Cache, context: Context) -> tuple[Artifact, ...]:
@@ -137,8 +148,8 @@ def download(downloader: Downloader, context: Context) -> None:
 
 
 def is_fetched(environment: Environment) -> bool:
-    lock, cache = environment.lock(), Cache(environment.home.files)
-    return is_installed(environment) or bool(lock and all(map(cache.has, lock.artifacts)))
+    cache = Cache(environment.home.files)
+    return environment.lock() is not None and all(map(cache.has, due(environment)))
 
 
 def check_room_for(artifacts: Collection[Artifact], home: Home) -> None:

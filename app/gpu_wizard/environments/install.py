@@ -1,26 +1,27 @@
 """The steps that fill an environment from the cache. None of them uses the network."""
 
 import os
-from abc import abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
-
-from packaging.utils import canonicalize_name
 
 from gpu_wizard.base import Cancelled, WizardError, _, edits, files
 from gpu_wizard.base.actions import Action, Call, Edit, Exists, Unless, Write
 from gpu_wizard.base.edits import write_atomically
-from gpu_wizard.base.requirements import package_name, pinned_version
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Step
-from gpu_wizard.environments import archives, audit, conda, receipt_edits, wheels
-from gpu_wizard.model.build import Build
+from gpu_wizard.environments import archives, audit, conda, private_files, receipt_edits, wheels
+from gpu_wizard.environments.changing import change
+from gpu_wizard.environments.changing.carry import follow_python, site_of, transplant
+from gpu_wizard.environments.changing.snapshots import Snapshot
+from gpu_wizard.environments.contents import VENDOR_LIST, Contents, Package, identity
+from gpu_wizard.environments.due import due, holds
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.environment import RECEIPT, Environment, Receipt
 from gpu_wizard.model.lock import Artifact, Kind, Lock
-from gpu_wizard.model.network import Network
+from gpu_wizard.model.network import Network, public
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,7 @@ class _Fill(Step):
 
     environment: Environment
     takes: ClassVar[Kind]
+    replaces_files = True
 
     @property
     def script_list(self) -> str:
@@ -37,61 +39,65 @@ class _Fill(Step):
 
     def is_done(self) -> bool:
         lock = self.environment.lock()
-        return lock is not None and _holds(self.environment, lock, self.takes)
-
-    def run(self, context: Context) -> None:
-        environment, lock = self.environment, self.environment.required_lock()
-        _claim(environment)
-        environment.set_stamp(self.takes, "")
-        artifacts, cache = lock.of_kind(self.takes), context.cache
-        _require_whole([file for file in artifacts if not cache.has(file)], cache)
-
-        def attempt() -> None:
-            try:
-                self.fill(artifacts, context)
-            except WizardError:
-                _require_whole(artifacts, cache)
-                raise
-
-        context.retry_without_cache(context.home.unpacked(self.takes), attempt)
-        environment.set_stamp(self.takes, lock.digest(self.takes))
-
-    @abstractmethod
-    def fill(self, artifacts: list[Artifact], context: Context) -> None: ...
+        return lock is not None and holds(self.environment, lock, self.takes)
 
 
 @dataclass(frozen=True, kw_only=True)
 class CreateEnvironment(_Fill):
     kind: str = "create"
-    build: Build
     takes = "conda"
 
-    def fill(self, artifacts: list[Artifact], context: Context) -> None:
-        environment = self.environment
-        receipt = environment.receipt()
-        if receipt and receipt.recipe != environment.recipe:
-            _remove_wheels(environment, context)  # while the Python that they belong to is there
-        ours = {*(receipt.conda if receipt else ()), *(file.package for file in artifacts)}
-        environment.note(**self._description(), conda=tuple(sorted(ours)))
-        environment.set_stamp("wheel", "")  # a wheel may have to replace a conda package again
-        upgraded = audit.replacing_conda(environment)  # or two versions would be mixed
-        wheels.uninstall(upgraded, environment.python, context, may_fail=True)
+    def is_done(self) -> bool:
+        wanted, receipt = self.environment, self.environment.receipt()
+        if not receipt or receipt.recipe != wanted.recipe:
+            return False
+        first = (wanted.framework, receipt.version, receipt.device, receipt.cuda)
+        present = [member.identity for member in receipt.members] or [first]
+        return present == [member.identity for member in wanted.members] and super().is_done()
+
+    def run(self, context: Context) -> None:
+        environment, lock = self.environment, self.environment.required_lock()
+        artifacts = _arriving(environment, "conda", context)
+        environment.note(**self._description(), place=str(environment.prefix))
+        files.save(environment.own_lock_file, without_secrets(lock))
+        if artifacts:
+            _fill(environment, "conda", artifacts, partial(self._link, artifacts, context), context)
+        if not environment.recipe.wheels:  # so there is no step for the student's own
+            _install_wheels(environment, context)
+
+    def _link(self, artifacts: list[Artifact], context: Context) -> None:
+        environment, contents = self.environment, Contents(self.environment.prefix)
+        staying = change.carry_of(environment).staying
+        # They may belong to another Python, or stand in for a conda package that is coming back.
+        environment.set_stamp("wheel", "")
+        contents.remove(contents.wheels)
+        ours = (file.package for file in environment.required_lock().of_kind("conda"))
+        environment.note(conda=tuple(sorted(ours)), wheels=())
         # Without their records, rattler links every package afresh, which mends missing files.
-        for artifact in artifacts:
-            name = f"{artifact.package}-{artifact.version}-{artifact.record['build']}.json"
-            files.remove(environment.prefix / "conda-meta" / name)
+        contents = Contents(environment.prefix)
+        contents.remove(package for package in contents.conda if package not in staying)
         for draft in environment.prefix.glob("conda-meta/prefix_record_*"):  # of a killed rattler
             files.remove(draft)
-        theirs = _conda_packages(environment) - ours
+        theirs = [package.name for package in staying if package.kind == "conda"]
         conda.link(artifacts, environment.prefix, environment.recipe.platform, context, theirs)
-        context.perform(self._finishing())
+        context.perform(finishing(environment))
+        contents = Contents(environment.prefix)
+        linked = (package for package in contents.conda if package.name not in theirs)
+        private_files.separate(contents, linked, context.cancel)
 
     def script(self, network: Network) -> Iterator[Action]:
         environment = self.environment
         writing = Write(environment.receipt_file, files.document_text(self.receipt()))
         yield Unless([Exists(writing.path)], [writing])
         yield Call("create", [environment.prefix, self.script_list])
-        yield from self._finishing()
+        yield from finishing(environment)
+
+    def script_ending(self) -> Iterator[Action]:
+        """The records by which the wizard knows that a script has done all of its work."""
+        environment, lock = self.environment, self.environment.required_lock()
+        yield Write(environment.own_lock_file, files.document_text(without_secrets(lock)))
+        for kind in sorted({file.kind for file in lock.artifacts}):
+            yield Edit(receipt_edits.stamp, [environment.receipt_file, kind, lock.digest(kind)])
 
     def receipt(self) -> Receipt:
         """As it will be once everything in the lock is installed."""
@@ -101,20 +107,16 @@ class CreateEnvironment(_Fill):
         return Receipt(**self._description(), conda=from_conda, wheels=from_wheels)
 
     def _description(self) -> dict[str, Any]:
-        environment, build = self.environment, self.build
+        environment, build = self.environment, self.environment.members[0].build
         return {
             "recipe": environment.recipe,
             "framework": environment.framework,
             "version": build.version,
             "device": build.device,
             "cuda": build.cuda,
+            "members": environment.members,
+            "asked": environment.asked,
         }
-
-    def _finishing(self) -> Iterator[Action]:
-        # The quote in O'Brien's home would end Python's own strings.
-        strings = "lib/python*/_sysconfigdata*.py"
-        yield Edit(edits.escape_prefix, [self.environment.prefix, strings, "'\""])
-        yield Edit(receipt_edits.record_entries, [self.environment.receipt_file])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,21 +124,11 @@ class InstallWheels(_Fill):
     kind: str = "install"
     takes = "wheel"
 
-    @property
-    def listing(self) -> Path:
-        return self.environment.lock_file.with_suffix(".txt")
-
     def commands(self) -> list[list[str]]:
-        return [wheels.install_command(self.environment.python, self.listing)]
+        return [wheels.install_command(self.environment.python, _listing(self.environment))]
 
-    def fill(self, artifacts: list[Artifact], context: Context) -> None:
-        if not artifacts:  # conda has supplied them all
-            return
-        names = tuple(wheel.package for wheel in artifacts)
-        _remove_wheels(self.environment, context, keep=names)
-        self.environment.note(wheels=names)
-        write_atomically(self.listing, wheels.requirements(artifacts, context.cache))
-        wheels.run_uv(self.commands()[0], _("The Python packages could not be installed."), context)
+    def run(self, context: Context) -> None:
+        _install_wheels(self.environment, context)
 
     def script(self, network: Network) -> Iterator[Action]:
         if self.environment.required_lock().of_kind(self.takes):
@@ -148,51 +140,134 @@ class UnpackArchives(_Fill):
     kind: str = "unpack"
     takes = "archive"
 
-    def fill(self, artifacts: list[Artifact], context: Context) -> None:
-        vendor = self.environment.vendor
-        files.remove(vendor)
+    def run(self, context: Context) -> None:
+        artifacts = self.environment.required_lock().of_kind("archive")
+        _fill(
+            self.environment,
+            "archive",
+            artifacts,
+            partial(self._unpack, artifacts, context),
+            context,
+        )
+
+    def _unpack(self, artifacts: list[Artifact], context: Context) -> None:
+        environment, contents = self.environment, Contents(self.environment.prefix)
+        contents.delete(contents.vendor_files)
+        unpacked: set[str] = set()
         for artifact in artifacts:
             if context.cancel.is_set():
                 raise Cancelled
             context.log(f"+ {artifact.package} {artifact.version}")
-            archives.unpack(context.cache.path(artifact), vendor, context.home.temp / "archive")
+            archive, scratch = context.cache.path(artifact), context.home.temp / "archive"
+            unpacked.update(archives.unpack(archive, environment.vendor, scratch))
+            listing = "".join(f"vendor/{path}\n" for path in sorted(unpacked))
+            write_atomically(environment.prefix / VENDOR_LIST, listing)
 
     def script(self, network: Network) -> Iterator[Action]:
         yield Call("unpack", [self.environment.prefix, self.script_list, self.environment.vendor])
 
 
-def is_installed(environment: Environment) -> bool:
-    lock = environment.lock()
-    kinds = {file.kind for file in lock.artifacts} if lock else set()
-    return lock is not None and all(_holds(environment, lock, kind) for kind in kinds)
+def finishing(environment: Environment) -> Iterator[Action]:
+    """What conda's packages need once they are linked."""
+    # The quote in O'Brien's home would end Python's own strings.
+    strings = "lib/python*/_sysconfigdata*.py"
+    yield Edit(edits.escape_prefix, [environment.prefix, strings, "'\""])
+    yield Edit(receipt_edits.forget_build_folders, [environment.prefix])
+    yield Edit(receipt_edits.record_entries, [environment.receipt_file])
 
 
-def _holds(environment: Environment, lock: Lock, kind: Kind) -> bool:
-    if environment.stamp(kind) != lock.digest(kind) or not environment.python.exists():
-        return False
-    if kind == "archive":
-        return environment.vendor.is_dir()
-    wanted = {file.package: file.version for file in lock.of_kind(kind)}
-    if kind == "conda":
-        receipt, whole = environment.receipt(), wanted.keys() <= _conda_packages(environment)
-        return whole and receipt is not None and receipt.recipe == environment.recipe
-    # The student may upgrade a library such as numpy, but the framework must be our build.
-    found = (path.stem.partition("-") for path in environment.site_packages.glob("*.dist-info"))
-    present: dict[str, str] = {canonicalize_name(name): version for name, _dash, version in found}
-    pinned = wanted.keys() & map(package_name, filter(pinned_version, lock.recipe.wheels))
-    return wanted.keys() <= present.keys() and all(present[name] == wanted[name] for name in pinned)
+def _install_wheels(environment: Environment, context: Context) -> None:
+    lock, carry = environment.required_lock(), change.carry_of(environment)
+    artifacts = _arriving(environment, "wheel", context)
+    files.save(environment.own_lock_file, without_secrets(lock))
+
+    def work() -> None:
+        # An earlier build's wheels go first: cuDNN's for CUDA 12 and 13 share their file names.
+        settled = {*map(identity, carry.wanted(lock)), *map(identity, carry.staying)}
+        settled -= set(map(identity, artifacts))
+        contents = Contents(environment.prefix)
+        contents.remove(wheel for wheel in contents.wheels if identity(wheel) not in settled)
+        environment.note(wheels=tuple(wheel.package for wheel in lock.of_kind("wheel")))
+        _run_uv([file for file in artifacts if not file.is_source], environment, context)
+        sources = [file for file in artifacts if file.is_source]
+        _run_uv(sources, environment, context, "--no-build-isolation")
+        contents, arrived = Contents(environment.prefix), set(map(identity, artifacts))
+        new = (wheel for wheel in contents.wheels if identity(wheel) in arrived)
+        private_files.separate(contents, new, context.cancel)
+        _bring_back(carry.staying, environment)
+
+    _fill(environment, "wheel", artifacts, work, context)
 
 
-def _conda_packages(environment: Environment) -> set[str]:
-    return {path.stem.rsplit("-", 2)[0] for path in environment.prefix.glob("conda-meta/*.json")}
+def _run_uv(
+    artifacts: list[Artifact], environment: Environment, context: Context, *more: str
+) -> None:
+    if artifacts:
+        write_atomically(_listing(environment), wheels.requirements(artifacts, context.cache))
+        argv = [*wheels.install_command(environment.python, _listing(environment)), *more]
+        wheels.run_uv(argv, _("The Python packages could not be installed."), context)
 
 
-def _claim(environment: Environment) -> None:
+def _bring_back(staying: tuple[Package, ...], environment: Environment) -> None:
+    then, now = Snapshot(environment, "pending").contents(), Contents(environment.prefix)
+    present = set(map(identity, now.packages))
+    for package in set(staying) & set(then.wheels):
+        if identity(package) not in present:
+            transplant(package, then, now, site_of(environment))
+    follow_python(environment)
+
+
+def _listing(environment: Environment) -> Path:
+    return environment.lock_file.with_suffix(".txt")
+
+
+def arriving(environment: Environment, forced: bool) -> list[Artifact]:
+    """A step that the user has asked for again does all of its work, if the files are at hand."""
+    if forced:
+        wanted = change.carry_of(environment).wanted(environment.required_lock())
+        if all(map(Cache(environment.home.files).has, wanted)):
+            return wanted
+    return due(environment)
+
+
+def _arriving(environment: Environment, kind: Kind, context: Context) -> list[Artifact]:
+    return [file for file in arriving(environment, context.forced) if file.kind == kind]
+
+
+def _fill(
+    environment: Environment,
+    kind: Kind,
+    artifacts: list[Artifact],
+    work: Callable[[], None],
+    context: Context,
+) -> None:
+    def attempt() -> None:
+        try:
+            work()
+        except WizardError:
+            _require_whole(artifacts, context.cache)
+            raise
+
+    environment.set_stamp(kind, "")
+    _require_whole([file for file in artifacts if not context.cache.has(file)], context.cache)
+    context.retry_without_cache(context.home.unpacked(kind), attempt)
+    environment.set_stamp(kind, environment.required_lock().digest(kind))
+
+
+def without_secrets(lock: Lock) -> Lock:
+    """Students copy and share an environment's folder."""
+    artifacts = (replace(file, url=file.url and public(file.url)) for file in lock.artifacts)
+    return replace(lock, artifacts=tuple(artifacts))
+
+
+def claim(environment: Environment) -> None:
+    """Refuses a folder that is somebody else's."""
     prefix = environment.prefix
     names = os.listdir(prefix) if prefix.exists() else []  # noqa: PTH208
     if RECEIPT in names or all(name.startswith(RECEIPT) for name in names):
         return
-    if not audit.came_from_our_cache(environment):
+    was_left = environment.name in environment.home.left and not Contents(prefix).packages
+    if not (was_left or audit.came_from_our_cache(environment)):
         message = _("{path} already exists, and GPU Wizard did not make it.").format(path=prefix)
         raise WizardError("folder-taken", message, _("Move it away, or choose another folder."))
     environment.note(entries=(RECEIPT,))  # it has been in use, and may hold the user's files
@@ -203,15 +278,3 @@ def _require_whole(artifacts: list[Artifact], cache: Cache) -> None:
         message = _("{file} was missing or damaged in the cache.").format(file=damaged[0])
         remedy = _("Retry, and it will be downloaded again.")
         raise WizardError("cache-damaged", message, remedy) from None
-
-
-def _remove_wheels(environment: Environment, context: Context, keep: tuple[str, ...] = ()) -> None:
-    """An earlier build's wheels must go: cuDNN's for CUDA 12 and 13 share their file names."""
-    receipt = environment.receipt()
-    stale = [name for name in (receipt.wheels if receipt else ()) if name not in keep]
-    for record in list(audit.torn_records(environment, {*stale, *keep})):
-        files.remove(record.parent)
-    if stale and environment.python.exists():
-        environment.set_stamp("wheel", "")
-        wheels.uninstall(stale, environment.python, context)
-    environment.note(wheels=())

@@ -1,4 +1,4 @@
-"""The steps that make one environment, whatever its framework."""
+"""The steps that make one environment, whatever its frameworks."""
 
 from collections.abc import Callable
 
@@ -14,33 +14,34 @@ from gpu_wizard.model.environment import Environment
 
 def filling(environment: Environment, inputs: PlanInputs, after: str) -> list[Step]:
     """Each needs the one before it, and the last makes the environment ready to use."""
-    build, recipe = inputs.build(environment.name), environment.recipe
-    framework = inputs.catalog.installer_of(environment.framework, build)
+    build, recipe = environment.members[0].build, environment.recipe
     steps: list[Step] = []
 
     def add(kind: Callable[..., Step], title: str, **fields: object) -> None:
-        title = title.format(name=inputs.choice[environment.name].title, python=recipe.python)
+        title = title.format(name=inputs.choice.title_of(environment.name), python=recipe.python)
         needs = (steps[-1].id if steps else after,)
         steps.append(kind(title=title, needs=needs, environment=environment, **fields))
 
     if build.source == "conda-forge":
-        add(CreateEnvironment, _("Install Python {python} and {name}"), build=build)
+        add(CreateEnvironment, _("Install Python {python} and {name}"))
     else:
-        add(CreateEnvironment, _("Set up Python {python} for {name}"), build=build)
+        add(CreateEnvironment, _("Set up Python {python} for {name}"))
     if any(f"=={build.version}" in wheel for wheel in recipe.wheels[:1]):
         add(InstallWheels, _("Install {name}"))
     elif recipe.wheels:  # the framework itself comes another way
         add(InstallWheels, _("Install the extra packages"))
     if recipe.archives:
         add(UnpackArchives, _("Unpack {name}"))
-    vendor = inputs.catalog.vendor(build.device)
-    add(Configure, _("Configure and pin {name}"), build=build, framework=framework, vendor=vendor)
-    return [*steps, *framework.steps(environment, inputs, steps[-1].id)]
+    add(Configure, _("Configure and pin {name}"), catalog=inputs.catalog)
+    for member in environment.members:
+        framework = inputs.catalog.installer_of(member.framework, member.build)
+        steps += framework.steps(environment, inputs, steps[-1].id)
+    return steps
 
 
 def jupyter_kernel(environment: Environment, inputs: PlanInputs, after: str) -> Step:
-    name = inputs.catalog.frameworks[environment.framework].title
-    words = (environment.receipt_file, environment.python, inputs.choice[environment.name].title)
+    name, label = inputs.catalog.frameworks[environment.framework].title, environment.name
+    words = (environment.receipt_file, environment.python, inputs.choice.title_of(label))
     title = _("Add {name} to Jupyter").format(name=name)
     actions = [Edit(receipt_edits.add_kernel, words)]
     return SimpleStep(

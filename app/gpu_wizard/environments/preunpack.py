@@ -25,7 +25,9 @@ def unpacking(
     argv += ["--target", str(folder / "target"), *wheels.target_options(recipe)]
 
     def work() -> None:
-        waiting = [transfer for transfer in transfers if transfer.artifact.kind == "wheel"]
+        waiting = [
+            transfer for transfer in transfers if transfer.artifact.file_name.endswith(".whl")
+        ]
         with suppress(Cancelled, OSError):
             while waiting and not over.wait(_POLL_S):
                 if arrived := [transfer.artifact for transfer in waiting if transfer.done]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from gpu_wizard.base import BadInput, _, child, process, resource
+from gpu_wizard.base import BadInput, _, child, files, process, resource
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.model.python import Python
 
@@ -27,6 +27,6 @@ def describe(path: Path, catalog: Catalog) -> Python:
 
 def interpreter(path: Path) -> Path:
     """Takes an environment's folder as well as its interpreter. A venv's link stays a link."""
-    path = path.expanduser().absolute()
+    path = files.expanded(path).absolute()
     inside = (path / name for name in ("bin/python", "python.exe", "Scripts/python.exe"))
     return next(filter(Path.exists, inside), path)

@@ -1,6 +1,7 @@
 """The steps that prove the result: the card itself, then each framework."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,20 +13,21 @@ from gpu_wizard.base.errors import UNEXPLAINED
 from gpu_wizard.catalog import Catalog, Framework
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Stage, Step
-from gpu_wizard.environments import audit, probes
-from gpu_wizard.model.environment import Environment
+from gpu_wizard.environments import audit, probes, proofs
+from gpu_wizard.model.environment import Environment, step_id
 from gpu_wizard.model.home import SCRIPT_TEMP
+from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.results import ProbeResult
 
 DEADLINE_S = 1200.0  # the driver may have to compile a whole framework for a new card
+_STEERING = ("PYTHONPATH", "PYTHONHOME", "LD_PRELOAD")
 
 
 @dataclass(frozen=True)
 class Target:
     """A framework to prove, in any Python."""
 
-    name: str  # under which its result is reported
     framework: Framework
     python: Path
     device: str
@@ -38,10 +40,28 @@ def card_tests(targets: Iterable[Target], catalog: Catalog, *after: str) -> list
     return [step for vendor in vendors for step in vendor.test_steps(after)]
 
 
-def proof_step(target: Target, step_id: str = "") -> Step:
-    title = _("Compute with {name}").format(name=target.framework.title)
-    step_id, made = step_id or f"verify:{target.name}", target.environment
-    return Probe(id=step_id, title=title, environment=made, needs=target.needs, target=target)
+def proof_steps(targets: Sequence[Target], machine: Machine, catalog: Catalog) -> list["Probe"]:
+    steps = []
+    for target in targets:
+        made, framework = target.environment, target.framework
+        place, title = made.name if made else framework.name, framework.title
+        if place != framework.name:
+            title += f" ({place})"
+        if made and framework.name != made.framework:
+            place += f"/{framework.name}"
+        is_alone = sum(other.framework.name == framework.name for other in targets) == 1
+        probe = Probe(
+            id=step_id("verify", place),
+            title=_("Compute with {name}").format(name=title),
+            environment=made,
+            needs=target.needs,
+            target=target,
+            reported_as=framework.name if is_alone else place,
+            machine=machine,
+            catalog=catalog,
+        )
+        steps.append(probe)
+    return steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +70,9 @@ class Probe(Step):
 
     kind: str = "verify"
     target: Target
+    reported_as: str  # the framework's name, unless that is in several environments
+    machine: Machine
+    catalog: Catalog
     stage = Stage.VERIFY
 
     def commands(self) -> list[list[str]]:
@@ -60,7 +83,11 @@ class Probe(Step):
         if result.problem:
             problem = self._damage(result.problem, context) or context.explain(result.problem)
             result = replace(result, problem=problem)
-        context.report_result(self.target.name, result)
+        if made := self.environment:
+            result = replace(result, environment=made.name)
+            now = proofs.circumstances(made, self.machine, self.catalog)
+            proofs.record(made, result.framework, proofs.Proof(not result.problem, now))
+        context.report_result(self.reported_as, result)
         if result.problem:
             raise WizardError.of(result.problem)
 
@@ -101,17 +128,29 @@ class Probe(Step):
         # A run that only verifies has a scratch home, and changes nothing in the real one.
         if not environment or environment.home != context.home or problem.cause not in UNEXPLAINED:
             return None
+        if stray := self._stray_variables(context):
+            message = _("It works without the variable {names}, which changes what Python loads.")
+            remedy = _("Remove that variable, unless you set it on purpose.")
+            return Problem("stray-variable", message.format(names=stray), remedy, problem.details)
         context.log(_("Checking the installed files…"))
         found = list(audit.damaged(environment, context.cancel))
         if not found:
             return None
         for kind in {entry.kind for entry in found}:
             environment.set_stamp(kind, "")
-            # It holds the same files, by hard links.
+            # It shares the compiled files, and may be where the others came from.
             context.home.discard(context.home.unpacked(kind))
         message = _("Installed files are missing or changed: {count}, such as {path}.")
         message = message.format(count=len(found), path=found[0].path)
         remedy = _(
-            "Retry to put the originals back. If it happens again, check your virus scanner."
+            "Retry to put the originals back; your own edits are backed up first. "
+            "If it happens again, check your virus scanner."
         )
         return Problem("environment-damaged", message, remedy, problem.details)
+
+    def _stray_variables(self, context: Context) -> str:
+        """Those to blame, before a student's harmless edit is."""
+        without = dict.fromkeys(name for name in _STEERING if os.environ.get(name))
+        argv = self.commands()[0]
+        is_cured = without and context.run(argv, None, variables=without, timeout_s=DEADLINE_S).ok
+        return ", ".join(without) if is_cured else ""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any, Iterator, Tuple
@@ -14,16 +15,25 @@ def stamp(receipt: str, part: str, value: str) -> Changes:
 
 
 def record_entries(receipt: str) -> Changes:
-    """The names that conda's packages have put into the folder, which "uninstall" may remove."""
+    """The names that conda's packages have put into the folder, and where that folder is."""
     entries = set(_read(receipt).get("entries", ()))
     for record in Path(receipt).parent.glob("conda-meta/*.json"):
         entries.update(Path(file).parts[0] for file in _read(str(record)).get("files", ()))
-    yield _noting(receipt, entries=sorted(entries))
+    yield _noting(receipt, entries=sorted(entries), place=str(Path(receipt).parent))
+
+
+def forget_build_folders(prefix: str) -> Changes:
+    """Or "pip freeze" prints where conda's packages were built, in place of their versions."""
+    for record in Path(prefix).glob("conda-meta/*.json"):
+        for file in _read(str(record)).get("files", ()):
+            if file.endswith("direct_url.json") and Path(file).parent.suffix == ".dist-info":
+                yield Path(prefix, file), None
 
 
 def add_kernel(receipt: str, python: str, label: str) -> Changes:
     """Lists the environment in Jupyter and VS Code: one small file outside the home."""
-    path = _jupyter_data() / "kernels" / f"gpu-wizard-{Path(receipt).parent.name}" / "kernel.json"
+    name = re.sub(r"[^a-zA-Z0-9_.-]", lambda found: f"{ord(found[0]):x}", Path(receipt).parent.name)
+    path = _jupyter_data() / "kernels" / f"gpu-wizard-{name}" / "kernel.json"  # it takes no more
     argv = [python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     kernel = {"argv": argv, "display_name": f"{label} (GPU Wizard)", "language": "python"}
     yield _noting(receipt, outside=[str(path)])

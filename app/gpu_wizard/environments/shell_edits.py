@@ -1,6 +1,7 @@
 """Writes variables for shells and for Python. base/edits.py says what such a module may use.
 
-Each edit takes its variables as settings: NAME=value, or NAME+=folder for a search path.
+Each edit takes its variables as settings: NAME=value, NAME+=folder for a search path, or
+NAME@=file for that file's address.
 """
 
 import json
@@ -9,7 +10,7 @@ import re
 import shlex
 import sys
 from pathlib import Path
-from typing import Any, Dict, Iterator, List, Match, Sequence, Tuple
+from typing import Any, Callable, Dict, Iterator, List, Match, Sequence, Tuple
 
 Changes = Iterator[Tuple[Path, Any]]
 
@@ -26,6 +27,21 @@ for name, folders in {paths!a}.items():
     present = [part for part in os.environ.get(name, "").split(os.pathsep) if part]
     os.environ[name] = os.pathsep.join([part for part in folders if part not in present] + present)
 '''
+_POWERSHELL = """\
+# Use with: . Activate.ps1
+# "deactivate" leaves the environment. Lines that you add to this file are kept.
+if (Test-Path function:deactivate) {{ deactivate }}
+$global:GpuWizardBefore = @{{}}
+foreach ($name in {names}) {{
+    $GpuWizardBefore[$name] = [Environment]::GetEnvironmentVariable($name) }}
+$global:GpuWizardPrompt = $function:prompt
+function global:deactivate {{
+    foreach ($name in $GpuWizardBefore.Keys) {{ Set-Item "env:$name" $GpuWizardBefore[$name] }}
+    $function:global:prompt = $GpuWizardPrompt
+    Remove-Item function:deactivate
+}}
+{settings}function global:prompt {{ {prompt} + (& $GpuWizardPrompt) }}
+"""
 _BEGIN, _END = b"# >>> gpu-wizard >>>", b"# <<< gpu-wizard <<<"
 _ADDED_NEWLINE = b" (and the line break before this)"
 # A block never spans a second opening: after one whose end was deleted, the lines are the user's.
@@ -41,29 +57,59 @@ def python_startup(path: str, *settings: str) -> Changes:
     yield Path(path), _STARTUP.format(values=values, paths=paths).encode()
 
 
-def pip_settings(path: str, constraints: str) -> Changes:
-    # As an address, because pip splits this value at spaces.
-    yield Path(path), f"[install]\nconstraint = {Path(constraints).as_uri()}\n".encode()
-
-
 def shell_script(path: str, prompt: str, *settings: str) -> Changes:
-    text = _for_bash(settings)
-    if prompt:
-        text = f'# Use with: source activate.sh\n{text}PS1="({prompt}) ${{PS1-}}"\n'
+    names = [*_names(settings), "PS1"]
+    text = (
+        "# Use with: source activate.sh\n"
+        '# "deactivate" leaves the environment. Lines that you add to this file are kept.\n'
+        "case $(command -v deactivate) in deactivate) deactivate ;; esac\n"
+        f"{_saving(names, '_before')}"
+        f"deactivate() {{ {_restoring(names, '_before')}; unset -f deactivate; hash -r; }}\n"
+        f'{_for_bash(settings)}PS1="({prompt}) ${{PS1-}}"\n'
+    )
     yield Path(path), os.fsencode(text)
 
 
-def batch_script(path: str, envs: str, prompt: str, *settings: str) -> Changes:
-    """Paths start from the script's own place, because cmd.exe reads it in the local code page."""
-    values, paths = _parse(settings)
-    values.update({name: ";".join([*folders, f"%{name}%"]) for name, folders in paths.items()})
-    if prompt:
-        values["PROMPT"] = f"({prompt}) $P$G"
-    up = os.path.relpath(envs, Path(path).parent).replace("/", "\\")
-    lines = [f'@for %%i in ("%~dp0{up}") do @set "GPU_WIZARD_ENVS=%%~fi"']
-    for name, value in values.items():
-        lines.append(f'@set "{name}={value.replace(envs, "%GPU_WIZARD_ENVS%")}"')
-    yield Path(path), "".join(f"{line}\r\n" for line in lines).encode()
+def shell_hooks(folder: str, *settings: str) -> Changes:
+    """For "conda activate". The name sorts after those of conda's own packages."""
+    names = [name for name in _names(settings) if name != "PATH"]  # conda resets that itself
+    entering = _saving(names, "_before_conda") + _for_bash(settings)
+    leaving = _restoring(names, "_before_conda") + "\n"
+    yield Path(folder, "activate.d/zz-gpu-wizard.sh"), os.fsencode(entering)
+    yield Path(folder, "deactivate.d/zz-gpu-wizard.sh"), os.fsencode(leaving)
+
+
+def batch_script(path: str, prefix: str, *settings: str) -> Changes:
+    names = [*_names(settings), "PROMPT"]
+    lines = [
+        '@rem "deactivate" leaves the environment. Lines that you add to this file are kept.',
+        '@if defined GPU_WIZARD_ENV call "%GPU_WIZARD_ENV%\\deactivate.bat"',
+        *(f'@set "_BEFORE_{name}=%{name}%"' for name in names),
+        *_for_cmd(settings, prefix, up="."),
+        '@for %%i in ("%GPU_WIZARD_ENV%") do @set "CONDA_DEFAULT_ENV=%%~nxi"',
+        '@set "PROMPT=(%CONDA_DEFAULT_ENV%) $P$G"',
+    ]
+    leaving = ["@if not defined GPU_WIZARD_ENV exit /b", '@set "GPU_WIZARD_ENV="']
+    yield Path(path), _batch(lines)
+    yield Path(prefix, "deactivate.bat"), _batch([*leaving, *_batch_restoring(names, "_BEFORE")])
+
+
+def batch_hooks(folder: str, *settings: str) -> Changes:
+    names = [name for name in (*_names(settings), "GPU_WIZARD_ENV") if name != "PATH"]
+    entering = [f'@set "_BEFORE_CONDA_{name}=%{name}%"' for name in names]
+    entering += _for_cmd(settings, str(Path(folder).parent.parent), up="..\\..\\..")
+    leaving = _batch_restoring(names, "_BEFORE_CONDA")
+    yield Path(folder, "activate.d/zz-gpu-wizard.bat"), _batch(entering)
+    yield Path(folder, "deactivate.d/zz-gpu-wizard.bat"), _batch(leaving)
+
+
+def powershell_script(path: str, prompt: str, *settings: str) -> Changes:
+    text = _POWERSHELL.format(
+        names=", ".join(f"'{name}'" for name in _names(settings)),
+        settings=_for_powershell(settings),
+        prompt=_ascii(f"({prompt}) "),
+    )
+    yield Path(path), text.encode()
 
 
 def set_in_profile(record: str, owner: str, *settings: str) -> Changes:
@@ -104,6 +150,10 @@ def without_block(profile: bytes) -> bytes:
     return _BLOCK.sub(gap, profile)
 
 
+def within_block(profile: bytes, change: Callable[[bytes], bytes]) -> bytes:
+    return _BLOCK.sub(lambda block: change(block[0]), profile)
+
+
 def _profile_path() -> Path:
     shell, user = Path(os.environ.get("SHELL", "bash")).name, Path.home()
     if shell == "fish":
@@ -120,9 +170,74 @@ def _parse(settings: Sequence[str]) -> Tuple[Dict[str, str], Dict[str, List[str]
         name, value = setting.split("=", 1)
         if name.endswith("+"):
             paths.setdefault(name[:-1], []).append(value)
+        elif name.endswith("@"):
+            values[name[:-1]] = Path(value).as_uri()
         else:
             values[name] = value
     return values, paths
+
+
+def _names(settings: Sequence[str]) -> List[str]:
+    values, paths = _parse(settings)
+    return [*values, *paths]
+
+
+def _saving(names: Sequence[str], mark: str) -> str:
+    """A variable that was not set has no saved form either."""
+    return "".join(f'[ -z "${{{name}+set}}" ] || {mark}_{name}=${name}\n' for name in names)
+
+
+def _restoring(names: Sequence[str], mark: str) -> str:
+    step = 'if [ -n "${{{0}_{1}+set}}" ]; then {1}=${0}_{1}; unset {0}_{1}; else unset {1}; fi'
+    return "; ".join(step.format(mark, name) for name in names)
+
+
+def _for_cmd(settings: Sequence[str], prefix: str, up: str) -> Iterator[str]:
+    """Paths start from the script's own place, because cmd.exe reads it in the local code page."""
+    values, paths = _parse(settings)
+    yield f'@for %%i in ("%~dp0{up}") do @set "GPU_WIZARD_ENV=%%~fi"'
+    yield '@for %%i in ("%GPU_WIZARD_ENV%\\..") do @set "GPU_WIZARD_ENVS=%%~fi"'
+    places = {prefix: "%GPU_WIZARD_ENV%", os.path.dirname(prefix): "%GPU_WIZARD_ENVS%"}  # noqa: PTH120
+    place = re.compile("(%s)(?![\\w.+-])" % "|".join(map(re.escape, places)))  # noqa: UP031
+
+    def spelled(text: str) -> str:
+        return "".join(places.get(part) or part.replace("%", "%%") for part in place.split(text))
+
+    for name, value in values.items():
+        if name != "CONDA_DEFAULT_ENV":
+            yield f'@set "{name}={spelled(value)}"'
+    for name, folders in paths.items():
+        yield f'@set "{name}={";".join(map(spelled, folders))};%{name}%"'
+
+
+def _batch_restoring(names: Sequence[str], mark: str) -> List[str]:
+    restoring = [f'@set "{name}=%{mark}_{name}%"' for name in names]
+    return restoring + [f'@set "{mark}_{name}="' for name in names]
+
+
+def _batch(lines: Sequence[str]) -> bytes:
+    return "".join(f"{line}\r\n" for line in lines).encode()
+
+
+def _for_powershell(settings: Sequence[str]) -> str:
+    values, paths = _parse(settings)
+    lines = [f"$env:{name} = {_ascii(value)}\n" for name, value in values.items()]
+    for name, folders in paths.items():
+        parts = ", ".join([*map(_ascii, folders), f"$env:{name}"])
+        lines.append(
+            f"$env:{name} = ({parts} | Where-Object {{ $_ }}) -join [IO.Path]::PathSeparator\n"
+        )
+    return "".join(lines)
+
+
+def _ascii(text: str) -> str:
+    """A PowerShell string that reads the same in every code page."""
+
+    def escaped(letter: Match[str]) -> str:
+        digits = letter[0].encode("utf-16-be", "surrogatepass").hex()
+        return "".join(f"$([char]0x{digits[at : at + 4]})" for at in range(0, len(digits), 4))
+
+    return '"' + re.sub(r"[^\w \\/:.%()=+-]", escaped, text, flags=re.ASCII) + '"'
 
 
 def _for_bash(settings: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """Variables for every terminal: one marked block in a shell profile, or the user's registry."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -102,3 +102,17 @@ def _set_user_variables(values: dict[str, str | None]) -> None:
     for name, value in values.items():
         registry.write(_USER_VARIABLES, name, value)
     registry.announce_variables()
+
+
+def follow(home: Home, owner: str, moved: Callable[[bytes], bytes]) -> None:
+    """After a move, the variables that name this environment name its new place."""
+    change = files.load(_record(home), _Change)
+    if change is None or change.owner != owner:
+        return
+    if change.profile is None:
+        values = {name: moved(value.encode()).decode() for name, value in change.values.items()}
+        folders = [Path(moved(folder.encode()).decode()) for folder in change.folders]
+        _restore_registry(change)
+        _write_registry(home, owner, Activation(values, {"PATH": folders}))
+    elif (profile := Path(change.profile).resolve()).is_file():
+        edits.change(profile, shell_edits.within_block(profile.read_bytes(), moved))

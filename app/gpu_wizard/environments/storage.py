@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gpu_wizard.base import files
+from gpu_wizard.environments.changing import change
+from gpu_wizard.environments.changing.snapshots import Snapshot
 from gpu_wizard.model.environment import Environment, environments
 from gpu_wizard.model.home import UNPACKED_KINDS, Home
 
@@ -13,31 +15,44 @@ from gpu_wizard.model.home import UNPACKED_KINDS, Home
 @dataclass(frozen=True)
 class Storage:
     environments: dict[Environment, int]  # bytes
-    cache_bytes: int  # what cleaning would free: files shared with an environment stay
+    snapshots: dict[str, int]  # by environment: what only its snapshot holds
+    cache_bytes: int  # what cleaning would free, with the snapshots. Shared files stay.
 
 
 def measure(home: Home) -> Storage:
     sizes = {environment: _files(environment.prefix) for environment in environments(home)}
-    cached = _files(home.cache) if home.is_ours else {}
-    unshared = cached.keys() - {inode for found in sizes.values() for inode in found}
+    in_use = {inode for found in sizes.values() for inode in found}
+    earlier = {made.name: _files(Snapshot(made, "undo").folder) for made in sizes}
+    spare = _files(home.cache) if home.is_ours else {}
+    for found in earlier.values():
+        spare |= found
+
+    def beyond_use(found: dict[int, int]) -> int:
+        return sum(size for inode, size in found.items() if inode not in in_use)
+
     totals = {environment: sum(found.values()) for environment, found in sizes.items()}
-    return Storage(totals, sum(cached[inode] for inode in unshared))
+    snapshots = {name: beyond_use(found) for name, found in earlier.items()}
+    return Storage(totals, snapshots, beyond_use(spare))
 
 
-def clean(home: Home) -> None:
-    if home.is_ours:
-        with home.locked():
-            for kind in UNPACKED_KINDS:
-                home.discard(home.unpacked(kind))
-            files.remove(home.cache)
+def clean(home: Home, keep_snapshots: bool = False) -> None:
+    if not home.is_ours:
+        return
+    with home.locked():
+        change.recover(home)  # which needs the cache
+        for folder in () if keep_snapshots else list(home.snapshots.glob("*/undo")):
+            Snapshot.at(folder, home).discard()
+        for kind in UNPACKED_KINDS:
+            home.discard(home.unpacked(kind))
+        files.remove(home.cache)
 
 
 def _files(folder: Path) -> dict[int, int]:
     """Sizes by inode, so that hard links count once."""
     found = {}
-    for parent, _folders, names in os.walk(folder):
+    for parent, _folders, names in os.walk(files.unlimited(folder)):
         for name in names:
             with suppress(OSError):
-                status = os.lstat(f"{parent}/{name}")
+                status = os.lstat(f"{parent}{os.sep}{name}")
                 found[status.st_ino] = status.st_size
     return found

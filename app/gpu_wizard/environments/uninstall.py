@@ -1,58 +1,78 @@
-"""Removes what the wizard made, and nothing else."""
+"""Removes what the wizard and the installers made, and nothing else."""
 
 import json
 from pathlib import Path
 
-from gpu_wizard.base import BadInput, _, files, power
+from gpu_wizard.base import files, power
 from gpu_wizard.base.text import read_or_empty
-from gpu_wizard.environments import audit, shell_variables
-from gpu_wizard.model.environment import RECEIPT, Environment, environments
+from gpu_wizard.environments import audit, conda_listing, settings_edits, shell_variables
+from gpu_wizard.environments.changing import arrivals, change, in_use
+from gpu_wizard.environments.changing.backups import Backups, occasion
+from gpu_wizard.environments.contents import Contents, fold
+from gpu_wizard.model.environment import Environment, environments, required
 from gpu_wizard.model.home import Home
 
-# What our later steps, rattler and pip add beside the entries that the receipt lists.
-_USUAL_ENTRIES = {
-    *("bin", "conda-meta", "depot", "etc", "include", "lib", "Lib", "man", "Scripts", "share"),
-    *("activate.bat", "activate.sh", "constraints.txt", "pip.conf", "pip.ini", "vendor"),
-    *(".lock", "CACHEDIR.TAG", "__clobbers__"),
-}
+
+def chosen(home: Home, name: str | None) -> list[Environment]:
+    if name is not None:
+        return [required(home, name)]
+    return environments(home) if home.is_ours else []
 
 
 def uninstall(home: Home, name: str | None = None) -> list[Path]:
     """Removes one environment, or all of the home. Returns the user's own files that were kept."""
-    ours = environments(home) if home.is_ours else []
-    doomed = [environment for environment in ours if name in (None, environment.name)]
-    if name and not doomed:
-        message = _("There is no environment called “{name}” in {path}.")
-        names = ", ".join(environment.name for environment in ours)
-        remedy = _("The environments are: {names}.").format(names=names) if names else ""
-        raise BadInput(message.format(name=name, path=home.root), remedy)
+    chosen(home, name)  # refuses a wrong name before a home is made
     if not home.is_ours:
         return []
     with home.locked():
-        shell_variables.undo(home, name)
+        change.recover(home)
+        doomed = chosen(home, name)
+        for environment in doomed:
+            in_use.require_changeable(environment.prefix)
+        shell_variables.undo(home, None if name is None else doomed[0].name)
         power.open_once_at_login(None)
         kept = [path for environment in doomed for path in _remove(environment)]
-    if not name:
+    if name is None:
         home.dissolve()
     return kept
 
 
 def _remove(environment: Environment) -> list[Path]:
-    receipt = environment.receipt()
+    prefix, contents = environment.prefix, Contents(environment.prefix)
+    _remove_outside(environment)
+    receipt, lock = environment.receipt(), environment.lock()
+    # An installer that was stopped has left files that no record lists.
+    stamps = receipt.stamps if receipt else {}
+    unfinished = (file for file in (lock.artifacts if lock else ()) if not stamps.get(file.kind))
+    debris, every = arrivals.paths_of(unfinished, environment), contents.walk()
+    ours = {path for path in every if contents.owns(path) or fold(path) in debris}
+    backups = Backups(environment, occasion())
+    if environment.has_been_ready:
+        edited = [path for path in ours if audit.is_edited(contents, path)]
+        for path in (*edited, *settings_edits.edited(prefix)):
+            backups.keep(contents, path)
+    if theirs := sorted(set(every) - ours):
+        environment.home.leave(environment.name)
+    files.remove(environment.home.snapshots / environment.name)
+    for record in (environment.lock_file, environment.lock_file.with_suffix(".txt")):
+        files.remove(record)
+    listed = (path for package in contents.conda for path in contents.files_of(package))
+    contents.delete({*ours, *listed})  # conda also lists some empty folders
+    if not contents.walk() and not prefix.is_symlink():
+        files.remove(prefix)
+    return [*(prefix / path for path in theirs), *backups.paths()]
+
+
+def _remove_outside(environment: Environment) -> None:
+    receipt, place = environment.receipt(), environment.place()
+    # A copy of a folder has its receipt, but what lies outside belongs to the original.
+    is_copy = environment.has_moved() and Path(place).exists()
+    prefix = environment.prefix if is_copy else Path(place)
+    python = prefix / environment.python.relative_to(environment.prefix)
     for path in map(Path, receipt.outside if receipt else ()):
         # Another home may have registered its own kernel under the same name since.
-        if json.dumps(str(environment.python)) in read_or_empty(path):
+        if json.dumps(str(python)) in read_or_empty(path):
             files.remove(path)
             files.remove_if_empty(path.parent)
-    files.remove(environment.lock_file)
-    never_finished = receipt is not None and not receipt.entries  # so nothing in it is the user's
-    ours = {*_USUAL_ENTRIES, *audit.top_names(environment), *(receipt.entries if receipt else ())}
-    kept = []
-    for entry in list(environment.prefix.iterdir()):
-        if not (never_finished or entry.name in ours or entry.name.startswith(RECEIPT)):
-            kept.append(entry)
-        elif entry.name != RECEIPT:
-            files.remove(entry)
-    files.remove(environment.receipt_file)  # last, so that an interrupted removal can go on
-    files.remove_if_empty(environment.prefix)
-    return kept
+    if receipt and receipt.in_conda:
+        conda_listing.remove(prefix)

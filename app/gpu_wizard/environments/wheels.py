@@ -1,25 +1,17 @@
-"""Python wheels, resolved and installed by uv."""
+"""Python wheels, and how uv is started."""
 
 import os
 import sys
-import tomllib
-from collections.abc import Iterable, Mapping
-from itertools import pairwise
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote, unquote, urlsplit
 
-from packaging.utils import parse_wheel_filename
-
-from gpu_wizard.base import WizardError, _, files, numbers
+from gpu_wizard.base import _, numbers
 from gpu_wizard.base.process import Variables
-from gpu_wizard.download import http
 from gpu_wizard.engine.context import Context
-from gpu_wizard.environments.fallback import from_any_address
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.machine import this_system
-from gpu_wizard.model.recipe import Listing, Recipe
+from gpu_wizard.model.recipe import Recipe
 
 _MANYLINUX_MINORS = (17, 28, *range(31, 41))  # those that uv's --python-platform names
 _TRIPLES = {
@@ -51,74 +43,14 @@ def run_uv(argv: list[str], failure: str | None, context: Context, **variables: 
     context.run(argv, failure, variables={**uv_variables(context), **variables}, encoding="utf-8")
 
 
-def uninstall(names: Iterable[str], python: Path, context: Context, may_fail: bool = False) -> None:
+def uninstall(names: Iterable[str], python: Path, context: Context) -> None:
     if names := list(names):
-        failure = None if may_fail else _("The earlier packages could not be removed.")
+        failure = _("The earlier packages could not be removed.")
         run_uv(uv("uninstall", "--python", python, *names), failure, context)
 
 
 def index_options(address: str) -> list[str]:
     return ["--default-index", address] if address else []
-
-
-def resolve(
-    recipe: Recipe,
-    python: Path,
-    context: Context,
-    prefer: Mapping[str, str] | None = None,
-    provided: Iterable[str] = (),
-) -> list[Artifact]:
-    """`prefer` holds versions to keep where possible; `provided` are packages not to look for."""
-    folder = context.home.temp
-    for name, lines in (
-        ("wanted.txt", recipe.wheels),
-        ("pins.txt", recipe.pins),
-        ("provided.txt", provided),
-        ("kept.txt", (f"{name}=={version}" for name, version in (prefer or {}).items())),
-    ):
-        (folder / name).write_text("\n".join(lines), "utf-8")
-    options = [*target_options(recipe), "--python", str(python), "--system-certs", "--quiet"]
-    for page in dict.fromkeys(_page(listing, context) for listing in recipe.wheel_pages):
-        options += ["--find-links", page]
-    # Relative names, because uv splits some file options at spaces.
-    options += ["--constraints", "pins.txt", "--excludes", "provided.txt", "--only-binary", ":all:"]
-    # uv keeps the versions that it finds in an output file, which takes a pass of its own.
-    passes = ["wanted.txt", *(["kept.txt"] if prefer else []), "pylock.toml"]
-
-    def compile_at(address: str) -> None:
-        files.remove(folder / "pylock.toml")
-        own = {"UV_HTTP_RETRIES": "1", "UV_CACHE_DIR": str(context.home.lists / "uv")}
-        variables = target_variables(recipe) | own
-        for source, output in pairwise(passes):
-            argv = uv("compile", source, "--output-file", output, *options, *index_options(address))
-            try:
-                run_uv(argv, _("No set of Python packages could be found."), context, **variables)
-            except WizardError as error:
-                page = address and f"{address}/pip/"
-                raise http.diagnosed(error, context.network, page) from None
-
-    from_any_address("pypi", compile_at, context)
-    lock = tomllib.loads((folder / "pylock.toml").read_text("utf-8"))
-    return [_artifact(package, recipe, context) for package in lock.get("packages", ())]
-
-
-def _page(listing: Listing, context: Context) -> str:
-    """A page that lists the wheels: the project's own or, on some mirrors, one flat list."""
-
-    def find_at(address: str) -> str:
-        url = f"{address}/{listing.path}"
-        try:
-            text = http.get_page(url, context.network)
-        except WizardError as error:
-            if error.problem.cause != "download-refused":
-                raise
-            url = f"{address}/{listing.path.partition('/')[0]}/"
-            text = http.get_page(url, context.network)
-        if ".whl" not in text:
-            raise http.failure(url, http.LoginPage(url))
-        return url
-
-    return from_any_address(listing.source, find_at, context)
 
 
 def target_variables(recipe: Recipe) -> dict[str, str]:
@@ -158,42 +90,3 @@ def _uv_platform(recipe: Recipe) -> str:
     glibc = numbers(recipe.system_version)[1]
     known = max((named for named in _MANYLINUX_MINORS if named <= glibc), default=17)
     return f"{'x86_64' if recipe.platform == 'linux-64' else 'aarch64'}-manylinux_2_{known}"
-
-
-def _artifact(package: dict[str, Any], recipe: Recipe, context: Context) -> Artifact:
-    wheel = max(package["wheels"], key=_specificity)
-    variant = package["version"].partition("+")[2]
-    source, path = "pypi", "packages/" + urlsplit(wheel["url"]).path.partition("/packages/")[2]
-    if variant and recipe.wheel_pages:  # PyPI allows no local versions
-        source = recipe.wheel_pages[0].source
-        path = f"{variant}/{quote(_file_name(wheel))}"
-    return Artifact(
-        kind="wheel",
-        package=package["name"],
-        version=package["version"],
-        file_name=_file_name(wheel),
-        url=wheel["url"],
-        source=source,
-        path=path,
-        size_bytes=wheel.get("size") or http.size_of(wheel["url"], context.network),
-        sha256=wheel.get("hashes", {}).get("sha256"),
-    )
-
-
-def _file_name(wheel: dict[str, Any]) -> str:
-    return unquote(urlsplit(wheel["url"]).path).rpartition("/")[2]
-
-
-def _specificity(wheel: dict[str, Any]) -> tuple[Any, ...]:
-    """uv lists every wheel that fits. Prefer compiled code, for the newest system."""
-    _name, _version, build, tags = parse_wheel_filename(_file_name(wheel))
-    return max(
-        (
-            not tag.abi.endswith("t"),  # free-threaded builds need a free-threaded Python
-            tag.platform != "any",
-            numbers(tag.platform.replace("_", ".").partition(".")[2]),
-            numbers(tag.interpreter),
-            build,
-        )
-        for tag in tags
-    )

@@ -97,7 +97,7 @@ class Julia(Framework):
         return Activation(paths=paths, files=(Write(root / "etc/julia/startup.jl", startup),))
 
     def steps(self, environment: Environment, inputs: PlanInputs, after: str) -> Iterator[Step]:
-        title, build = _("Add CUDA.jl to Julia"), inputs.build(environment.name)
+        title, build = _("Add CUDA.jl to Julia"), inputs.build(environment.name, self.name)
         yield AddCudaPackage(title=title, needs=(after,), environment=environment, build=build)
 
 

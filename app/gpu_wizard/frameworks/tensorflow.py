@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gpu_wizard.base import N_, _, edits
+from gpu_wizard.base import N_, _, edits, starts_with, within
 from gpu_wizard.base.actions import Edit
 from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import Framework, Situation
@@ -37,6 +37,13 @@ class TensorFlow(Framework):
             name = "tensorflow-cpu"
         wheels = (f"{name}=={build.version}", *extras)
         return Recipe(wheels=wheels, conda_twins=("tensorflow", "tensorflow-base"))
+
+    def can_share(self, build: Build, other: Framework, other_build: Build) -> bool:
+        if other.name != "torch" or not (build.cuda and other_build.cuda):
+            return True
+        # PyTorch names each NVIDIA wheel exactly. So does TensorFlow before 2.20, and 2.21 wants a
+        # newer NCCL. Found by resolving all pairs of their PyPI builds.
+        return starts_with(build.version, "2.20") and within(other_build.version, "2.7-2.10")
 
     def notes(self, build: Build, situation: Situation) -> Iterator[Reason]:
         if situation.machine.os == "windows" and situation.has_card_for("cuda"):

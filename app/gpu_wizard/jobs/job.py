@@ -1,6 +1,5 @@
 """One whole job, as both fronts see it: started from a spec, or continued from the journal."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,12 @@ from gpu_wizard.engine.step import Stage
 from gpu_wizard.environments.prove import Probe
 from gpu_wizard.explain import explained
 from gpu_wizard.hardware.detect import describe, detect
-from gpu_wizard.jobs import agreed
+from gpu_wizard.jobs import agreed, remembered
+from gpu_wizard.jobs.changes import Changes
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.plan import environments_for, plan
 from gpu_wizard.jobs.workspace import Workspace, load_catalog
-from gpu_wizard.model.environment import Environment, environments
+from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.journal import Journal, Record
 from gpu_wizard.model.machine import Machine
@@ -30,23 +30,21 @@ class Job:
         assert journal.choice
         self.home, self.catalog, self.journal, self.choice = home, catalog, journal, journal.choice
         self.pack = Pack(Path(journal.pack), catalog) if journal.pack else None
-        self.environments = environments_for(self.choice, catalog, home)
+        self.environments = environments_for(self.choice, catalog, home, journal.asked)
         machine, network = journal.machine, journal.network
         inputs = PlanInputs(machine, catalog, self.choice, journal.spec, home, network)
-        steps = plan(inputs, self.pack)
+        steps = plan(inputs, self.pack, journal.asked)
         explain = partial(explained, machine=machine, catalog=catalog)
-        self.run = Run(steps, home, network, journal.records, self._save, explain)
+        self.changes = Changes(steps, home, catalog)
+        self.run = Run(steps, home, network, journal.records, self._save, explain, self.changes)
 
     @classmethod
     def start(cls, workspace: Workspace, spec: Spec, machine: Machine) -> "Job":
         home, catalog, pack = workspace.home, workspace.catalog, workspace.pack
-        # A Jupyter kernel that was asked for once stays, so its package must too.
-        wanted = {request.name for request in spec.requests}
-        receipts = (made.receipt() for made in environments(home) if made.name in wanted)
-        if any(receipt and receipt.outside for receipt in receipts):
-            spec = replace(spec, jupyter=True)
+        spec, asked = remembered.completed(spec, workspace, machine)
         journal = Journal(
             spec=spec,
+            asked=asked,
             machine=machine,
             choice=workspace.choose(machine, spec),
             detected=workspace.given_machine is None,
@@ -87,23 +85,36 @@ class Job:
     @property
     def ready(self) -> list[Environment]:
         """The environments whose frameworks have proved themselves."""
-        done = self.run.in_state("done")
-        proven = {step.target.name for step in done if isinstance(step, Probe)}
-        return [made for made in self.environments.values() if made.name in proven]
+        proofs = (step for step in self.run.steps.values() if isinstance(step, Probe))
+        unproven = {
+            step.environment for step in proofs if self.run.records[step.id].state != "done"
+        }
+        return [made for made in self.environments.values() if made not in unproven]
 
     def check_choice(self) -> None:
         """Refuses a spec that cannot be met as asked, or of which nothing can be installed."""
         missing = [chosen for chosen in self.choice.selections if not chosen.build]
         is_hopeless = not any(self.choice.builds)
-        if refused := [chosen for chosen in missing if chosen.refused or is_hopeless or self.pack]:
-            raise BadInput(" ".join(reason.text for chosen in refused for reason in chosen.reasons))
+        # An environment must not lose a framework because that cannot run today.
+        spec, is_strict = self.journal.spec, is_hopeless or self.pack
+        refused = [
+            one
+            for one in missing
+            if one.refused or is_strict or one.environment in self.environments
+        ]
+        if refused:
+            said = dict.fromkeys(reason.text for chosen in refused for reason in chosen.reasons)
+            is_remembered = any(one.nearest and one.environment in spec.existing for one in refused)
+            hint = _("Versions that you asked for earlier still count. --upgrade lets go of them.")
+            raise BadInput(" ".join(said), hint if is_remembered and not spec.upgrade else "")
         made = self.environments.values()
         if self.pack:
             for environment in made:  # raises if it lacks these files
-                self.pack.lock_for(environment.framework, environment.recipe)
-        if not self.journal.spec.system_cuda:
+                self.pack.lock_for(environment)
+        if not spec.system_cuda:
             return
-        if not any(self.catalog.frameworks[one.framework].system_wide for one in made):
+        members = (member for environment in made for member in environment.members)
+        if not any(self.catalog.frameworks[one.framework].system_wide for one in members):
             raise BadInput(_("A system-wide CUDA needs the toolkit among the frameworks."))
         if not self.journal.machine.admin:
             message = _("A system-wide CUDA needs administrator rights, which you do not have.")
@@ -115,6 +126,7 @@ class Job:
             message = _("This plan is for {planned}, but this computer is {here}.")
             remedy = _("Add --dry-run to see the steps, or make a pack for that computer.")
             raise BadInput(message.format(planned=planned, here=here), remedy)
+        self.home.check_usable(self.environments)
 
     def as_json(self, commands: bool = False) -> dict[str, Any]:
         run = self.run
@@ -125,6 +137,7 @@ class Job:
                 for name, made in self.environments.items()
             },
             "changed": any(run.steps[step_id].stage < Stage.VERIFY for step_id in run.performed),
+            "changes": list(map(vars, self.changes.differences)),
             "notices": run.tally.notices,
             "downloaded_bytes": run.tally.downloaded_bytes,
         }

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gpu_wizard.base import BadInput, _, files
-from gpu_wizard.base.requirements import package_name
+from gpu_wizard.base.requirements import with_newer
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.choice import Choice, Reason
+from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.lock import Lock
 from gpu_wizard.model.pack import Contents, Entry
-from gpu_wizard.model.recipe import Recipe
 from gpu_wizard.model.spec import Request, Spec
 
 
@@ -46,7 +46,8 @@ class Pack:
         packages, jupyter = spec.packages or contents.packages, spec.jupyter or contents.jupyter
         return replace(spec, requests=requests, packages=packages, jupyter=jupyter)
 
-    def lock_for(self, framework: str, recipe: Recipe) -> Lock:
+    def lock_for(self, environment: Environment) -> Lock:
+        framework, recipe = environment.framework, environment.recipe
         for entry in self.contents().entries:
             if entry.framework == framework and entry.serves(recipe):
                 return Lock(recipe, entry.lock.artifacts)
@@ -72,9 +73,8 @@ class Pack:
     def with_earlier_extras(self, spec: Spec) -> Spec:
         """A pack has one set of extras, which only grows. A package named again is replaced."""
         earlier = self._so_far()
-        renamed = set(map(package_name, spec.packages))
-        kept = tuple(extra for extra in earlier.packages if package_name(extra) not in renamed)
-        return replace(spec, packages=kept + spec.packages, jupyter=spec.jupyter or earlier.jupyter)
+        packages = with_newer(earlier.packages, spec.packages)
+        return replace(spec, packages=packages, jupyter=spec.jupyter or earlier.jupyter)
 
     def add(self, entry: Entry, spec: Spec) -> None:
         spec, every = self.with_earlier_extras(spec), (*self._so_far().entries, entry)

@@ -15,7 +15,7 @@ from gpu_wizard.environments import fetch
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.choice import Selection, sentences
-from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.environment import Environment, Member
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.pack import Entry
 from gpu_wizard.model.recipe import Recipe
@@ -35,8 +35,10 @@ class AddToPack(Step):
     def run(self, context: Context) -> None:
         name, build, cache = self.selection.framework, self.selection.build, self.pack.cache
         assert build
-        framework = self.pack.catalog.frameworks[name]
-        lock = fetch.resolve(_portable(self.selection), build, framework, context)
+        members = [Member(name, build)]
+        lock = fetch.resolving(
+            _portable(self.selection), members, self.pack.catalog, context
+        ).lock()
         fetch.require_room({self.pack.folder: cache.bytes_missing(lock.artifacts)})
         # With no address left, a mirror's password cannot travel on the stick.
         held = (replace(file, url="") for file in fetch.fetch(lock.artifacts, cache, context))
@@ -47,6 +49,8 @@ def packing(pack: Pack, spec: Spec, machines: Iterable[Machine]) -> tuple[list[S
     """The steps, and sentences on what will still need the network."""
     steps: dict[Recipe, Step] = {}
     left_out, spec = [], pack.with_earlier_extras(spec)
+    if len(spec.names) < len(spec.requests):
+        raise BadInput(_("A pack cannot hold frameworks that share an environment."))
     for machine in machines:
         choice = choose(machine, spec, pack.catalog)
         if choice.driver.action != "keep":
@@ -90,7 +94,7 @@ class TakeFromPack(Step):
 
     def run(self, context: Context) -> None:
         due = filterfalse(fetch.is_fetched, self.environments)
-        locks = {made.lock_file: self.pack.lock_for(made.framework, made.recipe) for made in due}
+        locks = {made.lock_file: self.pack.lock_for(made) for made in due}
         artifacts = {file.file_name: file for lock in locks.values() for file in lock.artifacts}
         fetch.check_room_for(artifacts.values(), context.home)
         transfers = list(map(Transfer, artifacts.values()))

@@ -1,39 +1,51 @@
 """Turns a Choice into steps. Like choosing, it touches neither disk nor network."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from gpu_wizard.base import _
 from gpu_wizard.base.actions import Write
 from gpu_wizard.catalog import Catalog, Framework, PlanInputs
 from gpu_wizard.engine.step import SimpleStep, Step
+from gpu_wizard.environments.conda_listing import ListInConda
 from gpu_wizard.environments.fetch import Download, Resolve
 from gpu_wizard.environments.plan import filling, jupyter_kernel
-from gpu_wizard.environments.prove import Target, card_tests, proof_step
+from gpu_wizard.environments.prove import Target, card_tests, proof_steps
 from gpu_wizard.environments.shell_variables import SetVariables
 from gpu_wizard.hardware.windows_parts import enable_long_paths, needs_long_paths
 from gpu_wizard.jobs import wsl
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.packing import TakeFromPack
+from gpu_wizard.model.build import CPU
 from gpu_wizard.model.choice import Choice
-from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.environment import Environment, Member, step_id
 from gpu_wizard.model.home import Home
+from gpu_wizard.model.recipe import combined
+from gpu_wizard.model.spec import Asked
 
 
-def environments_for(choice: Choice, catalog: Catalog, home: Home) -> dict[str, Environment]:
+def environments_for(
+    choice: Choice, catalog: Catalog, home: Home, asked: Mapping[str, Asked] | None = None
+) -> dict[str, Environment]:
     """What serves the others goes first, so that they are configured with it in place."""
-    frameworks = catalog.frameworks
-    ordered = sorted(choice.selections, key=lambda it: not frameworks[it.framework].serves_others)
-    return {
-        chosen.environment: Environment(home, chosen.environment, chosen.framework, chosen.recipe)
-        for chosen in ordered
-        if chosen.recipe and not chosen.in_wsl
-    }
+    frameworks, found = catalog.frameworks, {}
+    for first in sorted(
+        choice.selections, key=lambda it: not frameworks[it.framework].serves_others
+    ):
+        name = first.environment
+        here = [chosen for chosen in choice.sharing(name) if not chosen.in_wsl]
+        if members := tuple(Member(one.framework, one.build) for one in here if one.build):
+            recipe = combined([one.recipe for one in here if one.recipe])
+            own = (asked or {}).get(name)
+            found[name] = Environment(home, name, members[0].framework, recipe, members, own)
+    return found
 
 
-def plan(inputs: PlanInputs, pack: Pack | None = None) -> list[Step]:
+def plan(
+    inputs: PlanInputs, pack: Pack | None = None, asked: Mapping[str, Asked] | None = None
+) -> list[Step]:
     """Everything is downloaded first, and the privileged steps stand together, for one prompt."""
-    wanted = tuple(environments_for(inputs.choice, inputs.catalog, inputs.home).values())
+    wanted = tuple(environments_for(inputs.choice, inputs.catalog, inputs.home, asked).values())
     outside = [step for vendor in inputs.catalog.vendors for step in vendor.steps(inputs)]
     started = [step.id for step in outside if step.kind == "restart"]
     early = []
@@ -43,10 +55,16 @@ def plan(inputs: PlanInputs, pack: Pack | None = None) -> list[Step]:
     ready = {}  # for each environment, the step after which it can be used
     for environment in wanted:
         name = environment.name
-        steps += filling(environment, inputs, "download:pack" if pack else f"download:{name}")
+        steps += filling(
+            environment, inputs, "download:pack" if pack else step_id("download", name)
+        )
         ready[environment] = steps[-1].id
-        if inputs.spec.jupyter and _installer(environment, inputs).importable:
+        has_python = any(_installer(member, inputs).importable for member in environment.members)
+        if inputs.spec.asked_of(name).jupyter and has_python:
             steps.append(jupyter_kernel(environment, inputs, ready[environment]))
+        if inputs.spec.conda:
+            title, needs = _("List “{name}” in conda").format(name=name), (ready[environment],)
+            steps.append(ListInConda(title=title, needs=needs, environment=environment))
     if inputs.spec.shell_variables and wanted:
         steps.append(_variables(wanted[0], inputs, ready[wanted[0]]))
     steps += [*outside, *wsl.steps(inputs, started), *_proofs(inputs, ready, started)]
@@ -68,13 +86,12 @@ def _fetching(wanted: tuple[Environment, ...], inputs: PlanInputs, pack: Pack | 
         return [TakeFromPack(id="download:pack", title=title, pack=pack, environments=wanted)]
     resolving, downloading = list[Step](), list[Step]()
     for environment in wanted:
-        name = inputs.choice[environment.name].title
+        name = inputs.choice.title_of(environment.name)
         finding = Resolve(
             title=_("Find the files for {name}").format(name=name),
             environment=environment,
-            build=inputs.build(environment.name),
-            framework=_installer(environment, inputs),
-            download_id=f"download:{environment.name}",
+            catalog=inputs.catalog,
+            upgrade=inputs.spec.upgrade,
         )
         title, others = _("Download {name}").format(name=name), tuple(set(wanted) - {environment})
         resolving.append(finding)
@@ -86,25 +103,28 @@ def _fetching(wanted: tuple[Environment, ...], inputs: PlanInputs, pack: Pack | 
 
 
 def _variables(environment: Environment, inputs: PlanInputs, after: str) -> Step:
-    framework, build = _installer(environment, inputs), inputs.build(environment.name)
+    member = max(environment.members, key=lambda one: _installer(one, inputs).serves_others)
     title = _("Set the variables for every terminal")
-    values = framework.shell_variables(environment, build, inputs.spec)
+    values = _installer(member, inputs).shell_variables(environment, member.build, inputs.spec)
     return SetVariables(title=title, needs=(after,), environment=environment, variables=values)
 
 
 def _proofs(inputs: PlanInputs, ready: dict[Environment, str], started: list[str]) -> list[Step]:
-    targets, extra = [], []
+    targets, beside = [], []
     for environment, last in ready.items():
-        chosen, framework = inputs.choice[environment.name], _installer(environment, inputs)
-        needs = (last, *(started if chosen.uses_gpu else ()))
-        name, python = environment.name, environment.python
-        target = Target(name, framework, python, chosen.device, environment, needs)
-        targets.append(target)
-        for name in framework.also_proves:
-            beside = replace(target, name=name, framework=inputs.catalog.frameworks[name])
-            extra.append(proof_step(beside, f"verify:matching-{name}"))
-    return [*card_tests(targets, inputs.catalog, *started), *map(proof_step, targets), *extra]
+        for member in environment.members:
+            framework, device = _installer(member, inputs), member.build.device
+            needs = (last, *(started if device != CPU else ()))
+            targets.append(
+                target := Target(framework, environment.python, device, environment, needs)
+            )
+            for name in framework.also_proves:
+                beside.append(replace(target, framework=inputs.catalog.frameworks[name]))
+    probes = proof_steps([*targets, *beside], inputs.machine, inputs.catalog)
+    matching = probes[len(targets) :]
+    renamed = (replace(one, id=f"verify:matching-{one.target.framework.name}") for one in matching)
+    return [*card_tests(targets, inputs.catalog, *started), *probes[: len(targets)], *renamed]
 
 
-def _installer(environment: Environment, inputs: PlanInputs) -> Framework:
-    return inputs.catalog.installer_of(environment.framework, inputs.build(environment.name))
+def _installer(member: Member, inputs: PlanInputs) -> Framework:
+    return inputs.catalog.installer_of(member.framework, member.build)

@@ -11,10 +11,10 @@ from gpu_wizard.catalog import Catalog
 from gpu_wizard.choose import choose
 from gpu_wizard.engine.run import Run
 from gpu_wizard.environments import probes
-from gpu_wizard.environments.prove import Target, card_tests, proof_step
+from gpu_wizard.environments.prove import Target, card_tests, proof_steps
 from gpu_wizard.explain import explained
+from gpu_wizard.jobs import states, upkeep
 from gpu_wizard.jobs.workspace import Workspace
-from gpu_wizard.model.environment import environments
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import Network
@@ -22,11 +22,11 @@ from gpu_wizard.model.spec import Request, Spec
 
 
 def targets_in_home(workspace: Workspace) -> list[Target]:
-    frameworks = workspace.catalog.frameworks
+    catalog = workspace.catalog
     return [
-        Target(made.name, frameworks[made.framework], made.python, receipt.device, made)
-        for made in environments(workspace.home)
-        if (receipt := made.receipt()) and made.framework in frameworks
+        Target(catalog.frameworks[member.framework], made.python, member.build.device, made)
+        for made in upkeep.described(workspace.home, catalog)
+        for member in made.members
     ]
 
 
@@ -42,14 +42,19 @@ def targets_in_python(path: Path, workspace: Workspace, machine: Machine) -> lis
     choice = choose(replace(machine, admin=True), Spec(tuple(map(Request, names))), catalog)
     for name in names:  # one that cannot run here is tried on its usual device, to hear why
         build = choice[name].build or catalog.builds(name)[0]
-        targets.append(Target(name, catalog.frameworks[name], path, build.device))
+        targets.append(Target(catalog.frameworks[name], path, build.device))
     return targets
+
+
+def gpu_offers(targets: Sequence[Target], machine: Machine, catalog: Catalog) -> list[str]:
+    ours = dict.fromkeys(target.environment for target in targets if target.environment)
+    return list(filter(None, (states.gpu_offer(made, machine, catalog) for made in ours)))
 
 
 @contextmanager
 def verification(targets: Sequence[Target], machine: Machine, catalog: Catalog) -> Iterator[Run]:
-    """A run that only proves things, in a scratch home, so that it leaves nothing behind."""
-    steps = [*card_tests(targets, catalog), *map(proof_step, targets)]
+    """A run that only proves things, in a scratch home, and leaves only its verdicts behind."""
+    steps = [*card_tests(targets, catalog), *proof_steps(targets, machine, catalog)]
     if not targets:
         present = (vendor for vendor in catalog.vendors if vendor.gpus(machine))
         steps = [step for vendor in present for step in vendor.test_steps(())]

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gpu_wizard.base import i18n
+from gpu_wizard.base import files, i18n
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.choose import choose
 from gpu_wizard.frameworks import FRAMEWORKS
@@ -42,7 +42,7 @@ class Workspace:
 
     def with_course(self, profile: Path | None, pack: Path | None) -> "Workspace":
         profile = profile or beside_the_app()
-        course = load_course(profile.expanduser(), self.catalog) if profile else None
+        course = load_course(files.expanded(profile), self.catalog) if profile else None
         folder = pack or (course and course.pack)
         if not folder:
             return replace(self, course=course, pack=None)
@@ -85,6 +85,8 @@ class Workspace:
         course = self.course.spec if self.course else None
         if asked and course:
             asked = replace(course, requests=asked.requests, python=asked.python or course.python)
+            if name := next((request.environment for request in course.requests), None):
+                asked = asked.named(name)
         spec = asked or course
         if self.pack:
             return self.pack.spec(spec)

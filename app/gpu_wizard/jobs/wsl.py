@@ -21,6 +21,7 @@ from gpu_wizard.engine.step import Stage, Step, require
 from gpu_wizard.environments import wheels
 from gpu_wizard.environments.fetch import interpreter_for_uv
 from gpu_wizard.model.choice import Selection
+from gpu_wizard.model.environment import step_id
 from gpu_wizard.model.home import SCRIPT_TEMP, Home
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.results import ProbeResult
@@ -44,12 +45,17 @@ def steps(inputs: PlanInputs, after: Sequence[str]) -> Iterator[Step]:
     for chosen in selections:
         yield InstallInWsl(
             kind="verify",
-            id=f"verify:{chosen.environment}",
+            id=step_id("verify", _place(chosen, inputs)),
             title=_("Install and test {name} inside WSL").format(name=chosen.title),
             needs=("download:wsl", "wsl", *after),
             inputs=inputs,
             selection=chosen,
         )
+
+
+def _place(chosen: Selection, inputs: PlanInputs) -> str:
+    is_first = chosen == inputs.choice[chosen.environment]
+    return chosen.environment if is_first else f"{chosen.environment}/{chosen.framework}"
 
 
 def _copy_folder(home: Home) -> Path:
@@ -129,8 +135,9 @@ class InstallInWsl(Step):
     @property
     def spec(self) -> Spec:
         """What to ask for inside."""
-        outer, version = self.inputs.spec, self.inputs.build(self.selection.environment).version
-        requests = (Request(self.selection.framework, version),)
+        chosen, outer = self.selection, self.inputs.spec
+        version = self.inputs.build(chosen.environment, chosen.framework).version
+        requests = (Request(chosen.framework, version, environment=chosen.environment),)
         return Spec(requests, outer.python, jupyter=outer.jupyter, packages=outer.packages)
 
     def commands(self) -> list[list[str]]:
@@ -145,6 +152,8 @@ class InstallInWsl(Step):
         """The rest of the spec, as a course profile. These JSON values are TOML too."""
         spec = self.spec
         values = {"python": spec.python, "packages": spec.packages, "jupyter": spec.jupyter}
+        if self.selection.environment != self.selection.framework:
+            values["environment"] = self.selection.environment
         given = {"frameworks": [str(spec.requests[0])], **values}
         return "".join(f"{key} = {json.dumps(value)}\n" for key, value in given.items() if value)
 
@@ -171,7 +180,7 @@ class InstallInWsl(Step):
         if proven["device"] != chosen.device:
             remedy = _("Run “wsl --update” in Windows, then retry.")
             raise WizardError("wsl-libcuda", _("WSL does not see the card."), remedy)
-        python = answer["environments"][chosen.framework]["python"]
+        python = answer["environments"][chosen.environment]["python"]
         if python.startswith("/root/"):  # Ubuntu makes its ordinary user when it is first opened
             message = _("Inside WSL, it belongs to the user root. Open Ubuntu with: {command}")
             context.notify(message.format(command=f"wsl -d {DISTRIBUTION} -u root"))
@@ -183,7 +192,7 @@ class InstallInWsl(Step):
             version=proven["version"],
             where=f"WSL {DISTRIBUTION}: {python}",
         )
-        context.report_result(chosen.environment, found)
+        context.report_result(chosen.framework, found)
 
 
 def _run(argv: process.Argv, context: Context, **options: Any) -> process.Result:

@@ -91,7 +91,15 @@ class Choice:
     selections: tuple[Selection, ...]
 
     def __getitem__(self, name: str) -> Selection:
-        return next(selection for selection in self.selections if selection.environment == name)
+        """The first framework in that environment."""
+        return self.sharing(name)[0]
+
+    def sharing(self, name: str) -> list[Selection]:
+        return [selection for selection in self.selections if selection.environment == name]
+
+    def title_of(self, name: str) -> str:
+        titles = " + ".join(selection.title for selection in self.sharing(name))
+        return titles if name == self[name].framework else f"{titles} ({name})"
 
     @property
     def builds(self) -> list[Build | None]:

@@ -1,15 +1,36 @@
 """One environment in the home: where its parts lie, and the receipt for what we put there."""
 
+import os
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gpu_wizard.base import files
+from gpu_wizard.base import BadInput, _, files
+from gpu_wizard.base.text import read_or_empty
+from gpu_wizard.model.build import Build
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Lock
 from gpu_wizard.model.recipe import Recipe
+from gpu_wizard.model.spec import Asked
 
-RECEIPT = ".gpu-wizard.json"
+RECEIPT = ".gpu-wizard.json"  # the names of all our records in an environment begin so
+
+# Steps that belong to no environment have these in their ids, as in "verify:gpu".
+_STEP_WORDS = {"gpu", "pack", "wsl", "driver", "vc-runtime", "system-cuda", "system-cudnn"}
+
+
+@dataclass(frozen=True)
+class Member:
+    """One of the frameworks in an environment."""
+
+    framework: str
+    build: Build
+
+    @property
+    def identity(self) -> tuple[str, str, str, str | None]:
+        """Without the facts that a newer catalog or a pack may word differently."""
+        return self.framework, self.build.version, self.build.device, self.build.cuda
 
 
 @dataclass(frozen=True)
@@ -26,14 +47,27 @@ class Receipt:
     wheels: tuple[str, ...] = ()
     entries: tuple[str, ...] = ()  # the top-level names that we made; none until first finished
     outside: tuple[str, ...] = ()  # files made elsewhere, at the user's request
+    # The first release stored none of these. The four fields above describe the first member.
+    members: tuple[Member, ...] = ()
+    asked: Asked | None = None
+    place: str = ""  # the path that is written into its files
+    in_conda: bool = False  # the user has had it listed there
+
+
+def step_id(kind: str, environment: str) -> str:
+    return f"{kind}:envs/{environment}" if environment in _STEP_WORDS else f"{kind}:{environment}"
 
 
 @dataclass(frozen=True)
 class Environment:
+    """As a job wants it, or as its receipt describes it."""
+
     home: Home
     name: str
-    framework: str
+    framework: str  # the first of its members
     recipe: Recipe
+    members: tuple[Member, ...] = ()
+    asked: Asked | None = None
 
     @property
     def windows(self) -> bool:
@@ -79,9 +113,30 @@ class Environment:
     def receipt_file(self) -> Path:
         return self.prefix / RECEIPT
 
+    @property
+    def own_lock_file(self) -> Path:
+        """What is installed. The other lock moves on as soon as a change is planned."""
+        return self.prefix / f"{RECEIPT}.lock"
+
+    @property
+    def proof_file(self) -> Path:
+        return self.prefix / f"{RECEIPT}.proof"
+
+    @property
+    def pip_settings(self) -> Path:
+        return self.prefix / ("pip.ini" if self.windows else "pip.conf")
+
+    @property
+    def has_been_ready(self) -> bool:
+        """Whether a student may have used it."""
+        return self.activation_script.exists() or self.proof_file.exists()
+
+    def installed(self) -> "Environment | None":
+        return _read(self.home, self.name) if self.receipt_file.exists() else None
+
     def lock(self) -> Lock | None:
-        lock = files.load(self.lock_file, Lock)
-        return lock if lock and lock.recipe == self.recipe else None
+        locks = (files.load(path, Lock) for path in (self.lock_file, self.own_lock_file))
+        return next((lock for lock in locks if lock and lock.recipe == self.recipe), None)
 
     def required_lock(self) -> Lock:
         """For a step that needs the one that resolves."""
@@ -106,10 +161,44 @@ class Environment:
         receipt = self.receipt()
         self.note(stamps={**(receipt.stamps if receipt else {}), part: value})
 
+    def place(self) -> str:
+        """Where its files believe that they are. The first release wrote that only for pip."""
+        from urllib.request import url2pathname
+
+        if (receipt := self.receipt()) and receipt.place:
+            return receipt.place
+        found = re.search(r"file://(\S+)/constraints\.txt", read_or_empty(self.pip_settings))
+        return url2pathname(found[1]) if found else str(self.prefix)
+
+    def has_moved(self) -> bool:
+        try:
+            return not os.path.samefile(self.place(), self.prefix)  # noqa: PTH121
+        except (OSError, ValueError):
+            return self.prefix.exists()
+
 
 def environments(home: Home) -> list[Environment]:
-    found = []
-    for path in sorted(home.envs.glob(f"*/{RECEIPT}")):
-        name, receipt = path.parent.name, files.load(path, Receipt) or Receipt(Recipe())
-        found.append(Environment(home, name, receipt.framework or name, receipt.recipe))
-    return found
+    return [_read(home, path.parent.name) for path in sorted(home.envs.glob(f"*/{RECEIPT}"))]
+
+
+def find(home: Home, name: str) -> Environment | None:
+    """In any letter case, as on Windows and macOS."""
+    alike = (made for made in environments(home) if made.name.casefold() == name.casefold())
+    return max(alike, key=lambda made: made.name == name, default=None)
+
+
+def required(home: Home, name: str) -> Environment:
+    if found := home.is_ours and find(home, name):
+        return found
+    message = _("There is no environment called “{name}” in {path}.")
+    names = ", ".join(made.name for made in environments(home))
+    remedy = _("The environments are: {names}.").format(names=names) if names else ""
+    raise BadInput(message.format(name=name, path=home.root), remedy)
+
+
+def _read(home: Home, name: str) -> Environment:
+    receipt = files.load(home.envs / name / RECEIPT, Receipt) or Receipt(Recipe())
+    made = Environment(
+        home, name, receipt.framework, receipt.recipe, receipt.members, receipt.asked
+    )
+    return made if made.framework else replace(made, framework=Path(made.place()).name)

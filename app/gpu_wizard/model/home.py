@@ -1,12 +1,13 @@
 """The one folder that holds everything the wizard makes."""
 
 import os
+import re
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gpu_wizard.base import BadInput, WizardError, _, files
@@ -16,6 +17,7 @@ UNPACKED_KINDS = ("conda", "wheel")
 SCRIPT_TEMP = Path("cache/tmp")  # Home.temp, for a script, whose relative paths are in its home
 
 _COMFORTABLE_BYTES = 15e9
+_LONGEST_PREFIX = 255  # bytes: the room that conda's compiled files keep for an environment's path
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class _Marker:
     """Says that the folder is a home, and whether it existed before it became one."""
 
     made_root: bool
+    left: tuple[str, ...] = ()  # folders in envs/ where "uninstall" left the user's own files
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Home:
 
     @classmethod
     def at(cls, path: str | Path) -> "Home":
-        return cls(Path(os.path.abspath(Path(path).expanduser())))  # noqa: PTH100  (keeps links)
+        return cls(Path(os.path.abspath(files.expanded(path))))  # noqa: PTH100  (keeps links)
 
     @classmethod
     def within(cls, folder: str) -> "Home":
@@ -90,6 +93,15 @@ class Home:
         return self.state / "journal.json"
 
     @property
+    def snapshots(self) -> Path:
+        return self.state / "snapshots"
+
+    @property
+    def backups(self) -> Path:
+        """The user's own edits, from files that had to be replaced. Never removed."""
+        return self.root / "gpu-wizard-backups"
+
+    @property
     def note(self) -> Path:
         return self.root / "gpu-wizard-note-for-administrator.txt"
 
@@ -98,7 +110,7 @@ class Home:
         return self.cache / "tmp"
 
     def log(self, step_id: str) -> Path:
-        return self.state / "logs" / f"{step_id.replace(':', '-')}.log"
+        return self.state / "logs" / f"{re.sub('[:/]', '-', step_id)}.log"
 
     def variables(self) -> dict[str, str]:
         """Keeps the temporary files and caches of the programs we start inside the home."""
@@ -128,6 +140,13 @@ class Home:
             if path.exists():
                 message = _("{path} already exists, and GPU Wizard did not make it.")
                 raise BadInput(message.format(path=path), another)
+
+    def check_usable(self, names: Iterable[str] = ()) -> None:
+        """Also refuses a place where these environments would install, and then not work."""
+        self.check()
+        for path in (self.envs, *(self.envs / name for name in names)):
+            if fault := _fault_of(path):
+                raise BadInput(fault, _("Choose another folder."))
 
     def try_writing(self) -> None:
         """Raises OSError if the home has become full or read-only."""
@@ -184,9 +203,21 @@ class Home:
                 files.remove(leftover)
         self.temp.mkdir(parents=True, exist_ok=True)
 
+    @property
+    def left(self) -> tuple[str, ...]:
+        return self._marker().left
+
+    def leave(self, name: str) -> None:
+        """Notes that this folder was ours, so that what is kept in it blocks no later install."""
+        marker = self._marker()
+        files.save(self.marker, replace(marker, left=tuple(sorted({*marker.left, name}))))
+
+    def _marker(self) -> _Marker:
+        return files.load(self.marker, _Marker) or _Marker(made_root=False)
+
     def dissolve(self) -> None:
         """Removes our own folders, then the home itself if we made it and it is empty."""
-        marker = files.load(self.marker, _Marker) or _Marker(made_root=False)
+        marker = self._marker()
         for path in (self.cache, self.state, self.note):
             files.remove(path)
         files.remove_if_empty(self.envs)
@@ -211,6 +242,29 @@ def default_home() -> Home:
     plain = [Home(path) for path in candidates if _is_plain(str(path))] or [Home(candidates[0])]
     room = {home: min(files.free_bytes(home.root), _COMFORTABLE_BYTES) for home in plain}
     return max(plain, key=lambda home: (home.is_ours, room[home]))
+
+
+def _fault_of(prefix: Path) -> str | None:
+    text = str(prefix)
+    # The first splits PATH. conda writes the others into shell scripts without escaping them.
+    forbidden = ";" if sys.platform == "win32" else ':"$`\\'
+    if bad := next((sign for sign in text if sign in forbidden or sign < " "), None):
+        message = _("Python cannot work in {path}, because its path has the character {sign}.")
+        return message.format(path=prefix, sign=repr(bad))
+    if sys.platform != "win32":
+        as_utf_8 = text.encode(errors="replace")
+        if text.encode(sys.getfilesystemencoding(), "ignore") != as_utf_8:
+            message = _(
+                "The path {path} has non-English letters that this system does not store as "
+                "UTF-8, so the installers cannot read it."
+            )
+            return message.format(path=prefix)
+        if len(as_utf_8) > _LONGEST_PREFIX:
+            return _("The path {path} is too long for Python.").format(path=prefix)
+        if os.statvfs(files.nearest_existing(prefix)).f_flag & getattr(os, "ST_NOEXEC", 0):
+            message = _("The disk that holds {path} does not let programs run (noexec).")
+            return message.format(path=prefix)
+    return None
 
 
 def _is_plain(path: str) -> bool:

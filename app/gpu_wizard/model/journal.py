@@ -10,7 +10,7 @@ from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Choice
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import Network
-from gpu_wizard.model.spec import Spec
+from gpu_wizard.model.spec import Asked, Spec
 
 State = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
 
@@ -33,6 +33,7 @@ class Journal(msgspec.Struct, frozen=True, kw_only=True):
     pack: str | None = None
     packed: dict[str, tuple[Build, ...]] = msgspec.field(default_factory=dict)  # the pack's builds
     network: Network = msgspec.field(default_factory=Network)
+    asked: dict[str, Asked] = msgspec.field(default_factory=dict)  # for each receipt to remember
     records: dict[str, Record] = msgspec.field(default_factory=dict)
 
     @property

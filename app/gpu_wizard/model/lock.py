@@ -32,6 +32,11 @@ class Artifact:
         if self.sha256 is not None and not re.fullmatch(r"[0-9a-f]{64}", self.sha256):
             raise ValueError(f"not a SHA-256: {self.sha256!r}")
 
+    @property
+    def is_source(self) -> bool:
+        """A Python package that has no wheel, and is built when it is installed."""
+        return self.kind == "wheel" and not self.file_name.endswith(".whl")
+
 
 @dataclass(frozen=True)
 class Lock:

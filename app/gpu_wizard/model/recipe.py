@@ -1,6 +1,8 @@
 """What goes into one environment, before any source has been asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -36,3 +38,14 @@ class Recipe:
         if self.wheels:
             return replace(self, wheels=(*self.wheels, package))
         return replace(self, conda=(*self.conda, package))
+
+
+def combined(recipes: Sequence[Recipe]) -> Recipe:
+    """For frameworks that share an environment, and so its platform and Python."""
+    if len(recipes) == 1:
+        return recipes[0]
+    lists: dict[str, Any] = {
+        name: tuple(dict.fromkeys(item for recipe in recipes for item in getattr(recipe, name)))
+        for name in ("conda", "wheels", "wheel_pages", "archives", "pins", "conda_twins")
+    }
+    return replace(recipes[0], **lists)

@@ -82,6 +82,7 @@ class ProbeResult:
     title: str  # the framework's
     device: str  # the device that was planned
     step_id: str = ""
+    environment: str | None = None  # if it is one of ours
     version: str | None = None
     where: str = ""  # what the framework calls the device that it used
     build: dict[str, str] = field(default_factory=dict)  # what it says about its own build
@@ -92,7 +93,7 @@ class ProbeResult:
 @dataclass(frozen=True)
 class Verification:
     check: GpuCheck | None = None
-    frameworks: dict[str, ProbeResult] = field(default_factory=dict)  # by environment
+    frameworks: dict[str, ProbeResult] = field(default_factory=dict)  # see Probe.reported_as
 
     def as_json(self) -> dict[str, Any]:
         check = self.check or GpuCheck()
@@ -101,6 +102,8 @@ class Verification:
             "problem": check.problem and vars(check.problem),
             "frameworks": {
                 name: {
+                    "framework": result.framework,
+                    "environment": result.environment,
                     "passed": result.problem is None,
                     "device": result.device,
                     "version": result.version,

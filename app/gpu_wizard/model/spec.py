@@ -1,11 +1,12 @@
 """What the student asks for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 import msgspec
 
-EnvironmentName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.+-]{0,63}\Z")]  # a folder's, too
+NAME_PATTERN = r"^\w[\w.+-]{0,63}\Z"  # a folder's name too, so it can never be a path
+EnvironmentName = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,17 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Asked:
+    """The part of a spec that belongs to one environment, which remembers it."""
+
+    requests: tuple[Request, ...] = ()
+    python: str | None = None
+    packages: tuple[str, ...] = ()
+    pins: tuple[str, ...] = ()
+    jupyter: bool = False
+
+
+@dataclass(frozen=True)
 class Spec:
     requests: tuple[Request, ...]
     python: str | None = None
@@ -36,8 +48,32 @@ class Spec:
     wsl: bool = False  # on Windows, use WSL for the frameworks that need it
     system_cuda: bool = False  # also install the toolkit for the whole system
     shell_variables: bool = False  # set its variables in every terminal
+    pins: tuple[str, ...] = ()  # limits on packages that may or may not get installed
+    upgrade: bool = False  # let go of the versions that were asked for earlier
+    conda: bool = False  # list the environments in the user's conda
+    # For environments that exist: the above, together with what each was asked for before.
+    existing: dict[str, Asked] = field(default_factory=dict, hash=False)
+
+    @property
+    def names(self) -> list[str]:
+        """Of its environments."""
+        return list(dict.fromkeys(request.name for request in self.requests))
+
+    def asked_of(self, name: str) -> Asked:
+        requests = tuple(request for request in self.requests if request.name == name)
+        alike = Asked(requests, self.python, self.packages, self.pins, self.jupyter)
+        return self.existing.get(name, alike)
 
     def asking(self, request: Request) -> "Spec":
         """The same, with another version in one environment."""
-        swapped = (request if old.name == request.name else old for old in self.requests)
+        place = request.name, request.framework
+        swapped = (request if (old.name, old.framework) == place else old for old in self.requests)
         return replace(self, requests=tuple(swapped))
+
+    def named(self, name: str, instead_of: str | None = None) -> "Spec":
+        """With all its frameworks in that environment, or only those of another one."""
+        requests = (
+            replace(request, environment=name) if instead_of in (None, request.name) else request
+            for request in self.requests
+        )
+        return replace(self, requests=tuple(requests))

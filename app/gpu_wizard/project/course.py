@@ -8,12 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from packaging.requirements import Requirement
-
 from gpu_wizard.base import BadInput, _
-from gpu_wizard.base.text import MistakeInFile, read_user_file
+from gpu_wizard.base.text import MistakeInFile, parse_toml, read_user_file
 from gpu_wizard.catalog import Catalog
-from gpu_wizard.choose.names import framework_name, parse_spec, python_minor
+from gpu_wizard.choose.names import environment_name, framework_name, parse_spec, python_minor
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.spec import Spec
 from gpu_wizard.project import requirements
@@ -23,7 +21,7 @@ FORMAT = 1
 
 _SWITCHES = ("jupyter", "registries_only")
 _WHAT = ("framework", "frameworks", "version", "python", "packages", "requirements")
-_KEYS = ("format", "name", *_WHAT, "mirror", "pack", *_SWITCHES)
+_KEYS = ("format", "name", "environment", *_WHAT, "mirror", "pack", *_SWITCHES)
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ def load_course(path: Path, catalog: Catalog) -> Course:
     text = read_user_file(path)
     lines = text.rstrip().split("\n")
     try:
-        table = tomllib.loads(text, parse_float=str)  # 2.10 is not 2.1
+        table = parse_toml(text)
         repr(table)  # raises for a number too long, or lists too deep, to be made into text
     except tomllib.TOMLDecodeError as error:
         reason, _at, place = str(error).rpartition(" (at ")
@@ -76,7 +74,7 @@ class _Reader:
     def __init__(self, path: Path, catalog: Catalog) -> None:
         self._path, self._catalog = path, catalog
         self._words: list[str] = []
-        self._extras: list[Requirement] = []
+        self._listed = requirements.Listed()
         self._values: dict[str, Any] = {"mirror": []}
 
     def take(self, written: str, value: Any) -> None:
@@ -88,12 +86,10 @@ class _Reader:
             parse_spec(words, self._catalog)
             self._words += words
         elif key == "packages":
-            self._extras += map(requirements.requirement, _texts(value))
+            self._listed.packages += map(requirements.requirement, _texts(value))
         elif key == "requirements":
             for name in value if isinstance(value, list) else [value]:
-                self._extras += requirements.read_requirements(
-                    self._beside(_one_text(written, name))
-                )
+                requirements.read_requirements(self._beside(_one_text(written, name)), self._listed)
         elif key == "mirror":
             if isinstance(value, dict):
                 value = [f"{source}={url}" for source, url in value.items()]
@@ -110,6 +106,8 @@ class _Reader:
             self._values[key] = _one_text(written, value)
             if key == "python":  # parsed here too, so that a mistake gets its line
                 python_minor(self._values[key])
+            elif key == "environment":
+                environment_name(self._values[key])
             elif key == "version":
                 parse_spec([f"{self._catalog.usual.name}=={value}"], self._catalog)
         else:
@@ -125,17 +123,18 @@ class _Reader:
                 remedy = _('Write the version after each name, such as "torch==2.1".')
                 raise BadInput(message.format(path=self._path), remedy)
             words.append(f"{parse_spec(words, catalog).requests[0].framework}=={values['version']}")
-        named = parse_spec(words, catalog).requests if words else ()
-        words += requirements.frameworks_among(self._extras, named, catalog)
-        if not words and "pack" not in values:
-            remedy = _('Add a line such as: frameworks = ["torch"]')
-            raise BadInput(_("{path} names no framework.").format(path=self._path), remedy)
         python = python_minor(values["python"]) if "python" in values else None
         spec = parse_spec(words, catalog, python) if words else Spec((), python)
+        spec = requirements.completed(spec, self._listed, catalog)
+        if not spec.requests and "pack" not in values:
+            remedy = _('Add a line such as: frameworks = ["torch"]')
+            raise BadInput(_("{path} names no framework.").format(path=self._path), remedy)
         switches: dict[str, Any] = {
             key: values[key].lower() in ("true", "yes") for key in _SWITCHES if key in values
         }
-        spec = replace(spec, packages=requirements.extras_among(self._extras, catalog), **switches)
+        spec = replace(spec, **switches)
+        if "environment" in values:
+            spec = spec.named(environment_name(values["environment"]))
         pack = self._beside(values["pack"]) if "pack" in values else None
         return Course(values.get("name", self._path.stem), spec, tuple(values["mirror"]), pack)
 

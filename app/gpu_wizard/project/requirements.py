@@ -1,28 +1,45 @@
 """A course's packages: reading pip's requirements, and keeping them away from the GPU build."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gpu_wizard.base import BadInput, _, numbers
+from gpu_wizard.base.requirements import as_constraint, with_newer
 from gpu_wizard.base.text import MistakeInFile, read_user_file
-from gpu_wizard.catalog import Catalog, Framework, Vendor
-from gpu_wizard.model.spec import Request
+from gpu_wizard.catalog import Catalog
+from gpu_wizard.choose.names import parse_spec
+from gpu_wizard.model.spec import Request, Spec
 
-_INCLUDE = re.compile(r"(?:-r|--requirement\b)[ =]*(.+)")
-# The wizard picks the source that suits the card, and takes only wheels.
+_INCLUDE = re.compile(r"(-[rc]|--(?:requirement|constraint)\b)[ =]*(.+)")
+# The wizard picks the source that suits the card, and whether to take a wheel.
 _IGNORED_OPTION = re.compile(
-    r"-[if]|--((extra-)?index-url|find-links|trusted-host|(only|prefer)-binary|require-hashes)\b"
+    r"-[if]|--((extra-)?index-url|find-links|trusted-host|(no|only|prefer)-binary|require-hashes"
+    r"|pre|no-index|use-feature)\b"
 )
-_LONGEST = 500
+# For a conda package, "pip freeze" prints the folder that it was built in, on its maker's machine.
+_BUILT_BY_CONDA = re.compile(
+    r" ?@ ?file:\S*(_\d{10,}|/(build_artifacts|conda-bld|croot)/\S+)/work\S*"
+)
+_LONGEST, _DEEPEST = 500, 50
+
+
+@dataclass
+class Listed:
+    packages: list[Requirement] = field(default_factory=list)
+    constraints: list[Requirement] = field(default_factory=list)  # they install nothing
+    files: set[tuple[Path, bool]] = field(default_factory=set)  # each is read once in each role
 
 
 def requirement(text: str) -> Requirement:
     try:  # A marker's backslash escapes would be expanded, even to a line break.
-        parsed = Requirement(text) if len(text) <= _LONGEST and "\\" not in text else None
+        is_plain = len(text) <= _LONGEST and "\\" not in text
+        parsed = Requirement(_BUILT_BY_CONDA.sub("", text)) if is_plain else None
     except (ValueError, RecursionError):
         parsed = None
     if parsed is None or parsed.url or parsed.name.lower().endswith((".whl", ".tar.gz", ".txt")):
@@ -31,29 +48,57 @@ def requirement(text: str) -> Requirement:
     return parsed
 
 
-def read_requirements(path: Path, seen: list[Path] | None = None) -> Iterator[Requirement]:
-    """With its includes, each file once."""
-    text, seen = read_user_file(path), seen or []
-    if any(map(path.samefile, seen)):
+def read_requirements(path: Path, into: Listed, constrains: bool = False, depth: int = 0) -> None:
+    """With the files that it includes."""
+    if depth > _DEEPEST:
+        message = _("Files include each other more than {limit} deep.")
+        raise BadInput(message.format(limit=_DEEPEST))
+    text = read_user_file(path)
+    if (path.resolve(), constrains) in into.files:
         return
-    seen.append(path)
+    into.files.add((path.resolve(), constrains))
     for number, line in _statements(text):
         try:
             if included := _INCLUDE.match(line):
-                name = included[1].strip("\"'").replace("\\", "/")
-                yield from read_requirements(path.parent / name, seen)
+                name = included[2].strip("\"'").replace("\\", "/")
+                as_constraints = included[1] in ("-c", "--constraint")
+                read_requirements(path.parent / name, into, as_constraints, depth + 1)
             elif not _IGNORED_OPTION.match(line):
-                yield requirement(line)
+                (into.constraints if constrains else into.packages).append(requirement(line))
         except BadInput as error:
             raise MistakeInFile.at(path, number, error) from None
 
 
+def completed(spec: Spec, listed: Listed, catalog: Catalog) -> Spec:
+    """With these packages. A framework among them is asked for as a framework."""
+    asked = {request.framework for request in spec.requests}
+    asked.update(filter(None, (_framework_of(line, catalog) for line in listed.packages)))
+    limits = [line for line in listed.constraints if _framework_of(line, catalog) in asked]
+    words = [*map(str, spec.requests)]
+    words += frameworks_among([*listed.packages, *limits], spec.requests, catalog)
+    packages = with_newer(spec.packages, extras_among(listed.packages, catalog))
+    pins = (*spec.pins, *map(as_constraint, extras_among(listed.constraints, catalog)))
+    requests = parse_spec(words, catalog).requests if words else ()
+    return replace(spec, requests=requests, packages=packages, pins=pins)
+
+
+def with_extras(spec: Spec, words: Iterable[str], catalog: Catalog) -> Spec:
+    """Packages that the user has typed, so none is left out without a word."""
+    lines = [requirement(unicodedata.normalize("NFKC", word).strip()) for word in words]
+    for line in lines:
+        if not extras_among([line], catalog):
+            message = _("“{name}” belongs to a framework’s build, which the wizard chooses.")
+            remedy = _("Name the framework itself, such as torch==2.1.")
+            raise BadInput(message.format(name=line.name), remedy)
+    if not any(catalog.frameworks[request.framework].importable for request in spec.requests):
+        raise BadInput(_("Packages can only be added beside a Python framework."))
+    return replace(spec, packages=with_newer(spec.packages, list(map(str, lines))))
+
+
 def extras_among(requirements: Iterable[Requirement], catalog: Catalog) -> tuple[str, ...]:
     """All but the frameworks and the parts of their builds, which are the wizard's to choose."""
-    owners: list[Framework | Vendor] = [*catalog.frameworks.values(), *catalog.vendors]
-    parts = re.compile("|".join(owner.parts for owner in owners))
     others = (line for line in requirements if not _framework_of(line, catalog))
-    extras = (str(line) for line in others if not parts.fullmatch(canonicalize_name(line.name)))
+    extras = (str(line) for line in others if not catalog.is_part(canonicalize_name(line.name)))
     return tuple(dict.fromkeys(extras))
 
 
@@ -78,7 +123,8 @@ def _framework_of(line: Requirement, catalog: Catalog) -> str | None:
 def _words(framework: str, lines: list[Requirement], catalog: Catalog) -> list[str]:
     limits = [limit for line in lines for limit in line.specifier]
     if exact := [limit.version for limit in limits if limit.operator in ("==", "===")]:
-        return [f"{framework}=={version.partition('+')[0]}" for version in exact]
+        # conda's builds call themselves 2.1.0.post100, or 2.1.0a0+git7bcf7da.
+        return [f"{framework}=={'.'.join(map(str, numbers(version)))}" for version in exact]
     known = sorted({build.version for build in catalog.builds(framework)}, key=numbers)
     allowed = [version for version in known if all(limit.contains(version) for limit in limits)]
     if not allowed:

@@ -8,8 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
+from msgspec import structs
+
 from gpu_wizard import __version__
-from gpu_wizard.base import _, resource
+from gpu_wizard.base import _, files, resource
 from gpu_wizard.base.actions import Action, Call, Write
 from gpu_wizard.catalog import PlanInputs
 from gpu_wizard.engine.privileged import Elevate
@@ -23,6 +25,7 @@ from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.choice import sentences
 from gpu_wizard.model.home import Home
+from gpu_wizard.model.journal import Record
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.spec import Spec
@@ -113,8 +116,22 @@ class Export:
             elif uncreated and shell.edit_modules:  # an edit runs in an environment's Python
                 lines.append(shell.spell(uncreated.pop().script(network)))
             yield "\n".join(filter(None, [*lines, own]))
+        yield shell.spell(self._records())
         if pythons := [Call("say", [made.python]) for made in self._job.environments.values()]:
             yield shell.spell([Call("step", [_("Ready. Use this Python:")]), *pythons])
+
+    def _records(self) -> Iterator[Action]:
+        """So that GPU Wizard, if it ever comes to that computer, knows what is done."""
+        for step in self._steps:
+            if isinstance(step, CreateEnvironment):
+                yield from step.script_ending()
+        journal, records = self._job.journal, {step.id: Record("done") for step in self._steps}
+        machine = replace(journal.machine, disks=(), software=())  # those name the user's folders
+        network = journal.network.without_secrets()
+        told = structs.replace(
+            journal, records=records, machine=machine, network=network, catalog=None
+        )
+        yield Write(self._job.home.journal, files.document_text(told))
 
 
 def _job_inside(step: wsl.InstallInWsl, job: Job) -> Job:

@@ -9,6 +9,7 @@ from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.environments import conda, fetch
 from gpu_wizard.environments.install import CreateEnvironment
 from gpu_wizard.environments.installers import DownloadInstaller
+from gpu_wizard.model.environment import step_id
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.recipe import Recipe
@@ -25,7 +26,7 @@ def steps(planned: Iterable[Step]) -> list[Step]:
             found.append(_HashInstaller(kind="hash", id=step.id, title=title, of=step))
         elif isinstance(step, CreateEnvironment):
             name, like = step.environment.name, step.environment.recipe
-            title, needs = hashing.format(name=name), (f"resolve:{name}",)
+            title, needs = hashing.format(name=name), (step_id("resolve", name),)
             found.append(_HashEnvironment(id=f"hash:{name}", title=title, needs=needs, of=step))
     if like:
         title = _("Find the files for {name}").format(name="micromamba")

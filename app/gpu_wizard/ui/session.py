@@ -49,6 +49,7 @@ class Session:
 
     def detect(self, then: Then) -> None:
         from gpu_wizard.base import power
+        from gpu_wizard.jobs import upkeep
         from gpu_wizard.jobs.job import Job
 
         def look() -> None:
@@ -61,6 +62,7 @@ class Session:
                 self.workspace = self.workspace.with_network(flags)
                 opened = self.workspace.with_course(flags.profile_file, flags.pack_folder)
                 self.spec, self.workspace = opened.suggestion(), opened.with_network(flags)
+            upkeep.tidy(self.workspace.home, self.workspace.catalog)
             last = Job.last(self.workspace)
             self.unfinished = last if last and last.is_unfinished else None
 
@@ -127,6 +129,8 @@ class Session:
     def close(self) -> None:
         self.watcher.stop()
         self.worker.stop()
+        if self.job:
+            self.job.changes.abandon()
         self._scratch.close()
 
     def _adopt(self, job: Job) -> None:

@@ -21,6 +21,7 @@ from gpu_wizard.model.python import Python
 
 
 def run(invocation: Invocation) -> Exit:
+    invocation.tidy()
     workspace = invocation.with_network() if invocation.flag("fix") else invocation.workspace
     sessions = sessions_for(invocation.flag("python"), workspace, workspace.machine())
     if invocation.flag("restore"):

@@ -6,19 +6,22 @@ from gpu_wizard.base import Cancelled, _
 from gpu_wizard.cli import progress
 from gpu_wizard.cli.commands.choose import choice_text
 from gpu_wizard.cli.commands.verify import verification_text
+from gpu_wizard.cli.existing import job_for
 from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.environments import conda_listing
+from gpu_wizard.environments.changing.change import can_undo
 from gpu_wizard.jobs.job import Job
 
 
 def run(invocation: Invocation) -> Exit:
     workspace = invocation.with_network()
-    job = Job.start(workspace, invocation.spec(workspace), workspace.machine())
-    job.check_choice()
+    if not invocation.flag("dry_run"):
+        invocation.tidy(repair_moves=False)  # the run itself does that, once it is agreed
+    job = job_for(invocation, workspace, invocation.spec(workspace), workspace.machine())
     if invocation.flag("dry_run"):
         invocation.answer(job.as_json(commands=True), _plan_text(job))
         return Exit.DONE
     job.check_host()
-    job.home.check()
     invocation.tell("\n".join([choice_text(job.choice), *job.home.warnings()]))
     if workspace.china_may_help:
         invocation.tell(_("In mainland China, add --mirror china for a much faster download."))
@@ -43,6 +46,7 @@ def carry_out(invocation: Invocation, job: Job, only: set[str] | None = None) ->
 
 
 def conclude(invocation: Invocation, job: Job, only: set[str] | None = None) -> Exit:
+    job.changes.abandon()
     document = job.as_json() | {"verification": job.run.tally.verification.as_json()}
     invocation.answer(document, _closing_text(job))
     if job.run.awaits_restart:
@@ -65,10 +69,20 @@ def _closing_text(job: Job) -> str:
         script = made.activation_script
         activate = f'"{script}"' if made.windows else f"source {shlex.quote(str(script))}"
         lines += [
-            _("{name} is ready.").format(name=job.choice[made.name].title),
+            _("{name} is ready.").format(name=job.choice.title_of(made.name)),
             "    " + _("Interpreter, for VS Code and PyCharm: {path}").format(path=made.python),
             "    " + _("In a terminal: {command}").format(command=activate),
         ]
+        if any(change.environment == made.name for change in job.changes.differences) and can_undo(
+            made
+        ):
+            lines.append(
+                "    " + _("To go back: {command}").format(command=f"gpu-wizard undo {made.name}")
+            )
+        receipt = made.receipt()
+        if conda_listing.has_conda() and not (receipt and receipt.in_conda):
+            command = f"gpu-wizard install --name {made.name} --conda"
+            lines.append("    " + _("To list it in your conda: {command}").format(command=command))
     if not job.run.succeeded:
         lines.append(_("Not every step is done. “gpu-wizard status” lists them."))
     return "\n".join(filter(None, lines))

@@ -3,13 +3,41 @@
 from gpu_wizard.base import _, units
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.environments import storage
+from gpu_wizard.environments.changing.change import can_undo
+from gpu_wizard.jobs import states, upkeep
 
 
 def run(invocation: Invocation) -> Exit:
-    found, rows, lines = storage.measure(invocation.flags.home), {}, []
-    for made, size in found.environments.items():
-        rows[made.name] = {"python": str(made.python), "size_bytes": size}
-        lines.append(f"{made.name:<12}{units.size(size):>9}  {made.python}")
-    lines.append(f"{_('Cache'):<12}{units.size(found.cache_bytes):>9}")
+    invocation.tidy(repair_moves=False)
+    workspace, catalog = invocation.workspace, invocation.workspace.catalog
+    found, rows, lines = storage.measure(workspace.home), {}, []
+    machine = workspace.machine() if found.environments else None
+    for stored, size in found.environments.items():
+        assert machine
+        made, snapshot = upkeep.with_members(stored, catalog), found.snapshots[stored.name]
+        state, offer = (
+            states.state_of(made, machine, catalog),
+            states.gpu_offer(made, machine, catalog),
+        )
+        rows[made.name] = {
+            "python": str(made.python),
+            "size_bytes": size,
+            "frameworks": {
+                member.framework: {"version": member.build.version, "device": member.build.device}
+                for member in made.members
+            },
+            "state": state.word,
+            "reason": state.reason or None,
+            "offer": offer,
+            "can_undo": can_undo(made),
+            "snapshot_bytes": snapshot,
+        }
+        titles = (catalog.frameworks[one.framework].label(one.build) for one in made.members)
+        heading = " · ".join(filter(None, (made.name, *titles, state.label, units.size(size))))
+        undo = _("Its last change can be undone, which keeps {size} in use.")
+        undo = undo.format(size=units.size(snapshot)) if can_undo(made) else ""
+        details = filter(None, (str(made.python), state.reason, offer, undo))
+        lines.append("\n    ".join([heading, *details]))
+    lines.append(f"{_('Cache')} · {units.size(found.cache_bytes)}")
     invocation.answer({"environments": rows, "cache_bytes": found.cache_bytes}, "\n".join(lines))
     return Exit.DONE

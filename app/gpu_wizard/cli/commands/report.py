@@ -9,6 +9,7 @@ from gpu_wizard.jobs.job import Job
 
 
 def run(invocation: Invocation) -> Exit:
+    invocation.tidy(repair_moves=False)
     workspace, machine = invocation.workspace, invocation.workspace.machine_with_inventory()
     last, findings = Job.last(workspace), list[Finding]()
     runs = [last.run] if last else []

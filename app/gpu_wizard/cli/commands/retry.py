@@ -8,6 +8,7 @@ from gpu_wizard.jobs.job import Job
 
 
 def run(invocation: Invocation) -> Exit:
+    invocation.tidy(repair_moves=False)
     job = Job.last(invocation.workspace)
     if job is None:
         remedy = _("Start with “gpu-wizard install torch”.")

@@ -6,10 +6,18 @@ from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.jobs.job import Job
 from gpu_wizard.model.home import Home
 
-_NO_JOB = {"steps": [], "environments": {}, "changed": False, "notices": [], "downloaded_bytes": 0}
+_NO_JOB = {
+    "steps": [],
+    "environments": {},
+    "changed": False,
+    "changes": [],
+    "notices": [],
+    "downloaded_bytes": 0,
+}
 
 
 def run(invocation: Invocation) -> Exit:
+    invocation.tidy(repair_moves=False)
     if job := Job.last(invocation.workspace):
         steps, records = job.run.steps.values(), job.run.records
         lines = (f"{step.id:<22}{progress.step_line(step, records[step.id])}" for step in steps)

@@ -2,18 +2,23 @@
 
 from gpu_wizard.base import _
 from gpu_wizard.cli.invocation import Exit, Invocation
-from gpu_wizard.environments.uninstall import uninstall
+from gpu_wizard.environments.uninstall import chosen, uninstall
+from gpu_wizard.jobs import upkeep
 from gpu_wizard.model import settings
-from gpu_wizard.model.environment import environments
 
 
 def run(invocation: Invocation) -> Exit:
     home, name = invocation.flags.home, invocation.flag("environment")
-    names = [made.name for made in environments(home) if name in (None, made.name)]
+    invocation.tidy(repair_moves=False)
+    names = [made.name for made in chosen(home, name)]
     if names and invocation.is_attended:
         question = _("Remove {names} from {path}?")
+        invocation.tell(_("The packages that you added go too. Your own files are kept."))
         invocation.confirm(question.format(names=", ".join(names), path=home.root))
     kept = [str(path) for path in uninstall(home, name)]
+    if name and home.is_ours:  # the others may have had the use of its toolkit
+        with home.locked():
+            upkeep.renew(home, invocation.workspace.catalog)
     if not name and settings.load().home == str(home.root):
         settings.remember(home=None)
     removed = _("Removed: {names}.") if names else _("There was no environment to remove.")

@@ -5,11 +5,12 @@ from gpu_wizard.cli import progress
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.environments import probes
 from gpu_wizard.jobs import summary
-from gpu_wizard.jobs.verifying import targets_in_home, targets_in_python, verification
+from gpu_wizard.jobs.verifying import gpu_offers, targets_in_home, targets_in_python, verification
 from gpu_wizard.model.results import Verification
 
 
 def run(invocation: Invocation) -> Exit:
+    invocation.tidy()
     workspace, machine = invocation.workspace, invocation.workspace.machine()
     if python := invocation.flag("python"):
         targets = targets_in_python(probes.interpreter(python), workspace, machine)
@@ -20,7 +21,9 @@ def run(invocation: Invocation) -> Exit:
     found, passed = proofs.tally.verification, proofs.succeeded and bool(proofs.steps)
     nothing = _("There is nothing to verify: no NVIDIA card, and no environment in {path}.")
     text = verification_text(found, whole=True) or nothing.format(path=workspace.home.root)
-    invocation.answer({"passed": passed, **found.as_json()}, text)
+    offers = gpu_offers(targets, machine, workspace.catalog)
+    document = {"passed": passed, **found.as_json(), "notices": offers}
+    invocation.answer(document, "\n".join([text, *offers]))
     return Exit.DONE if passed else Exit.FAILED
 
 
@@ -32,5 +35,7 @@ def verification_text(found: Verification, whole: bool = False) -> str:
             lines += [f"{gpu.name}, {name}: {text}" for name, text, _speed in summary.speeds(gpu)]
     for result in found.frameworks.values():
         title = f"{result.title} {result.version or ''}".strip()
+        if result.environment not in (None, result.framework):
+            title += f" ({result.environment})"
         lines.append(f"{title}: {result.problem or summary.proof(result)}")
     return "\n".join(lines)

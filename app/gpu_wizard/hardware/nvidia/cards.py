@@ -29,9 +29,12 @@ def own(cards: Iterable[Card]) -> list[NvidiaCard]:
 
 
 def identify(machine: Machine, catalog: Catalog) -> list[NvidiaCard]:
-    """Newest first. Cards from before CUDA's oldest supported generation are left out."""
-    cards = filter(None, (_card(gpu, catalog) for gpu in nvidia_gpus(machine)))
-    return sorted(cards, key=lambda card: -catalog.table(tables.GENERATIONS).index(card.generation))
+    """One of each kind, newest first. Those from before CUDA's oldest generation are left out."""
+    kinds: dict[tuple[str, bool], NvidiaCard] = {}
+    for card in filter(None, (_card(gpu, catalog) for gpu in nvidia_gpus(machine))):
+        kinds.setdefault((card.cc, card.guess), card)
+    generations = catalog.table(tables.GENERATIONS)
+    return sorted(kinds.values(), key=lambda card: -generations.index(card.generation))
 
 
 def are_too_old(cards: Sequence[NvidiaCard]) -> bool:

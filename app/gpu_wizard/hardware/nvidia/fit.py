@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from gpu_wizard.base import _, at_least, branch, numbers, within
+from gpu_wizard.base import _, at_least, branch, numbers, starts_with, within
 from gpu_wizard.catalog import Catalog, Framework, Situation
 from gpu_wizard.hardware.nvidia import tables
 from gpu_wizard.hardware.nvidia.cards import NvidiaCard, identify, own
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
+
+_WHEEL_SOURCES = {"pypi", "pytorch", "jax"}
 
 
 def obstacles(build: Build, situation: Situation) -> Iterator[str]:
@@ -99,3 +101,18 @@ def _covers(build: Build, card: NvidiaCard, catalog: Catalog) -> bool:
 def _cudnns_for(cards: list[NvidiaCard], cudnn: str, catalog: Catalog) -> list[tables.CudnnRelease]:
     releases = tables.cudnn_releases(catalog, cudnn)
     return [row for row in releases if all(within(card.cc, row.cc) for card in cards)]
+
+
+def libraries_agree(build: Build, other: Build) -> bool:
+    """The wheels of two CUDA majors write the same files, and there is room for one cuDNN."""
+    if build.driver_only or other.driver_only:
+        return True
+    if numbers(build.cuda or "")[0] != numbers(other.cuda or "")[0]:
+        return False
+    # The toolkit's cuDNN lies apart from the wheels, and only its own programs load it.
+    if not (build.cudnn and other.cudnn) or {build.source, other.source} - _WHEEL_SOURCES:
+        return True
+    lower, higher = sorted((build.cudnn, other.cudnn), key=numbers)
+    if numbers(lower)[0] != numbers(higher)[0]:
+        return False
+    return lower.endswith("+") or starts_with(higher, lower)

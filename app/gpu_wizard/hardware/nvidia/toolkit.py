@@ -42,6 +42,7 @@ class Toolkit(Framework):
     importable = False
     serves_others = True
     system_wide = True
+    tools = ("ninja",)  # PyTorch builds its extensions with it
     probe_files = ("kernels/toolkit_check.cu",)
 
     def recipe(self, build: Build, situation: Situation) -> Recipe:
@@ -125,11 +126,27 @@ class Toolkit(Framework):
 
 def lent_to(environment: Environment, build: Build) -> Activation:
     """The home's toolkit, for the extensions of a framework of the same CUDA major."""
+    if any(member.framework == Toolkit.name for member in environment.members):
+        return Activation()  # it has its own
     for other in environments(environment.home):
-        receipt = other.receipt() if other.framework == Toolkit.name else None
-        if receipt and numbers(receipt.cuda or "")[:1] == numbers(build.cuda or "")[:1]:
-            return _for_compiling(other)
+        if numbers(_cuda_of(other))[:1] == numbers(build.cuda or "")[:1]:
+            return _for_compiling(other) | Activation(paths={"PATH": _with_ninja(other)})
     return Activation()
+
+
+def _cuda_of(toolkit: Environment) -> str:
+    """Nothing for an environment that has no toolkit."""
+    own = (member for member in toolkit.members if member.framework == Toolkit.name)
+    if member := next(own, None):
+        return member.build.cuda or ""
+    receipt = toolkit.receipt() if toolkit.framework == Toolkit.name else None
+    return (receipt and receipt.cuda) or ""
+
+
+def _with_ninja(toolkit: Environment) -> list[Path]:
+    """conda's programs, where they do not lie beside nvcc."""
+    folder = toolkit.prefix / ("Library/bin" if toolkit.windows else "bin")
+    return [folder] if toolkit.recipe.archives else []
 
 
 def _pointing_at(root: Path) -> Activation:

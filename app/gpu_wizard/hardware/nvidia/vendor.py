@@ -88,6 +88,9 @@ class Nvidia(Vendor):
     def obstacles(self, build: Build, situation: Situation) -> Iterable[str]:
         return fit.obstacles(build, situation)
 
+    def libraries_agree(self, build: Build, other: Build) -> bool:
+        return fit.libraries_agree(build, other)
+
     def grade(self, build: Build, request: Request) -> Grade:
         is_outdated = not (at_least(build.cuda or "", "11") or build.driver_only)
         return Grade.OUTDATED if is_outdated and not request.variant else Grade.NATIVE

@@ -200,7 +200,7 @@ class ChoosePage(Page):
 
     def _home_fault(self) -> str:
         try:
-            self.session.workspace.home.check()
+            self.session.workspace.home.check_usable()
         except WizardError as error:
             return str(error)
         return ""

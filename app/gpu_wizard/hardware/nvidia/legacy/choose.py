@@ -28,9 +28,9 @@ def revised(choice: Choice, situation: Situation, spec: Spec) -> Choice:
     possible = [old for old in old_recipes.recipes() if _runs(old, machine, cards[0], catalog)]
     pairs = product(spec.requests, possible)
     found = {request.name: old for request, old in pairs if _is_asked(old, request, spec)}
-    selections = {one.environment: _with_hint(one, possible, machine) for one in choice.selections}
+    selections = [_with_hint(one, possible, machine) for one in choice.selections]
     if not found:
-        return replace(choice, selections=tuple(selections.values()))
+        return replace(choice, selections=tuple(selections))
     first = next(iter(found.values()))
     floor = tables.cuda_release(catalog, first.cuda).floor[0]
     driver, obstacle = choice.driver, None
@@ -45,20 +45,22 @@ def revised(choice: Choice, situation: Situation, spec: Spec) -> Choice:
             obstacle = obstacle.format(cuda=first.cuda, needed=floor)
     for name, old in found.items():
         title = catalog.frameworks[old.framework].title
+        place = choice.selections.index(choice[name])
         bare = Selection(environment=name, framework=old.framework, title=title)
         apart = _("{name} needs CUDA {cuda}, so install it in a run of its own.")
         if obstacle or old.cuda != first.cuda:
             refusal = obstacle or apart.format(name=title, cuda=old.cuda)
-            selections[name] = replace(bare, refused=True, reasons=(Reason("cause", refusal),))
+            selections[place] = replace(bare, refused=True, reasons=(Reason("cause", refusal),))
         else:
-            selections[name] = _selected(bare, old, machine, spec)
-    return Choice(driver, tuple(selections.values()))
+            selections[place] = _selected(bare, old, machine, spec)
+    return Choice(driver, tuple(selections))
 
 
 def _is_asked(old: OldRecipe, request: Request, spec: Spec) -> bool:
     if old.framework != request.framework or request.variant:
         return False
-    if spec.python not in (None, old.python):
+    asked = spec.asked_of(request.name)
+    if asked.python not in (None, old.python) or len(asked.requests) > 1:
         return False
     if not request.version:
         return old.unasked

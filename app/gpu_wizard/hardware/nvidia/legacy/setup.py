@@ -45,7 +45,7 @@ class OldSetup(Framework):
         return self.activation(environment, build)
 
     def steps(self, environment: Environment, inputs: PlanInputs, after: str) -> Iterable[Step]:
-        old = self._matching(inputs.build(environment.name))[0]
+        old = self._matching(inputs.build(environment.name, self.name))[0]
         return plan.Planner(inputs, environment, old, after).steps()
 
     def _matching(self, build: Build) -> list[OldRecipe]:

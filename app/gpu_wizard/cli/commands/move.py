@@ -1,0 +1,29 @@
+"""gpu-wizard move"""
+
+import os
+
+from gpu_wizard.base import _
+from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.jobs import move
+from gpu_wizard.model import settings
+from gpu_wizard.model.home import Home
+
+
+def run(invocation: Invocation) -> Exit:
+    old, new = invocation.workspace.home, Home.at(invocation.flag("folder"))
+    if new.root.is_dir():
+        new = Home.within(invocation.flag("folder"))
+    move.check(old, new)
+    question = _("Move everything from {old} to {new}?").format(old=old.root, new=new.root)
+    for warning in new.warnings():
+        invocation.tell(warning)
+    invocation.confirm(question)
+    is_usual = settings.home() == old
+    notices = move.move(invocation.workspace, new)
+    if is_usual and not os.environ.get("GPU_WIZARD_HOME"):
+        settings.remember_home(new)
+    else:
+        notices.append(_("From now on, name that folder with --home or GPU_WIZARD_HOME."))
+    done = _("Everything is now in {path}.").format(path=new.root)
+    invocation.answer({"home": str(new.root), "notices": notices}, "\n".join([done, *notices]))
+    return Exit.DONE

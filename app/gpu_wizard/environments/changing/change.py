@@ -1,0 +1,190 @@
+"""The life of a change: begun with a snapshot, and then kept, taken back, or later undone.
+
+A snapshot's folder is named after its phase, so one rename is all that a decision takes:
+
+    pending ─► passed ─► undo ─► undoing ─► clearing-finished ─► returning
+       └───────────────────────────────────► clearing ──────────────┘
+"""
+
+import os
+from dataclasses import replace
+
+from gpu_wizard.base import BadInput, WizardError, _, files
+from gpu_wizard.environments import audit
+from gpu_wizard.environments.changing import in_use, outcome, snapshots
+from gpu_wizard.environments.changing.backups import Backups, occasion
+from gpu_wizard.environments.changing.carry import Before, Carry, plan_file, site_of
+from gpu_wizard.environments.changing.outcome import Outcome
+from gpu_wizard.environments.changing.snapshots import Intent, Restoration, Snapshot, is_same_file
+from gpu_wizard.environments.contents import SITE_PACKAGES, Contents, fold
+from gpu_wizard.model.environment import RECEIPT, Environment, Receipt
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.lock import Artifact
+
+_FAILED = ("clearing", "pending")
+_UNSETTLED = ("returning", "clearing-finished", "undoing", "passed", *_FAILED)
+
+
+def pending(environment: Environment) -> Intent | None:
+    return Snapshot(environment, "pending").intent()
+
+
+def carry_of(environment: Environment) -> Carry:
+    """Fixed when the change begins, because a half-changed environment no longer shows it."""
+    intent = pending(environment)
+    if intent and intent.carry.recipe == environment.recipe:
+        return intent.carry
+    return Before(environment).carry_for(environment.required_lock())
+
+
+def begin(environment: Environment, arriving: list[Artifact]) -> None:
+    in_use.require_changeable(environment.prefix)
+    earlier = environment.installed()
+    intent = Intent(
+        occasion=occasion(),
+        earlier=(earlier and earlier.recipe.python and earlier.recipe) or environment.recipe,
+        carry=carry_of(environment),
+        arriving=tuple(replace(file, url="") for file in arriving),
+        reversible=environment.has_been_ready,
+        owner=_process(os.getpid()),
+    )
+    snapshots.take(environment, intent)
+
+
+def keep(environment: Environment) -> Outcome:
+    return _settle(Snapshot(environment, "pending").become("passed"))
+
+
+def take_back(environment: Environment) -> Outcome:
+    return _settle(Snapshot(environment, "pending"))
+
+
+def can_undo(environment: Environment) -> bool:
+    return Snapshot(environment, "undo").intent() is not None
+
+
+def require_undoable(environment: Environment) -> None:
+    if not can_undo(environment):
+        raise BadInput(_("“{name}” has no change to undo.").format(name=environment.name))
+
+
+def undo(environment: Environment) -> Outcome:
+    require_undoable(environment)
+    if pending(environment):
+        raise busy(environment)
+    in_use.require_changeable(environment.prefix)
+    return _settle(Snapshot(environment, "undo").become("undoing"))
+
+
+def unsettled(home: Home) -> list[Snapshot]:
+    folders = (folder for phase in _UNSETTLED for folder in home.snapshots.glob(f"*/{phase}"))
+    return [Snapshot.at(folder, home) for folder in folders]
+
+
+def is_abandoned(snapshot: Snapshot) -> bool:
+    """A wizard that is still running may be between two pages, and has let go of the home."""
+    intent = snapshot.intent()
+    is_owned = intent is not None and _process(intent.owner[0]) == intent.owner
+    return snapshot.phase != "pending" or not is_owned
+
+
+def is_ours(intent: Intent) -> bool:
+    return intent.owner == _process(os.getpid())
+
+
+def recover(home: Home) -> dict[str, Outcome]:
+    """Finishes what a killed wizard left. The home must be locked."""
+    for leftover in home.snapshots.glob("*/discarded"):
+        files.remove(leftover)
+    return {one.environment.name: _settle(one) for one in filter(is_abandoned, unsettled(home))}
+
+
+def busy(environment: Environment) -> WizardError:
+    message = _("Another GPU Wizard is working in {path}.").format(path=environment.prefix)
+    return WizardError("home-busy", message, _("Wait for it to finish, or close it."))
+
+
+def _settle(snapshot: Snapshot) -> Outcome:
+    intent, environment = snapshot.intent(), snapshot.environment
+    if intent is None:  # damaged, but its files still show what there was
+        then = files.load(snapshot.contents().root / RECEIPT, Receipt)
+        now = environment.receipt() or then
+        if not (then and now):
+            snapshot.discard()
+            return Outcome()
+        carry = Carry(now.recipe)
+        intent = Intent(occasion=occasion(), earlier=then.recipe, carry=carry, arriving=())
+    if not environment.prefix.exists():  # the user has deleted it since
+        snapshot.discard()
+        return Outcome()
+    if snapshot.phase == "passed" or not intent.reversible:
+        return _finish(snapshot, intent)
+    return _restore(snapshot, intent)
+
+
+def _finish(snapshot: Snapshot, intent: Intent) -> Outcome:
+    environment = replace(snapshot.environment, recipe=intent.carry.recipe)
+    then, now = snapshot.contents(), Contents(environment.prefix)
+    backups = Backups(environment, intent.occasion)
+    for path in then.walk():
+        moved = SITE_PACKAGES.sub(site_of(environment), path, count=1)
+        if is_same_file(then.at(path), now.at(moved)):
+            continue
+        is_overwritten = not then.owns(path) and fold(path) in now.hashes
+        if is_overwritten or audit.is_edited(then, path):
+            backups.keep(then, path)
+    result = Outcome()
+    if intent.reversible:
+        result = outcome.compared(environment.name, outcome.versions(then), outcome.versions(now))
+        result.notices += _about_their_packages(intent, then, now)
+    result.notices += backups.notices()
+    files.remove(plan_file(environment))
+    if intent.reversible and _description(then) != _description(now):
+        Snapshot(environment, "undo").discard()
+        snapshot.become("undo")
+    else:  # a repair, which nobody wants undone
+        snapshot.discard()
+    return result
+
+
+def _about_their_packages(intent: Intent, then: Contents, now: Contents) -> list[str]:
+    theirs, present = intent.carry.theirs, {*outcome.versions(now)}
+    present.update(package.name for package in now.distributions)
+    lines = [outcome.left_behind(one, then) for one in theirs if one.name not in present]
+    names = [package.name for package in theirs]
+    known = set(outcome.unmet(then, names, intent.earlier.python))
+    unmet = outcome.unmet(now, names, intent.carry.recipe.python)
+    return lines + [line for line in unmet if line not in known]
+
+
+def _description(contents: Contents) -> object:
+    receipt = files.load(contents.root / RECEIPT, Receipt)
+    return receipt and (receipt.recipe, [member.identity for member in receipt.members])
+
+
+def _restore(snapshot: Snapshot, intent: Intent) -> Outcome:
+    restoration, name = Restoration(snapshot, intent), snapshot.environment.name
+    later = outcome.versions(restoration.live)
+    restoration.run()
+    now = Contents(snapshot.environment.prefix)
+    if snapshot.phase == "undoing":
+        result = outcome.compared(name, later, outcome.versions(now))
+    else:
+        message = _("The change to “{name}” was not finished, so it is back as it was before.")
+        result = Outcome(notices=[message.format(name=name)] if snapshot.phase in _FAILED else [])
+    result.notices += restoration.lost
+    result.notices += outcome.unmet(now, restoration.kept, intent.earlier.python)
+    result.notices += restoration.backups.notices()
+    return result
+
+
+def _process(pid: int) -> tuple[int, float]:
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        if process.status() != psutil.STATUS_ZOMBIE:
+            return pid, process.create_time()
+    except (psutil.Error, ValueError):
+        pass
+    return -1, 0.0

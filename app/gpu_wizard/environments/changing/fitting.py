@@ -1,0 +1,73 @@
+"""Fits the student's packages into a new solution, giving up as little of each as possible."""
+
+import re
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from gpu_wizard.base import WizardError
+from gpu_wizard.engine.context import is_unsolvable
+from gpu_wizard.environments.changing import needs
+from gpu_wizard.environments.changing.carry import Before
+from gpu_wizard.environments.contents import Package
+
+
+def fit(
+    options: Mapping[Package, Sequence[str]], solve: Callable[[list[str]], object]
+) -> dict[Package, str]:
+    """For each package the first of its requirements that can be met, or nothing at all."""
+    taken: dict[Package, str] = {}
+
+    def take(trial: dict[Package, str]) -> None:
+        """By halves, since nearly all of a hundred packages will fit."""
+        try:
+            solve([*taken.values(), *trial.values()])
+            taken.update(trial)
+        except WizardError as error:
+            if not is_unsolvable(error.problem):
+                raise
+            if len(pairs := list(trial.items())) > 1:
+                take(dict(pairs[: len(pairs) // 2]))
+                take(dict(pairs[len(pairs) // 2 :]))
+
+    for turn in range(max(map(len, options.values()), default=0)):
+        waiting = (one for one in options if one not in taken and turn < len(options[one]))
+        if trial := {package: options[package][turn] for package in waiting}:
+            take(trial)
+    return taken
+
+
+def wheel_options(package: Package, before: Before, scratch: Path) -> list[str]:
+    """As it is, the same version built anew, or any version."""
+    if not re.fullmatch(r"\w[\w-]* \d[\w.+!]*", f"{package.name} {package.version}", re.ASCII):
+        return []
+    options = [_as_it_is(package, before, scratch)] if before.is_portable(package) else []
+    if needs.origin(before.contents, package):  # a namesake on the index is somebody else's
+        return options
+    return [*(options or [f"{package.name}=={package.version}"]), package.name]
+
+
+def conda_options(package: Package) -> list[str]:
+    return [f"{package.name}=={package.version}", package.name]
+
+
+def is_as_it_is(option: str) -> bool:
+    return " @ " in option
+
+
+def _as_it_is(package: Package, before: Before, scratch: Path) -> str:
+    """A wheel with nothing but its requirements, so that no index needs to know the package."""
+    contents, present = before.contents, needs.versions_in(before.contents)
+    earlier = needs.requirements(contents, package, before.installed.recipe.python)
+    # What the student has been doing without, as after "pip install --no-deps", is not added now.
+    ignored = {one.name for one in earlier if not needs.is_met(one, present)}
+    lines = ["Metadata-Version: 2.1", f"Name: {package.name}", f"Version: {package.version}"]
+    for one in needs.requirements(contents, package, before.wanted.recipe.python):
+        if one.name not in ignored:
+            extras = f"[{','.join(one.extras)}]" if one.extras else ""
+            lines.append(f"Requires-Dist: {one.name}{extras}{one.specifier}")
+    stem = f"{package.name.replace('-', '_')}-{package.version}"
+    path = scratch / f"{stem}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(lines))
+    return f"{package.name} @ {path.as_uri()}"

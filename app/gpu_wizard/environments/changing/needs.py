@@ -1,0 +1,83 @@
+"""What an installed package asks of Python and of the other packages."""
+
+import email
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from email.message import Message
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from gpu_wizard.base import numbers
+from gpu_wizard.base.text import read_or_empty
+from gpu_wizard.environments.contents import Contents, Package
+
+
+def parsed(line: str) -> Requirement:
+    requirement = Requirement(line)
+    requirement.name = canonicalize_name(requirement.name)
+    return requirement
+
+
+def requirements(contents: Contents, wheel: Package, python: str) -> Iterator[Requirement]:
+    """Those that hold on this system with that Python."""
+    facts = {"python_version": python, "python_full_version": f"{python}.99", "extra": ""}
+    for line in _fields(contents, wheel, "METADATA").get_all("Requires-Dist", ()):
+        with suppress(ValueError):
+            requirement = parsed(line)
+            if not requirement.marker or requirement.marker.evaluate(facts):
+                yield requirement
+
+
+def is_met(requirement: Requirement, versions: Mapping[str, str]) -> bool:
+    with suppress(ValueError, KeyError):
+        return requirement.specifier.contains(versions[requirement.name], prereleases=True)
+    return False
+
+
+def versions_in(contents: Contents) -> dict[str, str]:
+    return {package.name: package.version for package in contents.distributions}
+
+
+def names_needed(contents: Contents, package: Package, python: str) -> list[str]:
+    if package.kind == "wheel":
+        return [requirement.name for requirement in requirements(contents, package, python)]
+    return conda_names(contents.conda_records.get(package, {}).get("depends", ()))
+
+
+def conda_names(specs: Iterable[str]) -> list[str]:
+    return [re.split(r"[\s=<>!\[]", spec)[0] for spec in specs]
+
+
+def is_portable(contents: Contents, package: Package, old: str, new: str) -> bool:
+    """Whether its files, as they are, work with the new Python."""
+    if old == new:
+        return True
+    if package.kind == "conda":
+        return "python" not in names_needed(contents, package, new)
+    with suppress(ValueError):
+        supported = _fields(contents, package, "METADATA").get("Requires-Python", "")
+        if not SpecifierSet(supported).contains(f"{new}.99"):
+            return False
+    tags = _fields(contents, package, "WHEEL").get_all("Tag", ())
+    return any(_fits(tag, new) for tag in tags)
+
+
+def origin(contents: Contents, package: Package) -> str | None:
+    """The folder or address of one that did not come from an index."""
+    text = read_or_empty(contents.root / package.record / "direct_url.json")
+    found = re.search(r'"url": ?"([^"]*)"', text)
+    return found[1] if found else None
+
+
+def _fits(tag: str, python: str) -> bool:
+    if stable := re.match(r"cp3(\d+)-abi3-", tag):
+        return int(stable[1]) <= numbers(python)[1]
+    return bool(re.match(r"[\w.]*py3[\w.]*-none-", tag))
+
+
+def _fields(contents: Contents, wheel: Package, name: str) -> Message:
+    head = read_or_empty(contents.root / wheel.record / name).partition("\n\n")[0]
+    return email.message_from_string(head)

@@ -1,0 +1,238 @@
+"""Which package owns each file in an environment, or in a snapshot of one."""
+
+import base64
+import csv
+import json
+import os
+import posixpath
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from packaging.utils import canonicalize_name, canonicalize_version
+
+from gpu_wizard.base import files
+from gpu_wizard.base.text import read_or_empty
+from gpu_wizard.model.environment import RECEIPT
+from gpu_wizard.model.lock import Artifact, Kind
+
+Hashes = dict[str, str | None]  # by path in the environment. None for a file that need only exist.
+
+VENDOR_LIST = f"{RECEIPT}.vendor"  # the files that came out of archives
+SITE_PACKAGES = re.compile(r"(lib/python\d\.\d+|Lib)/site-packages/", re.IGNORECASE)
+
+# What the wizard, the installers, Python and Julia write without listing it anywhere.
+_UNLISTED = re.compile(
+    r"""
+    (activate\.(sh|bat|ps1)|deactivate\.bat|constraints\.txt|pip\.(conf|ini)|\.lock|CACHEDIR\.TAG
+      |(vendor/)?etc/julia/startup\.jl|vendor/lib64|etc/conda/(de)?activate\.d/zz-gpu-wizard\.\w+
+      |conda-meta/(history|pinned|.*\.json|prefix_record_.*)
+      |.*/site-packages/gpu_wizard_\w+\.(py|pth)|.*\.gpu-wizard)$
+    |\.gpu-wizard\.json|__clobbers__/|\.trash/|(.*/)?(__pycache__/|\.tmp\w{6}(/|$))
+    |depot/(artifacts|clones|compiled|environments/v[\d.]+|logs|packages|registries|scratchspaces)/
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+# Windows and macOS take "Lib" and "lib" for one folder, and packages spell it both ways.
+fold = str if sys.platform == "linux" else str.lower
+
+
+@dataclass(frozen=True)
+class Package:
+    kind: Kind
+    name: str
+    version: str
+    record: str  # its file in conda-meta, or its .dist-info folder
+
+
+def identity(package: Package | Artifact) -> tuple[Kind, str, str]:
+    name = package.name if isinstance(package, Package) else package.package
+    return package.kind, name, canonicalize_version(package.version)
+
+
+def is_unlisted(path: str) -> bool:
+    return bool(_UNLISTED.match(path))
+
+
+class Contents:
+    """It reads each record once, so make a new one after a change."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = files.unlimited(root)
+        self._text = f"{self.root}{os.sep}"
+        self._files: dict[Package, Hashes] = {}
+
+    def at(self, path: str) -> str:
+        return self._text + (path if os.sep == "/" else path.replace("/", os.sep))
+
+    @cached_property
+    def conda(self) -> list[Package]:
+        found = []
+        for path in sorted(self.root.glob("conda-meta/*-*-*.json")):
+            name, version, _build = path.stem.rsplit("-", 2)
+            found.append(Package("conda", name, version, f"conda-meta/{path.name}"))
+        return found
+
+    @cached_property
+    def sites(self) -> list[str]:
+        """More than one, in the middle of a change of Python."""
+        folders = (*self.root.glob("lib/python*/site-packages"), self.root / "Lib/site-packages")
+        real = (folder for folder in folders if folder.is_dir() and not folder.parent.is_symlink())
+        return [folder.relative_to(self.root).as_posix() for folder in real]
+
+    @cached_property
+    def distributions(self) -> list[Package]:
+        """What Python sees, whoever installed it."""
+        found = []
+        for site in self.sites:
+            for folder in sorted((self.root / site).glob("*-*.dist-info")):
+                name, _dash, version = folder.stem.rpartition("-")
+                record = f"{site}/{folder.name}"
+                found.append(Package("wheel", canonicalize_name(name), version, record))
+        return found
+
+    @cached_property
+    def wheels(self) -> list[Package]:
+        """Those that did not come in a conda package."""
+        return [
+            package
+            for package in self.distributions
+            if fold(f"{package.record}/METADATA") not in self._from_conda
+            and os.path.exists(self.at(f"{package.record}/RECORD"))
+        ]
+
+    @property
+    def packages(self) -> list[Package]:
+        return [*self.conda, *self.wheels]
+
+    @cached_property
+    def conda_records(self) -> dict[Package, dict[str, Any]]:
+        found = {}
+        for package in self.conda:
+            with suppress(OSError, ValueError, TypeError):
+                found[package] = dict(json.loads((self.root / package.record).read_bytes()))
+        return found
+
+    def files_of(self, package: Package) -> Hashes:
+        if package not in self._files:
+            found = self._files.setdefault(package, {})
+            read = self._conda_files if package.kind == "conda" else self._wheel_files
+            with suppress(LookupError, TypeError, ValueError, csv.Error):  # a damaged record
+                found.update(read(package))
+        return self._files[package]
+
+    @cached_property
+    def vendor_files(self) -> list[str]:
+        """The first release kept no list, so the whole folder counts."""
+        if (self.root / VENDOR_LIST).exists():
+            return read_or_empty(self.root / VENDOR_LIST).splitlines()
+        vendor = self.root / "vendor"
+        is_unpacked = '"archive": ' in read_or_empty(self.root / RECEIPT) and vendor.is_dir()
+        return list(files.walk(vendor, "vendor/")) if is_unpacked else []
+
+    @cached_property
+    def hashes(self) -> dict[str, set[str | None]]:
+        """What each listed file may hold. Packages can overwrite each other's files."""
+        accepted = defaultdict(set)
+        for package in self.packages:
+            for path, sha256 in self.files_of(package).items():
+                accepted[fold(path)].add(sha256)
+        return {**{fold(path): {None} for path in self.vendor_files}, **accepted}
+
+    def owns(self, path: str) -> bool:
+        """False for the user's own files."""
+        if fold(path) in self.hashes or is_unlisted(path):
+            return True
+        if not (SITE_PACKAGES.match(path) and os.path.islink(self.at(path))):
+            return False
+        # Configuring links some libraries into a framework's own folder.
+        target = posixpath.join(posixpath.dirname(path), os.readlink(self.at(path)))
+        is_library = ".so" in path or path.endswith(".dylib")
+        return is_library and not posixpath.normpath(target).startswith(("/", "../"))
+
+    def walk(self) -> list[str]:
+        return list(files.walk(self.root)) if self.root.is_dir() else []
+
+    def delete(self, paths: Iterable[str]) -> None:
+        """The records go last, so that an interrupted removal still knows what is left."""
+        folders = defaultdict(set)
+        for path in sorted(paths, key=lambda path: (_is_record(path), path == RECEIPT)):
+            folder, _slash, name = path.rpartition("/")
+            folders[folder].add(name)
+            with suppress(FileNotFoundError, NotADirectoryError):
+                self._unlink(self.at(path))
+        for folder in sorted(folders, key=len, reverse=True):
+            self._drop_bytecode(folder, folders[folder])
+            with suppress(OSError):  # up to the first that still holds something
+                while folder:
+                    os.rmdir(self.at(folder))
+                    folder = folder.rpartition("/")[0]
+
+    def remove(self, packages: Iterable[Package]) -> None:
+        """All their files, except those that another package also lists."""
+        leaving = list(packages)
+        others = (package for package in self.packages if package not in leaving)
+        needed = {fold(path) for package in others for path in self.files_of(package)}
+        listed = (path for package in leaving for path in self.files_of(package))
+        self.delete(path for path in listed if fold(path) not in needed)
+
+    @cached_property
+    def _from_conda(self) -> set[str]:
+        return {fold(path) for package in self.conda for path in self.files_of(package)}
+
+    def _conda_files(self, package: Package) -> Iterator[tuple[str, str | None]]:
+        yield package.record, None
+        for file in self.conda_records[package]["paths_data"]["paths"]:
+            as_packed = file["path_type"] == "hardlink" and not file.get("prefix_placeholder")
+            if path := _inside(file["_path"]):
+                yield path, file.get("sha256") if as_packed else None
+
+    def _wheel_files(self, package: Package) -> Iterator[tuple[str, str | None]]:
+        site, folder = posixpath.dirname(package.record), self.root / package.record
+        # First, since the list itself may be damaged.
+        yield from ((path, None) for path in files.walk(folder, f"{package.record}/"))
+        for row in csv.reader(read_or_empty(folder / "RECORD").splitlines()):
+            if len(row) == 3 and (path := _inside(posixpath.join(site, row[0]))):
+                method, _equals, digest = row[1].partition("=")
+                # Scripts name their Python, so they change whenever the environment moves.
+                is_fixed = method == "sha256" and not path.startswith(("bin/", "Scripts/"))
+                is_fixed = is_fixed and len(digest) == 43 and digest.isascii()
+                yield path, base64.urlsafe_b64decode(digest + "==").hex() if is_fixed else None
+
+    def _unlink(self, path: str) -> None:
+        try:
+            os.unlink(path)
+        except (IsADirectoryError, PermissionError):
+            if os.path.isdir(path):  # conda lists some folders, which may hold anything by now
+                files.remove_if_empty(Path(path))
+                return
+            os.chmod(os.path.dirname(path) if os.name == "posix" else path, 0o700)  # read-only
+            os.unlink(path)
+
+    def _drop_bytecode(self, folder: str, names: set[str]) -> None:
+        """It would pass for that of a new file of the same size and second, and keep its folder."""
+        cache = self.at(posixpath.join(folder, "__pycache__"))
+        with suppress(OSError):
+            for name in os.listdir(cache):
+                source = name.partition(".")[0] + ".py"
+                if source in names or not os.path.exists(self.at(posixpath.join(folder, source))):
+                    os.unlink(os.path.join(cache, name))
+            os.rmdir(cache)
+
+
+def _inside(path: str) -> str | None:
+    """A record may name any path at all, and we must never follow it out of the environment."""
+    path = posixpath.normpath(path.replace("\\", "/"))
+    is_outside = path.startswith(("/", "../")) or path in (".", "..") or "\0" in path
+    return None if is_outside or (":" in path and os.name == "nt") else path
+
+
+def _is_record(path: str) -> bool:
+    return path.endswith(".dist-info/RECORD") or path.startswith(("conda-meta/", RECEIPT))

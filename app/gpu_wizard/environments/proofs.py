@@ -1,0 +1,56 @@
+"""Remembers how each proof went, and in which circumstances."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from gpu_wizard.base import files
+from gpu_wizard.catalog import Catalog
+from gpu_wizard.environments.contents import Contents
+from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.machine import Machine
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """A proof counts only while all of these stay the same."""
+
+    driver: str | None
+    cards: tuple[str, ...]
+    place: str
+    packages: str  # a digest of the key packages' versions
+
+
+@dataclass(frozen=True)
+class Proof:
+    passed: bool
+    circumstances: Circumstances
+
+
+@dataclass(frozen=True)
+class _Stored:
+    proofs: dict[str, Proof] = field(default_factory=dict)  # by framework
+
+
+def circumstances(environment: Environment, machine: Machine, catalog: Catalog) -> Circumstances:
+    """Key packages are those that we installed, and any that could get in a build's way."""
+    receipt, contents = environment.receipt(), Contents(environment.prefix)
+    ours = {*receipt.conda, *receipt.wheels} if receipt else set()
+    every = (*contents.conda, *contents.distributions)
+    key = [one.record for one in every if one.name in ours or catalog.is_part(one.name)]
+    return Circumstances(
+        driver=None if machine.driver_fault else machine.driver,
+        cards=tuple(sorted(gpu.pci_id or gpu.name for gpu in machine.gpus or ())),
+        place=str(environment.prefix.resolve()),
+        packages=hashlib.sha256(ascii(key).encode()).hexdigest(),
+    )
+
+
+def recorded(environment: Environment) -> dict[str, Proof]:
+    return (files.load(environment.proof_file, _Stored) or _Stored()).proofs
+
+
+def record(environment: Environment, framework: str, proof: Proof) -> None:
+    with suppress(OSError):  # a read-only environment can still be verified
+        if environment.receipt_file.exists():
+            files.save(environment.proof_file, _Stored(recorded(environment) | {framework: proof}))

@@ -1,0 +1,131 @@
+"""Works out the exact files for a recipe. A change moves as few packages as it can."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+from pathlib import Path
+
+from gpu_wizard.base.requirements import package_name
+from gpu_wizard.catalog import Catalog, Framework
+from gpu_wizard.engine.context import Context
+from gpu_wizard.environments import archives, conda
+from gpu_wizard.environments.changing import fitting, needs
+from gpu_wizard.environments.changing.carry import Before
+from gpu_wizard.environments.contents import Package
+from gpu_wizard.environments.wheel_solver import Solution, WheelSolver
+from gpu_wizard.model.environment import Member
+from gpu_wizard.model.lock import Artifact, Kind, Lock
+from gpu_wizard.model.recipe import Recipe
+
+_BUILD_TOOLS = ("setuptools", "wheel")
+
+
+@dataclass
+class Resolution:
+    recipe: Recipe
+    members: Sequence[Member]
+    catalog: Catalog
+    context: Context
+    find_python: Callable[[], Path]  # any, for uv to run with
+    before: Before | None = None
+    newest: Collection[str] = ()  # packages whose present version counts for nothing
+    # For the student's own packages:
+    staying: list[Package] = field(default_factory=list)
+    fetched: list[Artifact] = field(default_factory=list)
+
+    def lock(self) -> Lock:
+        from_conda = self._earlier_conda() or self._conda()
+        wheels = self._wheels(from_conda)
+        has_tools = any(file.package == _BUILD_TOOLS[0] for file in (*from_conda, *wheels))
+        if any(file.is_source for file in wheels) and not has_tools:  # Python 3.13 brings none
+            from_conda = self._conda(*_BUILD_TOOLS)
+        return Lock(self.recipe, (*from_conda, *wheels, *self._archives()))
+
+    def _theirs(self, kind: Kind) -> list[Package]:
+        return [one for one in (self.before.theirs if self.before else ()) if one.kind == kind]
+
+    def _earlier_conda(self) -> list[Artifact]:
+        """Adding a package is no reason to touch Python and its libraries."""
+        lock = self.before and self.before.lock
+        if not lock or self.context.forced:
+            return []
+        basis = attrgetter("platform", "system_version", "python", "conda")
+        return lock.of_kind("conda") if basis(lock.recipe) == basis(self.recipe) else []
+
+    def _conda(self, *more: str) -> list[Artifact]:
+        tools = [*more, *(tool for one in self._installers() for tool in one.tools)]
+        recipe, context = self.recipe, self.context
+        ours = conda.resolve(recipe, context, tools)
+        options = {package: fitting.conda_options(package) for package in self._theirs("conda")}
+        solutions = [ours]
+
+        def solve(specs: list[str]) -> None:
+            solutions.append(conda.resolve(recipe, context, [*tools, *specs]))
+
+        fitting.fit(options, solve)
+        names = {file.package for file in ours}
+        self.fetched = [file for file in self.fetched if file.kind != "conda"]
+        self.fetched += [file for file in solutions[-1] if file.package not in names]
+        return [file for file in solutions[-1] if file.package in names]
+
+    def _wheels(self, from_conda: list[Artifact]) -> list[Artifact]:
+        theirs, before = self._theirs("wheel"), self.before
+        if not (self.recipe.wheels or theirs):
+            return []
+        pairs = zip(self._installers(), self.members, strict=True)
+        provided = [package_name(line) for one, its in pairs for line in one.from_conda(its.build)]
+        in_conda = _python_packages([*from_conda, *self.fetched])
+        # What came with a framework from conda must not come again from PyPI, for an extra's sake.
+        held = in_conda if provided else {}
+        present = {one.name: one.version for one in before.contents.wheels} if before else {}
+        prefer = held | {name: present[name] for name in present if name not in self.newest}
+        solver = WheelSolver(self.recipe, self.find_python(), self.context, provided)
+        ours = solver.resolve(prefer)
+        if before and theirs:
+            prefer = in_conda | {file.package: file.version for file in ours} | prefer
+            joint = self._with_theirs(solver, before, prefer)
+            # Once more, so that the lock stands by itself, in the versions that suit the student's.
+            ours = solver.artifacts(solver.solve((), prefer | _versions(joint)))
+            known = in_conda | {file.package: file.version for file in ours}
+            new = [one for one in joint if known.get(one["name"]) != one.get("version")]
+            self.fetched += solver.artifacts(new)
+            again = {one["name"] for one in new}
+            ours = [file for file in ours if file.package not in again or self._stays(file)]
+        return [file for file in ours if held.get(file.package) != file.version]
+
+    def _with_theirs(
+        self, solver: WheelSolver, before: Before, prefer: Mapping[str, str]
+    ) -> Solution:
+        scratch, solutions = self.context.home.temp, [solver.solve((), prefer)]
+        options = {
+            one: fitting.wheel_options(one, before, scratch) for one in self._theirs("wheel")
+        }
+        taken = fitting.fit(options, lambda lines: solutions.append(solver.solve(lines, prefer)))
+        self.staying = [package for package in taken if fitting.is_as_it_is(taken[package])]
+        return solutions[-1]
+
+    def _stays(self, file: Artifact) -> bool:
+        return any(package.name == file.package for package in self.staying)
+
+    def _archives(self) -> Iterator[Artifact]:
+        # Only a framework that is no Python package has any, and two of those never share.
+        for framework in (one for one in self._installers() if not one.importable):
+            for wanted in self.recipe.archives:
+                yield from archives.resolve(wanted, self.recipe.platform, framework, self.context)
+
+    def _installers(self) -> list[Framework]:
+        return [self.catalog.installer_of(one.framework, one.build) for one in self.members]
+
+
+def _versions(solution: Solution) -> dict[str, str]:
+    return {one["name"]: one["version"] for one in solution if "version" in one}
+
+
+def _python_packages(from_conda: Iterable[Artifact]) -> dict[str, str]:
+    return {
+        file.package: file.version
+        for file in from_conda
+        if "python" in needs.conda_names(file.record.get("depends", ()))
+        and re.fullmatch(r"[\d.]+", file.version)
+    }

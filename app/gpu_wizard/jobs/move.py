@@ -1,0 +1,77 @@
+"""Moves the home to another folder, which may be on another disk."""
+
+import os
+import shutil
+from pathlib import Path
+
+from gpu_wizard.base import BadInput, _, files
+from gpu_wizard.environments.changing import change, in_use
+from gpu_wizard.environments.fetch import require_room
+from gpu_wizard.jobs import upkeep
+from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.environment import environments
+from gpu_wizard.model.home import Home
+
+
+def check(old: Home, new: Home) -> None:
+    if not old.is_ours:
+        raise BadInput(_("Nothing has been installed in {path} yet.").format(path=old.root))
+    new.check_usable(made.name for made in environments(old))
+    is_inside = new.root.resolve().is_relative_to(old.root.resolve())
+    if is_inside or new.envs.exists() or new.backups.exists():
+        message = _("{path} is inside the present home, or has environments of its own.")
+        raise BadInput(message.format(path=new.root), _("Choose another folder."))
+
+
+def move(workspace: Workspace, new: Home) -> list[str]:
+    """The old home stays whole until the new one is. On one disk, links stand in for copies."""
+    old = workspace.home
+    check(old, new)
+    with old.locked(), new.locked():
+        in_use.require_idle(old.envs)
+        change.recover(old)
+        if unsettled := change.unsettled(old):
+            raise change.busy(unsettled[0].environment)
+        parts = [part for part in (old.cache, old.state, old.backups, old.envs) if part.is_dir()]
+        if old.root.stat().st_dev != new.root.stat().st_dev:
+            require_room({new.root: _size(parts)})
+        draft, copies = new.temp / "moving", dict[tuple[int, int], Path]()
+        try:
+            for part in parts:
+                _copy(part, draft / part.name, copies)
+        except BaseException:
+            files.remove(draft)
+            raise
+        for part in parts:  # the environments last: with them, it is the home
+            files.merge(draft / part.name, new.root / part.name)
+        for name in old.left:
+            new.leave(name)
+        old.discard(old.envs)
+        files.remove(old.backups)
+    old.dissolve()
+    with new.locked():
+        return upkeep.renew(new, workspace.catalog)
+
+
+def _size(folders: list[Path]) -> int:
+    found = (
+        os.lstat(files.unlimited(folder / path))
+        for folder in folders
+        for path in files.walk(folder)
+    )
+    return sum({status.st_ino: status.st_size for status in found}.values())
+
+
+def _copy(source: Path, target: Path, copies: dict[tuple[int, int], Path]) -> None:
+    """Files that are one file in the old home are one in the new."""
+
+    def copy(old: str, new: str) -> None:
+        status = os.lstat(old)
+        files.link_or_copy(copies.get((status.st_dev, status.st_ino), old), new)
+        copies[status.st_dev, status.st_ino] = Path(new)
+
+    def ignore(folder: str, _names: list[str]) -> list[str]:
+        return {"state": ["lock"], "cache": ["tmp"]}.get(source.name, []) if folder == top else []
+
+    top = str(files.unlimited(source))
+    shutil.copytree(top, files.unlimited(target), symlinks=True, ignore=ignore, copy_function=copy)

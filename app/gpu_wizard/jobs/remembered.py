@@ -1,0 +1,136 @@
+"""What an environment was asked for earlier stays, unless it is asked for otherwise."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from packaging.requirements import Requirement
+
+from gpu_wizard.base import files, numbers
+from gpu_wizard.base.requirements import any_version, package_name, with_newer
+from gpu_wizard.catalog import Catalog, Situation
+from gpu_wizard.jobs import upkeep
+from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.environment import Environment, find
+from gpu_wizard.model.journal import Journal
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.spec import Asked, Request, Spec
+from gpu_wizard.project.requirements import extras_among
+
+
+def completed(spec: Spec, workspace: Workspace, machine: Machine) -> tuple[Spec, dict[str, Asked]]:
+    """The spec to choose for, and what each of its environments is to remember."""
+    spec, asked, existing = replace(spec, existing={}), {}, {}
+    for name in spec.names:
+        made = find(workspace.home, name)
+        if made and made.name != name:
+            spec = spec.named(made.name, instead_of=name)
+    for name in spec.names:
+        asked[name], made = spec.asked_of(name), find(workspace.home, name)
+        if made and made.has_been_ready:
+            made = upkeep.with_members(made, workspace.catalog)
+            named = [request.framework for request in asked[name].requests]
+            asked[name] = _merged(earlier(made, workspace), asked[name], spec.upgrade)
+            # Whoever only adds a package does not expect a newer framework with it.
+            free = [] if spec.packages and not spec.upgrade else named
+            existing[name] = _as_it_is(asked[name], made, free, spec, workspace, machine)
+    requests = (one for name in spec.names for one in existing.get(name, asked[name]).requests)
+    return replace(spec, requests=tuple(requests), existing=existing), asked
+
+
+def earlier(made: Environment, workspace: Workspace) -> Asked:
+    """Its frameworks are those that it holds, under its present name."""
+    asked = made.asked or _of_first_release(made, workspace)
+    by_framework = {request.framework: request for request in asked.requests}
+    requests = (by_framework.get(one.framework, Request(one.framework)) for one in made.members)
+    return replace(asked, requests=Spec(tuple(requests)).named(made.name).requests)
+
+
+def _merged(old: Asked, new: Asked, upgrade: bool) -> Asked:
+    if upgrade:
+        bare = tuple(replace(one, version=None, variant=None) for one in old.requests)
+        old = Asked(bare, None, tuple(map(any_version, old.packages)), (), old.jupyter)
+    requests = {request.framework: request for request in old.requests}
+    for request in new.requests:
+        if request.version or request.variant or request.framework not in requests:
+            requests[request.framework] = request
+    asked_anew = set(map(package_name, new.packages))
+    pins = (pin for pin in old.pins if package_name(pin) not in asked_anew)
+    return Asked(
+        tuple(requests.values()),
+        new.python or old.python,
+        with_newer(old.packages, new.packages),
+        with_newer(pins, new.pins),
+        new.jupyter or old.jupyter,
+    )
+
+
+def _as_it_is(
+    asked: Asked,
+    made: Environment,
+    free: list[str],
+    spec: Spec,
+    workspace: Workspace,
+    machine: Machine,
+) -> Asked:
+    """Keeps the versions that nobody named too, wherever that costs nothing."""
+
+    def outcome(trial: Asked) -> list[Build | None]:
+        alone = replace(spec, requests=trial.requests, existing={made.name: trial})
+        return workspace.choose(machine, alone).builds
+
+    def devices(trial: Asked) -> list[str | None]:
+        return [build.device if build else None for build in outcome(trial)]
+
+    present = {
+        one.framework: one.build.version for one in made.members if one.framework not in free
+    }
+    held = (
+        replace(one, version=one.version or present.get(one.framework)) for one in asked.requests
+    )
+    trial = replace(asked, requests=tuple(held))
+    if trial != asked and devices(trial) == devices(asked):
+        asked = trial
+    trial = replace(asked, python=asked.python or made.recipe.python or None)
+    return trial if trial == asked or outcome(trial) == outcome(asked) else asked
+
+
+def _of_first_release(made: Environment, workspace: Workspace) -> Asked:
+    """Its receipt has the extras among the wheels. Only the last journal has the rest."""
+    catalog, journal = workspace.catalog, files.load(made.home.journal, Journal)
+    receipt = made.receipt()
+    is_recorded = journal is not None and made.name in journal.spec.names and not journal.asked
+    asked = journal.spec.asked_of(made.name) if journal and is_recorded else Asked()
+    if not is_recorded:  # an older release than the newest was presumably asked for
+        asked = Asked(tuple(_if_not_newest(made, catalog)))
+    jupyter = bool(receipt and receipt.outside)
+    return replace(asked, packages=_extras(made, catalog, jupyter), pins=(), jupyter=jupyter)
+
+
+def _if_not_newest(made: Environment, catalog: Catalog) -> Iterator[Request]:
+    for member in made.members:
+        alike = (
+            build
+            for build in catalog.builds(member.framework)
+            if build.device == member.build.device and made.recipe.platform in build.on
+        )
+        is_old = any(numbers(build.version) > numbers(member.build.version) for build in alike)
+        yield Request(member.framework, member.build.version if is_old else None)
+
+
+def _extras(made: Environment, catalog: Catalog, jupyter: bool) -> tuple[str, ...]:
+    """The framework's own wheels come first, and then the kernel's."""
+    platform = made.recipe.platform
+    system: Any = {"win": "windows", "osx": "macos"}.get(platform[:3], "linux")
+    arch = "x86_64" if platform.endswith("-64") else "arm64"
+    situation = Situation(Machine(os=system, arch=arch, gpus=()), catalog)
+    own = 0
+    for member in made.members:
+        framework = catalog.installer_of(member.framework, member.build)
+        if not framework.importable:
+            return ()
+        own = len(framework.recipe(member.build, situation).wheels)
+    rest = made.recipe.wheels[own:] if made.members else ()
+    lines = (Requirement(line) for line in rest if not (jupyter and line == "ipykernel"))
+    return extras_among(lines, catalog)

@@ -1,0 +1,95 @@
+"""Whether each environment can be trusted today, without running it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gpu_wizard.base import _
+from gpu_wizard.catalog import Catalog
+from gpu_wizard.choose import choose, why_unusable
+from gpu_wizard.environments import proofs
+from gpu_wizard.environments.changing import change
+from gpu_wizard.environments.proofs import Circumstances
+from gpu_wizard.model.build import CPU
+from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.spec import Request, Spec
+
+
+@dataclass(frozen=True)
+class State:
+    word: Literal["ok", "unchecked", "broken"]
+    reason: str = ""
+
+    @property
+    def label(self) -> str:
+        return {"ok": _("Works"), "unchecked": _("Not checked"), "broken": _("Broken")}[self.word]
+
+
+def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
+    if any(one.environment.name == made.name for one in change.unsettled(made.home)):
+        return State("unchecked", _("A change to it is under way."))
+    if fault := _fault(made, machine, catalog):
+        return State("broken", fault)
+    now, recorded = proofs.circumstances(made, machine, catalog), proofs.recorded(made)
+    known = [recorded.get(member.framework) for member in made.members]
+    if any(proof and proof.circumstances == now and not proof.passed for proof in known):
+        return State("broken", _("Its last test failed."))
+    for proof in known:
+        if proof is None:
+            return State("unchecked", _("It has not been tested yet."))
+        if proof.circumstances != now:
+            return State("unchecked", _what_changed(proof.circumstances, now))
+    return State("ok")
+
+
+def gpu_offer(made: Environment, machine: Machine, catalog: Catalog) -> str | None:
+    """For one that computes on the CPU, though nobody asked for that and a GPU could be used."""
+    by_choice = {
+        one.framework for one in (made.asked.requests if made.asked else ()) if one.variant
+    }
+    for member in made.members:
+        if member.build.device != CPU or member.framework in by_choice:
+            continue
+        choice = choose(machine, Spec((Request(member.framework),)), catalog)
+        if choice.selections[0].uses_gpu and choice.driver.action == "keep":
+            command = f"gpu-wizard install {member.framework} --name {made.name}"
+            message = _("“{name}” computes on the CPU, but could now use the GPU: {command}")
+            return message.format(name=made.name, command=command)
+    return None
+
+
+def _fault(made: Environment, machine: Machine, catalog: Catalog) -> str | None:
+    receipt = made.receipt()
+    if not (receipt and made.members and made.python.exists() and made.has_been_ready):
+        return _("It is not completely installed.")
+    if made.has_moved():
+        return _("It has been moved. “gpu-wizard verify” repairs that.")
+    lock = made.lock()
+    kinds = {file.kind for file in lock.artifacts} if lock else set()
+    if not all(receipt.stamps.get(kind) for kind in kinds):
+        return _("It is not completely installed.")
+    for member in made.members:
+        framework = catalog.installer_of(member.framework, member.build)
+        if framework.importable and not (made.site_packages / framework.name).exists():
+            return _("{name} has been removed from it.").format(name=framework.title)
+    # A passed proof outranks the rules, which only guess about a card that they do not know.
+    now, recorded = proofs.circumstances(made, machine, catalog), proofs.recorded(made)
+    for member in made.members:
+        proof = recorded.get(member.framework)
+        if proof and proof.passed and proof.circumstances == now:
+            continue
+        if machine.gpus is not None and (
+            why := why_unusable(member.framework, member.build, machine, catalog)
+        ):
+            return why
+    return None
+
+
+def _what_changed(then: Circumstances, now: Circumstances) -> str:
+    if then.driver != now.driver:
+        return _("The driver has changed since it was tested.")
+    if then.cards != now.cards:
+        return _("The graphics card has changed since it was tested.")
+    if then.place != now.place:
+        return _("It has been moved since it was tested.")
+    return _("Some of its packages have changed since it was tested.")

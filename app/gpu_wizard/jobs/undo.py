@@ -1,0 +1,30 @@
+"""Puts an environment back as it was before its last change. It needs no network and no cache."""
+
+from gpu_wizard.environments.changing import change
+from gpu_wizard.environments.changing.outcome import Outcome, compared, versions
+from gpu_wizard.environments.changing.snapshots import Snapshot
+from gpu_wizard.environments.contents import Contents
+from gpu_wizard.jobs import upkeep
+from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.environment import Environment
+
+
+def preview(made: Environment) -> list[str]:
+    """What the last change did, backwards."""
+    change.require_undoable(made)
+    snapshot = Snapshot(made, "undo")
+    then, now, intent = (
+        versions(snapshot.contents()),
+        versions(Contents(made.prefix)),
+        snapshot.intent(),
+    )
+    ours = {*then, *(file.package for file in intent.arriving)} if intent else {*then}
+    return compared(made.name, {name: now[name] for name in now if name in ours}, then).notices
+
+
+def undo(made: Environment, workspace: Workspace) -> Outcome:
+    with workspace.home.locked():
+        change.recover(workspace.home)
+        outcome = change.undo(made)
+        outcome.notices += upkeep.renew(workspace.home, workspace.catalog)
+    return outcome
