@@ -36,7 +36,7 @@ class Term:
 
     def must(self, *arguments, **options):
         answer = self.run(*arguments, "--json", **options)
-        assert answer.status == 0, answer.err + answer.out
+        assert answer.status == 0, answer.err
         return answer.json
 
     def install(self, *arguments, **options):

@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 
 import pytest
 
@@ -30,13 +31,16 @@ def _pythons(index, tmp_path_factory):
 def new_term(home, index, _pythons, tmp_path):
     """With nothing installed yet."""
     with home.locked():
-        for part in ("files", "lists", "conda"):
-            shutil.copytree(_pythons.cache / part, home.cache / part, symlinks=True)
+        subprocess.run(
+            ["cp", "-al", _pythons.files, _pythons.unpacked("conda"), home.cache], check=True
+        )
+        shutil.copytree(_pythons.lists, home.lists, symlinks=True)
     return Term(home, index, tmp_path)
 
 
 @pytest.fixture
-def term(new_term):
+def term(new_term, _pythons):
     """With Taichi 1.7.4 on Python 3.12."""
+    shutil.copytree(_pythons.state / "locks", new_term.home.state / "locks")
     new_term.install("taichi")
     return new_term

@@ -115,7 +115,8 @@ def test_a_renamed_home_is_repaired(new_term, command, folder, tmp_path):
 def assert_works_in_place(term, old, name="taichi"):
     assert str(term.prefix(name)) in activated(term, "pip --version", name)
     assert activated(term, "humanize", name) == "humanize 2.0"
-    code = "import ssl, sysconfig; print(ssl.get_default_verify_paths().cafile, sysconfig.get_config_var('LIBDIR'))"
+    code = "import ssl, sysconfig; print(sysconfig.get_config_var('LIBDIR'))\n"
+    code += "print(ssl.get_default_verify_paths().openssl_cafile)"  # from inside a library
     assert term.code(code, name).count(str(term.prefix(name))) == 2
     stale = str(old.envs / "taichi").encode() + b"/"
     files = (
@@ -179,7 +180,8 @@ def test_conda_finds_it_when_asked_and_forgets_it_afterwards(term, user_folder):
     assert list(user_folder.iterdir()) == []
     write_atomically(user_folder / ".conda/environments.txt", "/opt/conda")
     term.install("--name", "taichi", "--conda")
-    assert str(term.prefix()) in json.loads(output_of(conda, "env", "list", "--json"))["envs"]
+    listed = json.loads(output_of(conda, "env", "list", "--json"))["envs"]
+    assert sum(path.endswith("GPU/envs/taichi") for path in listed) == 1
     assert (user_folder / ".conda/envs/taichi/bin/python").exists()
     term.must("uninstall")
     assert (user_folder / ".conda/environments.txt").read_text() == "/opt/conda\n"

@@ -36,8 +36,8 @@ def is_edited(contents: Contents, path: str) -> bool:
     """Whether a package's file, of a kind that people edit, differs from its record."""
     hashes = contents.hashes.get(fold(path), {None})
     with suppress(OSError):
-        if None not in hashes and is_editable(contents.at(path)):
-            return sha256_of(Path(contents.at(path))) not in hashes
+        if None not in hashes and is_editable(file := contents.at(path), os.lstat(file)):
+            return sha256_of(Path(file)) not in hashes
     return False
 
 

@@ -57,6 +57,16 @@ def identity(package: Package | Artifact) -> tuple[Kind, str, str]:
     return package.kind, name, canonicalize_version(package.version)
 
 
+def names_its_place(file: dict[str, Any]) -> bool:
+    """Whether conda has written the environment's path into it. Each tool says so in its way."""
+    if file.get("prefix_placeholder") or file["path_type"].endswith("entry_point"):
+        return True
+    return file["path_type"] == "hardlink" and file.get("sha256_in_prefix") not in (
+        None,
+        file.get("sha256"),
+    )
+
+
 def is_unlisted(path: str) -> bool:
     return bool(_UNLISTED.match(path))
 
@@ -190,7 +200,7 @@ class Contents:
     def _conda_files(self, package: Package) -> Iterator[tuple[str, str | None]]:
         yield package.record, None
         for file in self.conda_records[package]["paths_data"]["paths"]:
-            as_packed = file["path_type"] == "hardlink" and not file.get("prefix_placeholder")
+            as_packed = file["path_type"] == "hardlink" and not names_its_place(file)
             if path := _inside(file["_path"]):
                 yield path, file.get("sha256") if as_packed else None
 

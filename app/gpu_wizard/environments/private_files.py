@@ -5,40 +5,41 @@ import re
 import stat
 import threading
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from gpu_wizard.base import Cancelled, files
+from gpu_wizard.base import Cancelled
+from gpu_wizard.base.edits import DRAFT_SUFFIX
 from gpu_wizard.environments.contents import Contents, Package
 
 _COMPILED = re.compile(r"\.(py[cd]|dll|exe|lib|a|o|dylib|so[.\d]*)$")
 _LARGE_BYTES = 2**20
-_THREADS = 4
 
 
-def is_editable(path: str) -> bool:
+def is_editable(path: str, status: os.stat_result) -> bool:
     """All but compiled code and large binary files, which are nearly all of the bytes."""
-    if _COMPILED.search(path):
-        return False
-    status = os.lstat(path)
-    if not stat.S_ISREG(status.st_mode):
+    if _COMPILED.search(path) or not stat.S_ISREG(status.st_mode):
         return False
     if status.st_size < _LARGE_BYTES:
         return True
-    with open(path, "rb") as file:  # noqa: PTH123
+    with open(path, "rb") as file:
         return b"\0" not in file.read(4096)
 
 
 def separate(contents: Contents, packages: Iterable[Package], cancel: threading.Event) -> None:
-    def copy_all(paths: list[str]) -> None:
-        for path in map(contents.at, paths):
-            if cancel.is_set():
-                raise Cancelled
-            with suppress(FileNotFoundError):  # the proof tells whether it is missed
-                if os.lstat(path).st_nlink > 1 and is_editable(path):
-                    files.copy_over(path, path)
+    for path in {path for package in packages for path in contents.files_of(package)}:
+        if cancel.is_set():
+            raise Cancelled
+        with suppress(FileNotFoundError):  # the proof tells whether it is missed
+            status = os.lstat(file := contents.at(path))
+            if status.st_nlink > 1 and is_editable(file, status):
+                _copy_onto_itself(file, status)
 
-    paths = sorted({path for package in packages for path in contents.files_of(package)})
-    share = len(paths) // _THREADS + 1  # neighbours together: a folder takes one writer at a time
-    with ThreadPoolExecutor(_THREADS) as pool:
-        list(pool.map(copy_all, (paths[at : at + share] for at in range(0, len(paths), share))))
+
+def _copy_onto_itself(path: str, status: os.stat_result) -> None:
+    """With a third of shutil's calls. The date stays, or Python would distrust its bytecode."""
+    draft, flags = path + DRAFT_SUFFIX, os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+    handle = os.open(draft, flags | getattr(os, "O_BINARY", 0), status.st_mode | stat.S_IWUSR)
+    with open(handle, "wb") as copy, open(path, "rb", buffering=0) as original:
+        copy.write(original.read())
+    os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
+    os.replace(draft, path)

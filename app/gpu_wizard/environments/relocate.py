@@ -11,7 +11,7 @@ from pathlib import Path
 from gpu_wizard.base import WizardError, _, process
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.environments import settings_edits
-from gpu_wizard.environments.contents import Contents
+from gpu_wizard.environments.contents import Contents, names_its_place
 from gpu_wizard.model.environment import Environment
 
 # A plain first line, or the lines by which conda, pip and uv start Python through sh.
@@ -67,15 +67,14 @@ def relocate(environment: Environment) -> None:
         Move(environment.place(), str(environment.prefix)),
         Contents(environment.prefix),
     )
-    for path, is_binary in dict(_with_paths(contents, environment)).items():
+    for path, may_be_binary in dict(_with_paths(contents)).items():
         file = Path(contents.at(path))
         if file.is_symlink() or not file.is_file():
             continue
-        old = file.read_bytes()
-        if is_binary is None and b"\0" in old:
+        is_binary = b"\0" in (old := file.read_bytes())
+        if is_binary and (environment.windows or not may_be_binary):  # conda has left it alone
             continue
-        new = move.in_binary(old) if is_binary else move.in_text(old)
-        new = new if is_binary else _started_rightly(new, environment)
+        new = move.in_binary(old) if is_binary else _started_rightly(move.in_text(old), environment)
         if new != old:
             write_atomically(file, new)
             if is_binary and sys.platform == "darwin":  # as conda does, or Apple silicon kills it
@@ -89,8 +88,8 @@ def relocate(environment: Environment) -> None:
             )
 
 
-def _with_paths(contents: Contents, environment: Environment) -> Iterator[tuple[str, bool | None]]:
-    """The files that may hold it, and whether each is binary. None if only its bytes can tell."""
+def _with_paths(contents: Contents) -> Iterator[tuple[str, bool]]:
+    """The files that may hold it, and whether each has room for another path if it is binary."""
     patterns = ["bin/*", "Scripts/*", "*.sh", "*.ps1", "*.bat", "pip.*", "etc/conda/*/*"]
     patterns += [f"{settings_edits.WRITTEN}/*"]
     patterns += [f"{site}/{name}" for site in contents.sites for name in ("*.pth", "__editable__*")]
@@ -98,13 +97,11 @@ def _with_paths(contents: Contents, environment: Environment) -> Iterator[tuple[
         for file in contents.root.glob(pattern):
             with suppress(OSError):
                 if file.stat().st_size < 2**20:
-                    yield file.relative_to(contents.root).as_posix(), None
+                    yield file.relative_to(contents.root).as_posix(), False
     for package, record in contents.conda_records.items():
         for file in record.get("paths_data", {}).get("paths", ()):
-            if file.get("prefix_placeholder") and file["_path"] in contents.files_of(package):
-                is_binary = file.get("file_mode") == "binary"
-                if not (is_binary and environment.windows):  # conda leaves those alone
-                    yield file["_path"], is_binary
+            if file.get("_path") in contents.files_of(package) and names_its_place(file):
+                yield file["_path"], True
 
 
 def _started_rightly(text: bytes, environment: Environment) -> bytes:

@@ -1,6 +1,7 @@
 """Fits the student's packages into a new solution, giving up as little of each as possible."""
 
 import re
+import tempfile
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -67,7 +68,10 @@ def _as_it_is(package: Package, before: Before, scratch: Path) -> str:
             extras = f"[{','.join(one.extras)}]" if one.extras else ""
             lines.append(f"Requires-Dist: {one.name}{extras}{one.specifier}")
     stem = f"{package.name.replace('-', '_')}-{package.version}"
-    path = scratch / f"{stem}-py3-none-any.whl"
+    # uv remembers a wheel by its path, so other requirements need another one.
+    path = Path(tempfile.mkdtemp(dir=scratch), f"{stem}-py3-none-any.whl")
     with zipfile.ZipFile(path, "w") as wheel:
         wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(lines))
+        wheel.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
+        wheel.writestr(f"{stem}.dist-info/RECORD", "")
     return f"{package.name} @ {path.as_uri()}"
