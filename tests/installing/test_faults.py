@@ -15,15 +15,25 @@ from gpu_wizard.base.errors import WizardError
 from gpu_wizard.environments import audit, fetch
 from gpu_wizard.model.environment import RECEIPT, environments
 from gpu_wizard.model.lock import Artifact
-from tests import faults
+from tests.faults import changes, first_install
 from tools.translations import ROOT
 
 
-def test_every_kind_of_fault_ends_verified(namespaces):
-    argv = [sys.executable, "-m", "tests.faults", "--kills", "3", "--others", "1"]
+@pytest.mark.parametrize(
+    ("faults", "options"),
+    [
+        (first_install.FAULTS, ["--kills", "2"]),
+        (changes.FAULTS, ["--kills", "2", "--change", "both"]),
+        (changes.FAULTS[:1], ["--kills", "1", "--change", "version", "--no-links"]),
+    ],
+    ids=["first install", "changes", "no hard links"],
+)
+def test_every_kind_of_fault_ends_well(namespaces, faults, options):
+    names = [fault.__name__ for fault in faults]
+    argv = [sys.executable, "-m", "tests.faults", "--others", "1", *options, *names]
     done = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert [line.partition(":")[0] for line in done.stdout.splitlines()] == list(faults.FAULTS)
+    assert [line.partition(":")[0] for line in done.stdout.splitlines()] == names
 
 
 def test_damage_is_named_and_mended_and_the_students_file_outlives_it(cli, no_gpu, stocked, home):

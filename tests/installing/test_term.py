@@ -178,13 +178,15 @@ def test_uv_is_held_to_the_pins_and_deactivate_undoes_it_all(term):
 def test_conda_finds_it_when_asked_and_forgets_it_afterwards(term, user_folder):
     conda = micromamba(term)
     assert list(user_folder.iterdir()) == []
-    write_atomically(user_folder / ".conda/environments.txt", "/opt/conda")
+    theirs = user_folder / "miniforge"
+    write_atomically(theirs / "conda-meta/history", "")
+    write_atomically(user_folder / ".conda/environments.txt", str(theirs))
     term.install("--name", "taichi", "--conda")
     listed = json.loads(output_of(conda, "env", "list", "--json"))["envs"]
     assert sum(path.endswith("GPU/envs/taichi") for path in listed) == 1
     assert (user_folder / ".conda/envs/taichi/bin/python").exists()
     term.must("uninstall")
-    assert (user_folder / ".conda/environments.txt").read_text() == "/opt/conda\n"
+    assert (user_folder / ".conda/environments.txt").read_text() == f"{theirs}\n"
     assert not (user_folder / ".conda/envs").exists()
 
 

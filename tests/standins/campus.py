@@ -51,7 +51,7 @@ def _wheels():
 
 
 def files():
-    served = {"/simple/pip/": b"<!DOCTYPE html>\n"}
+    served = {}
     for name, content in (pair for wheel in _wheels() for pair in wheel.items()):
         page, address = f"/simple/{name.partition('-')[0]}/", f"/packages/{name}"
         link = f'<a href="{address}#sha256={indexes.sha256(content)}">{name}</a>\n'

@@ -127,6 +127,7 @@ class Run:
         with self.home.locked(), power.awake(), closing(elevation):
             self._emit, reached = emit, None
             try:
+                self._store()
                 self._forget(self._guard.open(self._notify), Record())
                 for step in self.steps.values():
                     due = self.records[step.id].state in ("pending", "blocked")
@@ -213,7 +214,7 @@ class Run:
             is_affected = step.environment and step.environment.name in names
             if is_affected and step.stage > Stage.DOWNLOAD and not step.is_done():
                 self._set(step.id, instead)
-        self._store()
+                self._store()
 
     def _notify(self, text: str) -> None:
         self.tally.notices.append(text)

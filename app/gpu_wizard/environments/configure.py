@@ -15,7 +15,7 @@ from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.network import Network
 
 _ABOUT_PINS = (
-    "# These keep pip, uv and conda from replacing the build that suits this computer. For other",
+    "# These keep pip and uv from replacing the build that suits this computer. For other",
     "# versions, make a second environment: gpu-wizard install NAME==VERSION --name ANOTHER",
 )
 
@@ -86,11 +86,13 @@ class Configure(SimpleStep):
             wanted += framework.from_conda(member.build)
             limits += self.catalog.vendor(member.build.device).exclusions(member.build)
         pip_pins = [*(as_constraint(wheel) for wheel in wanted if pinned_version(wheel)), *limits]
-        yield from self._editable(self._constraints.name, _writing_pins(pip_pins))
+        yield from self._editable(self._constraints.name, _writing([*_ABOUT_PINS, *pip_pins]))
         yield Edit(settings_edits.pip_settings, [environment.pip_settings, self._constraints])
         conda_pins = [f"python {recipe.python}.*", *recipe.conda]
         conda_pins += [f"{name} <0.0a0" for name in recipe.conda_twins]  # nothing satisfies it
-        yield from self._editable("conda-meta/pinned", _writing_pins(conda_pins))
+        yield from self._editable(
+            "conda-meta/pinned", _writing(conda_pins)
+        )  # mamba takes no comments
 
     def _editable(self, name: str, write: Callable[[Path], Action]) -> Iterator[Action]:
         prefix = self.environment.prefix
@@ -98,6 +100,5 @@ class Configure(SimpleStep):
         yield Edit(settings_edits.merge, [prefix / name, prefix])
 
 
-def _writing_pins(pins: Iterable[str]) -> Callable[[Path], Action]:
-    lines = dict.fromkeys((*_ABOUT_PINS, *pins))
-    return lambda path: Write(path, "".join(f"{line}\n" for line in lines))
+def _writing(lines: Iterable[str]) -> Callable[[Path], Action]:
+    return lambda path: Write(path, "".join(f"{line}\n" for line in dict.fromkeys(lines)))

@@ -129,7 +129,7 @@ class Export:
         machine = replace(journal.machine, disks=(), software=())  # those name the user's folders
         network = journal.network.without_secrets()
         told = structs.replace(
-            journal, records=records, machine=machine, network=network, catalog=None
+            journal, records=records, machine=machine, network=network, catalog=None, pack=None
         )
         yield Write(self._job.home.journal, files.document_text(told))
 
