@@ -97,7 +97,7 @@ def test_bad_answers_are_asked_again_and_leaving_changes_nothing(terminal, no_gp
     wizard.expect("Taichi")
     wizard.answer("Folder", no_gpu[1])
     wizard.answer("is not a folder", "~no-such-user/gpu")
-    wizard.answer("Cannot use", home.root.with_name("other"))
+    wizard.answer("who is not on this computer", home.root.with_name("other"))
     wizard.answer("other?", "perhaps")
     wizard.answer("Type y or n.", key)
     assert wizard.status() == 130

@@ -74,9 +74,10 @@ def test_one_framework_can_fill_two_environments(home):
     wheels = [steps[f"install:{name}"].environment.recipe.wheels[0] for name in ("vision", "nlp")]
     assert wheels == ["torch==2.1.2", "torch==2.16.0"]
     assert steps["verify:nlp"].commands()[0][::2] == [str(home.envs / "nlp/bin/python"), "torch"]
-    steps["create:nlp"].environment.note(device="cuda")
+    made = steps["create:nlp"].environment
+    made.note(members=made.members)
     (target,) = targets_in_home(Workspace(home, CATALOG))
-    assert (target.name, target.framework.name) == ("nlp", "torch")
+    assert (target.environment.name, target.framework.name) == ("nlp", "torch")
 
 
 def test_a_catalog_file_counts_for_the_pci_table_too(cli, driver, tmp_path):

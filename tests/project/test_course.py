@@ -7,6 +7,7 @@ from gpu_wizard.base.errors import BadInput
 from gpu_wizard.choose import choose
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Lock
 from gpu_wizard.model.machine import load_machine
@@ -156,7 +157,8 @@ def test_later_additions_to_a_pack_keep_its_extras(tmp_path, catalog):
     add(lab)
     assert pack.outdated() == []
     for machine in (lab, laptop):
-        assert pack.lock_for("taichi", choose(machine, pack.spec(), catalog)["taichi"].recipe)
+        recipe = choose(machine, pack.spec(), catalog)["taichi"].recipe
+        assert pack.lock_for(Environment(None, "taichi", "taichi", recipe))
 
     (tmp_path / "course.toml").write_text('pack = "."\npython = 3.10')
     spec = Workspace(Home(tmp_path), catalog).with_course(tmp_path / "course.toml", None).spec()

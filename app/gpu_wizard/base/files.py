@@ -6,7 +6,6 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -84,20 +83,23 @@ def remove(path: Path) -> None:
 
 def is_folder(entry: Path | os.DirEntry[str]) -> bool:
     """A real one, and not a link or a junction to somebody else's."""
-    if entry.is_symlink() or not entry.is_dir():
+    if not entry.is_dir() or entry.is_symlink():
         return False
     return sys.platform != "win32" or os.lstat(entry).st_reparse_tag != _JUNCTION
 
 
-def walk(folder: Path | str, below: str = "") -> Iterator[str]:
+def walk(folder: Path, below: str = "") -> list[str]:
     """Every file and link in a tree, as paths within it, with forward slashes."""
-    with os.scandir(folder if below else unlimited(Path(folder))) as listing:
-        entries = list(listing)
-    for entry in entries:
-        if is_folder(entry):
-            yield from walk(entry.path, f"{below}{entry.name}/")
-        else:
-            yield below + entry.name
+    found, waiting = [], [(str(unlimited(folder)), below)] if folder.is_dir() else []
+    while waiting:
+        path, within = waiting.pop()
+        with os.scandir(path) as entries:
+            for entry in entries:
+                if is_folder(entry):
+                    waiting.append((entry.path, f"{within}{entry.name}/"))
+                else:
+                    found.append(within + entry.name)
+    return found
 
 
 def link_or_copy(source: Path | str, target: Path | str) -> None:
@@ -126,22 +128,24 @@ def copy_over(source: Path | str, target: Path | str) -> None:
     os.replace(draft, target)
 
 
-def merge(source: Path, target: Path) -> None:
+def merge(source: Path | str, target: Path | str) -> None:
     """Moves what one folder holds into another. On one disk that takes no room."""
-    target.mkdir(parents=True, exist_ok=True)
-    for entry in list(source.iterdir()):
-        place = target / entry.name
-        if is_folder(entry) and place.is_dir():
-            merge(entry, place)
+    os.makedirs(target, exist_ok=True)
+    with os.scandir(source) as coming, os.scandir(target) as there:
+        entries, present = list(coming), {entry.name: entry for entry in there}
+    for entry in entries:
+        place, other = f"{target}{os.sep}{entry.name}", present.get(entry.name)
+        if is_folder(entry) and os.path.isdir(place):
+            merge(entry.path, place)
             continue
-        if os.path.lexists(place) and is_folder(entry) != is_folder(place):
-            place.rename(f"{place}.in-the-way")
+        if other and is_folder(entry) != is_folder(other):
+            os.rename(place, f"{place}.in-the-way")
         try:
-            entry.replace(place)
+            os.replace(entry.path, place)
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            merge(entry, place) if is_folder(entry) else copy_over(entry, place)
+            (merge if is_folder(entry) else copy_over)(entry.path, place)
 
 
 def remove_if_empty(folder: Path) -> None:

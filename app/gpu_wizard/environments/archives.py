@@ -69,7 +69,7 @@ def unpack(archive: Path, target: Path, scratch: Path) -> list[str]:
     for link in filter(Path.is_symlink, top.rglob("*")):
         if not link.resolve().is_relative_to(top.resolve()):
             link.unlink()  # it stayed within the archive, but not within its top folder
-    unpacked = list(files.walk(top))
+    unpacked = files.walk(top)
     files.merge(top, target)
     files.remove(scratch)
     return unpacked

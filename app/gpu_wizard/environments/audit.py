@@ -34,11 +34,15 @@ def came_from_our_cache(environment: Environment) -> bool:
 
 def is_edited(contents: Contents, path: str) -> bool:
     """Whether a package's file, of a kind that people edit, differs from its record."""
-    hashes = contents.hashes.get(fold(path), {None})
-    with suppress(OSError):
-        if None not in hashes and is_editable(file := contents.at(path), os.lstat(file)):
-            return sha256_of(Path(file)) not in hashes
-    return False
+    originals, status = contents.listed.get(fold(path), [None]), contents.status(path)
+    if not (status and all(originals) and is_editable(contents.at(path), status)):
+        return False
+    for original in filter(None, originals):  # an installer writes the record last
+        record = contents.status(original.record)
+        is_older = record and status.st_mtime_ns < record.st_mtime_ns
+        if is_older and original.size_bytes == str(status.st_size):
+            return False
+    return not _is_original(contents, path)
 
 
 def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Damage]:
@@ -59,7 +63,7 @@ def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Damag
             if not (_is_whole(contents, path) or (wheel and _is_as_shipped(contents, path, wheel))):
                 yield Damage(package.kind, environment.prefix / path)
     from_conda = set(contents.distributions) - set(contents.wheels)
-    whole = (one for one in from_conda if fold(f"{one.record}/METADATA") in contents.hashes)
+    whole = (one for one in from_conda if fold(f"{one.record}/METADATA") in contents.listed)
     for name in set(receipt.wheels) - {package.name for package in (*contents.wheels, *whole)}:
         yield Damage("wheel", environment.site_packages / name)  # not even its list is left
 
@@ -75,17 +79,22 @@ def _is_replaced(package: Package, contents: Contents) -> bool:
 
 
 def _is_whole(contents: Contents, path: str) -> bool:
-    file, hashes = Path(contents.at(path)), contents.hashes[fold(path)]
+    file, originals = Path(contents.at(path)), contents.listed[fold(path)]
     with suppress(OSError):
         if file.name == "direct_url.json":  # we remove conda's
             return True
         # Python rewrites bytecode at will, which also ends its link to the cache.
         if file.suffix == ".pyc" and not (file.exists() and file.stat().st_nlink > 1):
             return True
-        if None in hashes or not _CODE.search(path):  # settings are there to be edited
+        if not all(originals) or not _CODE.search(path):  # settings are there to be edited
             return os.path.lexists(file)
-        return sha256_of(file) in hashes
+        return _is_original(contents, path)
     return False
+
+
+def _is_original(contents: Contents, path: str) -> bool:
+    sha256 = sha256_of(Path(contents.at(path)))
+    return any(one and one.has_hash(sha256) for one in contents.listed[fold(path)])
 
 
 def _is_as_shipped(contents: Contents, path: str, wheel: Path) -> bool:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name, canonicalize_version
 
@@ -21,8 +21,6 @@ from gpu_wizard.base import files
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.model.environment import RECEIPT
 from gpu_wizard.model.lock import Artifact, Kind
-
-Hashes = dict[str, str | None]  # by path in the environment. None for a file that need only exist.
 
 VENDOR_LIST = f"{RECEIPT}.vendor"  # the files that came out of archives
 SITE_PACKAGES = re.compile(r"(lib/python\d\.\d+|Lib)/site-packages/", re.IGNORECASE)
@@ -39,6 +37,7 @@ _UNLISTED = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_UNUSUAL = re.compile(r"^/|[\\:\0]|//|(^|/)\.\.?(/|$)")
 
 # Windows and macOS take "Lib" and "lib" for one folder, and packages spell it both ways.
 fold = str if sys.platform == "linux" else str.lower
@@ -50,6 +49,21 @@ class Package:
     name: str
     version: str
     record: str  # its file in conda-meta, or its .dist-info folder
+
+
+class Original(NamedTuple):
+    """A file as its package's record describes it."""
+
+    sha256: str  # in hexadecimal from conda, and in base64 from a wheel
+    size_bytes: str
+    record: str
+
+    def has_hash(self, sha256: str) -> bool:
+        in_base64 = base64.urlsafe_b64encode(bytes.fromhex(sha256)).rstrip(b"=").decode()
+        return self.sha256 in (sha256, in_base64)
+
+
+Files = dict[str, Original | None]  # by path in the environment. None for one that need only exist.
 
 
 def identity(package: Package | Artifact) -> tuple[Kind, str, str]:
@@ -72,15 +86,31 @@ def is_unlisted(path: str) -> bool:
 
 
 class Contents:
-    """It reads each record once, so make a new one after a change."""
+    """It reads everything once, so make a new one after a change."""
 
     def __init__(self, root: Path) -> None:
         self.root = files.unlimited(root)
         self._text = f"{self.root}{os.sep}"
-        self._files: dict[Package, Hashes] = {}
+        self._files: dict[Package, Files] = {}
+        self._statuses: dict[str, os.stat_result | None] = {}
 
     def at(self, path: str) -> str:
         return self._text + (path if os.sep == "/" else path.replace("/", os.sep))
+
+    def status(self, path: str) -> os.stat_result | None:
+        if path not in self._statuses:
+            try:
+                self._statuses[path] = os.lstat(self.at(path))
+            except OSError:
+                self._statuses[path] = None
+        return self._statuses[path]
+
+    def has_same(self, path: str, other: "Contents", there: str | None = None) -> bool:
+        """A link to the other's file, or a copy that has kept its date."""
+        one, two = self.status(path), other.status(there or path)
+        return bool(
+            one and two and (one.st_size, one.st_mtime_ns) == (two.st_size, two.st_mtime_ns)
+        )
 
     @cached_property
     def conda(self) -> list[Package]:
@@ -130,7 +160,7 @@ class Contents:
                 found[package] = dict(json.loads((self.root / package.record).read_bytes()))
         return found
 
-    def files_of(self, package: Package) -> Hashes:
+    def files_of(self, package: Package) -> Files:
         if package not in self._files:
             found = self._files.setdefault(package, {})
             read = self._conda_files if package.kind == "conda" else self._wheel_files
@@ -144,21 +174,21 @@ class Contents:
         if (self.root / VENDOR_LIST).exists():
             return read_or_empty(self.root / VENDOR_LIST).splitlines()
         vendor = self.root / "vendor"
-        is_unpacked = '"archive": ' in read_or_empty(self.root / RECEIPT) and vendor.is_dir()
-        return list(files.walk(vendor, "vendor/")) if is_unpacked else []
+        is_unpacked = '"archive": ' in read_or_empty(self.root / RECEIPT)
+        return files.walk(vendor, "vendor/") if is_unpacked else []
 
     @cached_property
-    def hashes(self) -> dict[str, set[str | None]]:
-        """What each listed file may hold. Packages can overwrite each other's files."""
-        accepted = defaultdict(set)
+    def listed(self) -> dict[str, list[Original | None]]:
+        """By folded path. A file has several originals if packages overwrite each other's."""
+        found: dict[str, list[Original | None]] = {fold(path): [None] for path in self.vendor_files}
         for package in self.packages:
-            for path, sha256 in self.files_of(package).items():
-                accepted[fold(path)].add(sha256)
-        return {**{fold(path): {None} for path in self.vendor_files}, **accepted}
+            for path, original in self.files_of(package).items():
+                found.setdefault(fold(path), []).append(original)
+        return found
 
     def owns(self, path: str) -> bool:
         """False for the user's own files."""
-        if fold(path) in self.hashes or is_unlisted(path):
+        if fold(path) in self.listed or is_unlisted(path):
             return True
         if not (SITE_PACKAGES.match(path) and os.path.islink(self.at(path))):
             return False
@@ -168,7 +198,7 @@ class Contents:
         return is_library and not posixpath.normpath(target).startswith(("/", "../"))
 
     def walk(self) -> list[str]:
-        return list(files.walk(self.root)) if self.root.is_dir() else []
+        return files.walk(self.root)
 
     def delete(self, paths: Iterable[str]) -> None:
         """The records go last, so that an interrupted removal still knows what is left."""
@@ -195,26 +225,30 @@ class Contents:
 
     @cached_property
     def _from_conda(self) -> set[str]:
-        return {fold(path) for package in self.conda for path in self.files_of(package)}
+        listed = (str(path) for one in self.conda_records.values() for path in one.get("files", ()))
+        return {fold(path.replace("\\", "/")) for path in listed if path.endswith("METADATA")}
 
-    def _conda_files(self, package: Package) -> Iterator[tuple[str, str | None]]:
+    def _conda_files(self, package: Package) -> Iterator[tuple[str, Original | None]]:
         yield package.record, None
         for file in self.conda_records[package]["paths_data"]["paths"]:
-            as_packed = file["path_type"] == "hardlink" and not names_its_place(file)
+            is_fixed = (
+                file["path_type"] == "hardlink" and "sha256" in file and not names_its_place(file)
+            )
             if path := _inside(file["_path"]):
-                yield path, file.get("sha256") if as_packed else None
+                size = str(file.get("size_in_bytes"))
+                yield path, Original(file["sha256"], size, package.record) if is_fixed else None
 
-    def _wheel_files(self, package: Package) -> Iterator[tuple[str, str | None]]:
-        site, folder = posixpath.dirname(package.record), self.root / package.record
+    def _wheel_files(self, package: Package) -> Iterator[tuple[str, Original | None]]:
+        site, record = posixpath.dirname(package.record), f"{package.record}/RECORD"
         # First, since the list itself may be damaged.
-        yield from ((path, None) for path in files.walk(folder, f"{package.record}/"))
-        for row in csv.reader(read_or_empty(folder / "RECORD").splitlines()):
-            if len(row) == 3 and (path := _inside(posixpath.join(site, row[0]))):
-                method, _equals, digest = row[1].partition("=")
+        for own in files.walk(self.root / package.record, f"{package.record}/"):
+            yield own, None
+        for row in csv.reader(read_or_empty(self.root / record).splitlines()):
+            if len(row) == 3 and row[0] and (path := _inside(row[0], site)):
+                method, _equals, sha256 = row[1].partition("=")
                 # Scripts name their Python, so they change whenever the environment moves.
                 is_fixed = method == "sha256" and not path.startswith(("bin/", "Scripts/"))
-                is_fixed = is_fixed and len(digest) == 43 and digest.isascii()
-                yield path, base64.urlsafe_b64decode(digest + "==").hex() if is_fixed else None
+                yield path, Original(sha256, row[2], record) if is_fixed else None
 
     def _unlink(self, path: str) -> None:
         try:
@@ -237,11 +271,14 @@ class Contents:
             os.rmdir(cache)
 
 
-def _inside(path: str) -> str | None:
+def _inside(path: str, base: str = "") -> str | None:
     """A record may name any path at all, and we must never follow it out of the environment."""
-    path = posixpath.normpath(path.replace("\\", "/"))
-    is_outside = path.startswith(("/", "../")) or path in (".", "..") or "\0" in path
-    return None if is_outside or (":" in path and os.name == "nt") else path
+    if not _UNUSUAL.search(path):
+        return f"{base}/{path}" if base else path
+    if ":" in path and os.name == "nt":
+        return None
+    path = posixpath.normpath(posixpath.join(base, path.replace("\\", "/")))
+    return None if path.startswith(("/", "../")) or path in (".", "..") or "\0" in path else path
 
 
 def _is_record(path: str) -> bool:

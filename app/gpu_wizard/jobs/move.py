@@ -46,7 +46,8 @@ def move(workspace: Workspace, new: Home) -> list[str]:
             files.merge(draft / part.name, new.root / part.name)
         for name in old.left:
             new.leave(name)
-        old.discard(old.envs)
+        old.discard(old.envs)  # in one move, if that is on the home's own disk
+        files.remove(old.envs)
         files.remove(old.backups)
     old.dissolve()
     with new.locked():

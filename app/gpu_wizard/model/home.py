@@ -4,7 +4,6 @@ import os
 import re
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -191,9 +190,15 @@ class Home:
 
     def discard(self, cache: Path) -> None:
         """Moves it away first: from a half-deleted cache, uv and rattler install half a package."""
-        if cache.exists():
+        if aside := self.set_aside(cache):
             with suppress(OSError):  # the next sweep takes what is left
-                files.remove(cache.rename(self.temp / f"discarded-{time.time_ns()}"))
+                files.remove(aside)
+
+    def set_aside(self, folder: Path) -> Path | None:
+        """For the next sweep to remove. None if it is absent, in use, or on another disk."""
+        with suppress(OSError):
+            return folder.rename(self.temp / f"discarded-{os.urandom(4).hex()}")
+        return None
 
     def _sweep(self) -> None:
         """A killed uv or rattler leaves a half-unpacked package in a hidden folder."""

@@ -24,8 +24,7 @@ class Backups:
         files.copy_over(contents.at(path), target)
 
     def paths(self) -> list[Path]:
-        inside = files.walk(self.folder) if self.folder.is_dir() else ()
-        return [self.folder / path for path in sorted(inside)]
+        return [self.folder / path for path in sorted(files.walk(self.folder))]
 
     def notices(self) -> list[str]:
         message = _(

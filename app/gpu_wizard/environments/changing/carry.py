@@ -125,7 +125,7 @@ def follow_python(environment: Environment) -> None:
     for old in contents.sites:
         if f"{old}/" == site:
             continue
-        paths = list(files.walk(contents.root / old, f"{old}/"))
+        paths = files.walk(contents.root / old, f"{old}/")
         done = [path for path in paths if contents.owns(path)]
         for path in set(paths).difference(done):
             new = Path(contents.at(site + path.removeprefix(f"{old}/")))

@@ -8,6 +8,7 @@ A snapshot's folder is named after its phase, so one rename is all that a decisi
 
 import os
 from dataclasses import replace
+from functools import partial
 
 from gpu_wizard.base import BadInput, WizardError, _, files
 from gpu_wizard.environments import audit
@@ -15,7 +16,7 @@ from gpu_wizard.environments.changing import in_use, outcome, snapshots
 from gpu_wizard.environments.changing.backups import Backups, occasion
 from gpu_wizard.environments.changing.carry import Before, Carry, plan_file, site_of
 from gpu_wizard.environments.changing.outcome import Outcome
-from gpu_wizard.environments.changing.snapshots import Intent, Restoration, Snapshot, is_same_file
+from gpu_wizard.environments.changing.snapshots import Intent, Restoration, Snapshot
 from gpu_wizard.environments.contents import SITE_PACKAGES, Contents, fold
 from gpu_wizard.model.environment import RECEIPT, Environment, Receipt
 from gpu_wizard.model.home import Home
@@ -126,13 +127,13 @@ def _finish(snapshot: Snapshot, intent: Intent) -> Outcome:
     environment = replace(snapshot.environment, recipe=intent.carry.recipe)
     then, now = snapshot.contents(), Contents(environment.prefix)
     backups = Backups(environment, intent.occasion)
-    for path in then.walk():
-        moved = SITE_PACKAGES.sub(site_of(environment), path, count=1)
-        if is_same_file(then.at(path), now.at(moved)):
-            continue
-        is_overwritten = not then.owns(path) and fold(path) in now.hashes
-        if is_overwritten or audit.is_edited(then, path):
+    site, theirs = site_of(environment), snapshot.theirs()
+    for path in filter(partial(audit.is_edited, then), then.walk()):
+        if not then.has_same(path, now, SITE_PACKAGES.sub(site, path, count=1)):
             backups.keep(then, path)
+    for path in theirs.walk():
+        if fold(path) in now.listed and not theirs.has_same(path, now):
+            backups.keep(theirs, path)
     result = Outcome()
     if intent.reversible:
         result = outcome.compared(environment.name, outcome.versions(then), outcome.versions(now))

@@ -4,10 +4,11 @@ The environment's folder never moves, and the user's own files in it are left wh
 Bringing back has three phases. Each is safe to repeat, and ends by renaming the snapshot.
 """
 
-import os
-from collections.abc import Iterator
+import re
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 
 from gpu_wizard.base import files
@@ -16,13 +17,22 @@ from gpu_wizard.environments import audit, settings_edits
 from gpu_wizard.environments.changing import arrivals, needs, outcome
 from gpu_wizard.environments.changing.backups import Backups
 from gpu_wizard.environments.changing.carry import Carry, follow_python, site_of, transplant
-from gpu_wizard.environments.contents import Contents, Package, fold, identity, is_unlisted
+from gpu_wizard.environments.contents import (
+    SITE_PACKAGES,
+    Contents,
+    Package,
+    fold,
+    identity,
+    is_unlisted,
+)
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.recipe import Recipe
 
 _LARGEST_OWN_BYTES = 2**24
+_WHERE_PACKAGES_GO = ("bin", "etc", "include", "lib", "library", "scripts", "share")
+_PACKAGE_FOLDER = re.compile(SITE_PACKAGES.pattern + r"\w+/")  # which no .dist-info matches
 _TOOLS_REWRITE = ("conda-meta/history", "depot/environments/", "depot/logs/")  # in place
 
 
@@ -57,6 +67,10 @@ class Snapshot:
     def contents(self) -> Contents:
         return Contents(self.folder / "files")
 
+    def theirs(self) -> Contents:
+        """The user's own files that a new package might overwrite."""
+        return Contents(self.folder / "theirs")
+
     def intent(self) -> Intent | None:
         return files.load(self.folder / "intent.json", Intent)
 
@@ -75,38 +89,24 @@ def take(environment: Environment, intent: Intent) -> Snapshot:
     draft, live = Snapshot(environment, "discarded"), Contents(environment.prefix)
     files.remove(draft.folder)
     files.save(draft.folder / "intent.json", intent)
-    copy = draft.contents()
-    copy.root.mkdir()
-    for path in _worth_keeping(live):
-        with suppress(FileNotFoundError):  # a running program's temporary file
-            files.link_or_copy(live.at(path), copy.at(path))
-            if path.startswith(_TOOLS_REWRITE):
-                files.copy_over(live.at(path), copy.at(path))
+    packages, theirs = draft.contents(), draft.theirs()
+    packages.root.mkdir()
+    for path in live.walk():
+        copy = packages if live.owns(path) else theirs
+        if _is_worth_keeping(path, live, is_theirs=copy is theirs):
+            with suppress(FileNotFoundError):  # a running program's temporary file
+                files.link_or_copy(live.at(path), copy.at(path))
+                if path.startswith(_TOOLS_REWRITE):
+                    files.copy_over(live.at(path), copy.at(path))
     return draft.become("pending")
 
 
-def _worth_keeping(live: Contents) -> Iterator[str]:
-    """Of the user's files, only those that a new package might overwrite."""
-    shared = {"bin", "etc", "include", "lib", "library", "scripts", "share"}
-    for path in live.walk():
-        if fold(path) in live.hashes:
-            yield path
-        elif live.owns(path):
-            if "__pycache__" not in path:
-                yield path
-        elif "/" not in path or path.partition("/")[0].lower() in shared:
-            with suppress(FileNotFoundError):
-                if os.lstat(live.at(path)).st_size <= _LARGEST_OWN_BYTES:
-                    yield path
-
-
-def is_same_file(first: str, second: str) -> bool:
-    """A link to it, or a copy that has kept its date."""
-    try:
-        one, other = os.lstat(first), os.lstat(second)
-    except OSError:
-        return False
-    return (one.st_size, one.st_mtime_ns) == (other.st_size, other.st_mtime_ns)
+def _is_worth_keeping(path: str, live: Contents, is_theirs: bool) -> bool:
+    if not is_theirs:
+        return "__pycache__" not in path or fold(path) in live.listed
+    top, slash, _rest = path.partition("/")
+    status = live.status(path) if not slash or top.lower() in _WHERE_PACKAGES_GO else None
+    return status is not None and status.st_size <= _LARGEST_OWN_BYTES
 
 
 class Restoration:
@@ -129,31 +129,51 @@ class Restoration:
     def run(self) -> None:
         snapshot = self.snapshot
         if snapshot.phase in ("pending", "undoing"):
-            self._leave_out_the_users_files()
+            self._add_overwritten_files()
             self._add_later_packages()
             self._add_later_edits()
             snapshot = snapshot.become("clearing-finished" if self._was_finished else "clearing")
         if snapshot.phase != "returning":
-            then = snapshot.contents()
-            self.live.delete(path for path in self.live.walk() if self._has_to_go(path, then))
+            self._clear(snapshot.contents())
             snapshot = snapshot.become("returning")
         files.merge(snapshot.contents().root, self.live.root)
         follow_python(self.earlier)
+        self._set_aside(snapshot.folder)
         snapshot.discard()
+
+    def _clear(self, then: Contents) -> None:
+        """Removes what the change has brought. A package's whole folder goes in one move."""
+        by_folder = defaultdict(list)
+        for path in self.live.walk():
+            found = _PACKAGE_FOLDER.match(path)
+            by_folder[found[0] if found else ""].append(path)
+        doomed: list[str] = []
+        for folder, paths in by_folder.items():
+            going = [path for path in paths if self._has_to_go(path, then)]
+            is_whole = all("/__pycache__/" in path for path in set(paths).difference(going))
+            if not (folder and going and is_whole and self._set_aside(self.live.root / folder)):
+                doomed += going
+        self.live.delete(doomed)
+
+    def _set_aside(self, folder: Path) -> bool:
+        """After an undo, the next sweep does the slow deleting. A failure may need the room now."""
+        return self._was_finished and self.earlier.home.set_aside(folder) is not None
 
     def _is_the_changes(self, path: str) -> bool:
         return self.live.owns(path) or fold(path) in self._debris
 
     def _has_to_go(self, path: str, then: Contents) -> bool:
+        if self.live.has_same(path, then):
+            return False
         if is_unlisted(path):  # ours are replaced in one move, so that the folder stays known
-            return "__pycache__" not in path and not os.path.lexists(then.at(path))
-        return self._is_the_changes(path) and not is_same_file(self.live.at(path), then.at(path))
+            return "__pycache__" not in path and not then.status(path)
+        return self._is_the_changes(path)
 
-    def _leave_out_the_users_files(self) -> None:
-        """They stay as they are now, unless the change has written over them."""
-        then = self.snapshot.contents()
-        theirs = (path for path in then.walk() if not then.owns(path))
-        then.delete(path for path in theirs if not self._is_the_changes(path))
+    def _add_overwritten_files(self) -> None:
+        """The user's others stay as they are now."""
+        then, theirs = self.snapshot.contents(), self.snapshot.theirs()
+        for path in filter(self._is_the_changes, theirs.walk()):
+            files.link_or_copy(theirs.at(path), then.at(path))
 
     def _add_later_packages(self) -> None:
         then, live, python = self.snapshot.contents(), self.live, self.earlier.recipe.python
@@ -189,19 +209,17 @@ class Restoration:
             if not (is_at_rest or package in in_both):
                 continue
             for path in live.files_of(package):
-                if is_same_file(live.at(path), then.at(path)) or not audit.is_edited(live, path):
+                if not audit.is_edited(live, path) or live.has_same(path, then):
                     continue
                 if is_at_rest and package in in_both:
                     files.link_or_copy(live.at(path), then.at(path))
                 else:
                     self.backups.keep(live, path)
-        for path in then.walk():  # the user's new files, where an earlier package had one
-            if self._is_the_changes(path) or is_same_file(live.at(path), then.at(path)):
-                continue
-            if os.path.isfile(live.at(path)):
+        for path in filterfalse(self._is_the_changes, live.walk()):
+            if then.status(path) and not live.has_same(path, then):  # an earlier package's place
                 self.backups.keep(live, path)
         for file, content in settings_edits.later_edits(live.root, then.root):
             write_atomically(file, content)
         settings = self.earlier.pip_settings
-        if settings.is_file() and not is_same_file(str(settings), then.at(settings.name)):
+        if settings.is_file() and not live.has_same(settings.name, then):
             files.link_or_copy(settings, then.at(settings.name))
