@@ -18,6 +18,7 @@ from gpu_wizard.base.i18n import _
 FORMAT = 1
 
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
+_LINKS_TO_LINKS = sys.platform == "linux"
 _VERBATIM = "\\\\?\\"
 
 Document = TypeVar("Document")
@@ -106,7 +107,9 @@ def link_or_copy(source: Path | str, target: Path | str) -> None:
     """Makes the target's folder too, and replaces a file that is there."""
     for _try in range(2):
         try:
-            if os.path.islink(source):
+            if _LINKS_TO_LINKS:
+                os.link(source, target, follow_symlinks=False)
+            elif os.path.islink(source):
                 os.symlink(os.readlink(source), target)
             else:
                 os.link(source, target)
@@ -124,6 +127,8 @@ def link_or_copy(source: Path | str, target: Path | str) -> None:
 def copy_over(source: Path | str, target: Path | str) -> None:
     """Whole or not at all. The target becomes a new file, apart from any that it was linked to."""
     draft = f"{target}{DRAFT_SUFFIX}"
+    if os.path.lexists(draft):
+        os.unlink(draft)
     shutil.copy2(source, draft, follow_symlinks=False)
     os.replace(draft, target)
 

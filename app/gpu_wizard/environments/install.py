@@ -58,7 +58,7 @@ class CreateEnvironment(_Fill):
     def run(self, context: Context) -> None:
         environment, lock = self.environment, self.environment.required_lock()
         artifacts = _arriving(environment, "conda", context)
-        environment.note(**self._description(), place=str(environment.prefix))
+        environment.note(**self._description())
         files.save(environment.own_lock_file, without_secrets(lock))
         if artifacts:
             _fill(environment, "conda", artifacts, partial(self._link, artifacts, context), context)

@@ -58,8 +58,10 @@ def later_edits(live: Path, earlier: Path) -> Changes:
 
 def edited(prefix: Path) -> Iterator[str]:
     """The names of those that hold something of the student's."""
-    for name in _names(prefix):
-        if set(_bare(_lines(prefix / name))) - set(_bare(_lines(prefix / WRITTEN / name))):
+    for name in _names(prefix) or [Path("activate.sh"), Path("activate.bat")]:
+        current = _lines(prefix / name)
+        base = _lines(prefix / WRITTEN / name) or _first_releases(current, [])
+        if set(_bare(current)) - set(_bare(base)):
             yield name.as_posix()
     for settings in ("pip.conf", "pip.ini"):
         lines = _bare(_lines(prefix / settings))

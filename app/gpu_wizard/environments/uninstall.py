@@ -57,7 +57,8 @@ def _remove(environment: Environment) -> list[Path]:
     for record in (environment.lock_file, environment.lock_file.with_suffix(".txt")):
         files.remove(record)
     listed = (path for package in contents.conda for path in contents.files_of(package))
-    contents.delete({*ours, *listed})  # conda also lists some empty folders
+    folders = (path for path in listed if files.is_folder(prefix / path))  # conda lists a few
+    contents.delete({*ours, *folders})
     if not contents.walk() and not prefix.is_symlink():
         files.remove(prefix)
     return [*(prefix / path for path in theirs), *backups.paths()]

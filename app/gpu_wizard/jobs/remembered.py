@@ -31,7 +31,10 @@ def completed(spec: Spec, workspace: Workspace, machine: Machine) -> tuple[Spec,
         if made and made.has_been_ready:
             made = upkeep.with_members(made, workspace.catalog)
             named = [request.framework for request in asked[name].requests]
-            asked[name] = _merged(earlier(made, workspace), asked[name], spec.upgrade)
+            old = earlier(made, workspace)
+            if workspace.pack:  # it cannot supply the earlier extras, which stay as the student's
+                old = replace(old, packages=(), pins=())
+            asked[name] = _merged(old, asked[name], spec.upgrade)
             # Whoever only adds a package does not expect a newer framework with it.
             free = [] if spec.packages and not spec.upgrade else named
             existing[name] = _as_it_is(asked[name], made, free, spec, workspace, machine)

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gpu_wizard.base import BadInput, WizardError, _, actions, edits, files, minor
+from gpu_wizard.base import WizardError, _, actions, edits, files, minor
 from gpu_wizard.base.actions import Action, FileAction
 from gpu_wizard.catalog import Catalog
+from gpu_wizard.engine.run import problem_of
 from gpu_wizard.environments import audit, conda_listing, private_files, shell_variables
 from gpu_wizard.environments.changing import change
 from gpu_wizard.environments.configure import Configure
@@ -53,26 +54,30 @@ def renew(home: Home, catalog: Catalog) -> list[str]:
     """Brings every environment in step with its place and its neighbours. The home is locked."""
     notices = []
     for made in described(home, catalog):
-        receipt = made.receipt()
-        if not (receipt and made.has_been_ready and made.python.exists()) or change.pending(made):
-            continue
-        if made.has_moved():
-            notices.append(_follow_move(made, receipt))
-        elif made.members and not receipt.members:
-            _adopt(made)
-        if made.members:
-            _apply(Configure(title="", environment=made, catalog=catalog).actions_on(Network()))
-            if not receipt.members and not made.has_moved():
-                made.note(framework=made.framework, members=made.members)
+        try:
+            notices += _renew(made, catalog)
+        except (WizardError, OSError) as error:  # which is no reason to give up on the others
+            notices.append(f"{made.name}: {problem_of(error)}")
     return notices
+
+
+def _renew(made: Environment, catalog: Catalog) -> Iterator[str]:
+    receipt = made.receipt()
+    if not (receipt and made.has_been_ready and made.python.exists()) or change.pending(made):
+        return
+    if made.has_moved():
+        yield _follow_move(made, receipt)
+    elif made.members and not receipt.members:
+        _adopt(made)
+    if made.members:
+        _apply(Configure(title="", environment=made, catalog=catalog).actions_on(Network()))
+        if not receipt.members:
+            made.note(framework=made.framework, members=made.members)
 
 
 def _follow_move(made: Environment, receipt: Receipt) -> str:
     old = made.place()
-    try:
-        made.home.check_usable([made.name])
-    except BadInput as error:
-        return str(error)
+    made.home.check_usable([made.name])
     move = Move(old, str(made.prefix))
     made.note(place=old, framework=made.framework)  # pip's settings may be all that has told them
     relocate(made)

@@ -25,7 +25,7 @@ class StorageDialog(Dialog):
         self._session, self._home = session, session.workspace.home
         self._rows = widgets.column(widgets.label(_("Measuring…"), "muted"))
         self._card = widgets.card(self._rows)
-        about = _("An environment is a folder with one framework and a Python of its own.")
+        about = _("An environment is a folder with its frameworks and a Python of its own.")
         body = widgets.scrolled(widgets.column(self._card, None))
         buttons = widgets.row(None, widgets.button(_("Close"), self.reject))
         self.fill(widgets.label(about, "muted"), body, buttons, width=720, height=400)
@@ -48,7 +48,9 @@ class StorageDialog(Dialog):
             self._rows.addWidget(self._row(environment, size))
             self._rows.addWidget(widgets.rule())
         clean = widgets.button(_("Clean"), lambda: self._change(partial(storage.clean, self._home)))
-        about = _("Downloads kept for later installs. The environments work without them.")
+        about = _(
+            "Downloads, and the snapshots that undo needs. The environments work without them."
+        )
         title = f"{_('Cache')} · {units.size(found.cache_bytes)}"
         self._rows.addWidget(widgets.notice("note", title, about, clean))
 

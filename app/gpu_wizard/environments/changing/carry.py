@@ -52,7 +52,11 @@ class Before:
         ours |= {("conda", file.package) for file in locked if file.kind == "conda"}
         if receipt and not self.lock:
             ours |= {("wheel", name) for name in receipt.wheels}
-        as_locked = set(map(identity, locked))
+        # Extras that a pack does not supply.
+        extras = self.installed.asked.packages if self.installed.asked else ()
+        orphans = set(map(package_name, extras)) - set(map(package_name, self.wanted.recipe.wheels))
+        ours -= {("wheel", name) for name in orphans}
+        as_locked = {identity(file) for file in locked if file.package not in orphans}
         return tuple(
             package
             for package in self.contents.packages

@@ -4,6 +4,7 @@ The environment's folder never moves, and the user's own files in it are left wh
 Bringing back has three phases. Each is safe to repeat, and ends by renaming the snapshot.
 """
 
+import os
 import re
 from collections import defaultdict
 from contextlib import suppress
@@ -11,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import filterfalse
 from pathlib import Path
 
-from gpu_wizard.base import files
+from gpu_wizard.base import WizardError, _, files
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.environments import audit, settings_edits
 from gpu_wizard.environments.changing import arrivals, needs, outcome
@@ -86,19 +87,37 @@ class Snapshot:
 
 
 def take(environment: Environment, intent: Intent) -> Snapshot:
-    draft, live = Snapshot(environment, "discarded"), Contents(environment.prefix)
+    draft = Snapshot(environment, "discarded")
     files.remove(draft.folder)
-    files.save(draft.folder / "intent.json", intent)
-    packages, theirs = draft.contents(), draft.theirs()
+    try:
+        files.save(draft.folder / "intent.json", intent)
+        _fill(draft, Contents(environment.prefix))
+    except BaseException:  # a full disk, say
+        files.remove(draft.folder)
+        raise
+    return draft.become("pending")
+
+
+def _fill(snapshot: Snapshot, live: Contents) -> None:
+    packages, theirs = snapshot.contents(), snapshot.theirs()
     packages.root.mkdir()
     for path in live.walk():
         copy = packages if live.owns(path) else theirs
+        if copy is theirs and os.path.isdir(live.at(path)):
+            _refuse_to_write_through(path, live)
         if _is_worth_keeping(path, live, is_theirs=copy is theirs):
             with suppress(FileNotFoundError):  # a running program's temporary file
                 files.link_or_copy(live.at(path), copy.at(path))
                 if path.startswith(_TOOLS_REWRITE):
                     files.copy_over(live.at(path), copy.at(path))
-    return draft.become("pending")
+
+
+def _refuse_to_write_through(link: str, live: Contents) -> None:
+    """Someone who works on a package may have put a link to their own copy in its place."""
+    if any(path.startswith(f"{fold(link)}/") for path in live.listed):
+        message = _("{path} is a link to a folder of yours, which a change would overwrite.")
+        remedy = _("Remove the link, or make a second environment.")
+        raise WizardError("folder-taken", message.format(path=live.at(link)), remedy)
 
 
 def _is_worth_keeping(path: str, live: Contents, is_theirs: bool) -> bool:
@@ -121,10 +140,14 @@ class Restoration:
         # Of the packages that the student has added since: names, and sentences on the others.
         self.kept, self.lost = list[str](), list[str]()
         self._was_finished = snapshot.phase in ("undoing", "clearing-finished")
-        # Only an interrupted installer leaves files that no record lists.
-        self._debris = (
-            set() if self._was_finished else arrivals.paths_of(intent.arriving, self.later)
-        )
+        self._debris = set() if self._was_finished else self._on_their_way()
+
+    def _on_their_way(self) -> set[str]:
+        """An interrupted change leaves files that no record lists yet."""
+        then, site = self.snapshot.contents(), site_of(self.later)
+        carried = (path for one in self.intent.carry.staying for path in then.files_of(one))
+        moved = {fold(SITE_PACKAGES.sub(site, path, count=1)) for path in carried}
+        return moved | arrivals.paths_of(self.intent.arriving, self.later)
 
     def run(self) -> None:
         snapshot = self.snapshot

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame, QGridLayout, QWidg
 
 from gpu_wizard.base import WizardError, _, files
 from gpu_wizard.catalog import Framework, PlanInputs
-from gpu_wizard.jobs import summary
+from gpu_wizard.jobs import remembered, summary
 from gpu_wizard.jobs.plan import plan
+from gpu_wizard.jobs.replacing import Replacement, replacements
 from gpu_wizard.model import settings
 from gpu_wizard.model.choice import Choice, Selection, sentences
 from gpu_wizard.model.home import Home
@@ -19,6 +20,7 @@ from gpu_wizard.ui import glossary, widgets
 from gpu_wizard.ui.advanced import AdvancedDialog
 from gpu_wizard.ui.consent import note_buttons, with_consent
 from gpu_wizard.ui.pages.page import Page
+from gpu_wizard.ui.replace_dialog import ReplaceDialog
 
 _CARDS_PER_ROW = 4
 
@@ -44,6 +46,7 @@ class FrameworkCard(QFrame):
 class ChoosePage(Page):
     choice: Choice | None = None
     _consented = False
+    _to_replace: tuple[str, ...] = ()  # environments that the student has agreed to change
 
     def initializePage(self) -> None:
         self.empty()
@@ -91,11 +94,33 @@ class ChoosePage(Page):
         except WizardError as error:
             widgets.show_problem(self, error.problem)
             return False
-        assert self.session.run
+        assert self.session.job and self.session.run
+        changes = replacements(self.session.job)
+        if change := next((one for one in changes if one.name not in self._to_replace), None):
+            self._ask_about(change)
+            return False
+        self._to_replace = ()
         if not self.session.run.admin_commands():
             return True
         with_consent(self.session.run, self, self._go_on)
         return False
+
+    def _ask_about(self, change: Replacement) -> None:
+        agreed, self._to_replace = self._to_replace, ()
+
+        def keep_both() -> None:
+            self._to_replace = agreed
+            self.set_spec(self.session.spec.named(change.spare_name, instead_of=change.name))
+            self.wizard().next()
+
+        def replace_it() -> None:
+            self._to_replace = (*agreed, change.name)
+            self.wizard().next()
+
+        self.question = ReplaceDialog(change, self)
+        self.question.keep_both.clicked.connect(keep_both)
+        self.question.replace.clicked.connect(replace_it)
+        self.question.open()
 
     def _go_on(self) -> None:
         self._consented = True
@@ -124,7 +149,8 @@ class ChoosePage(Page):
         focused = self.window().focusWidget()
         widgets.clear(self._advice)
         widgets.clear(self.footer)
-        self.choice = session.workspace.choose(session.machine, session.spec)
+        spec, _asked = remembered.completed(session.spec, session.workspace, session.machine)
+        self.choice = session.workspace.choose(session.machine, spec)
         rows = list(map(self._selection_row, self.choice.selections))
         for row in rows:
             self._advice.addWidget(row)

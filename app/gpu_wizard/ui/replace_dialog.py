@@ -1,0 +1,24 @@
+"""Asks what to do about an environment that an install would change."""
+
+from PySide6.QtWidgets import QWidget
+
+from gpu_wizard.base import _
+from gpu_wizard.jobs.replacing import Replacement
+from gpu_wizard.ui import widgets
+from gpu_wizard.ui.dialog import Dialog
+
+
+class ReplaceDialog(Dialog):
+    def __init__(self, change: Replacement, parent: QWidget) -> None:
+        super().__init__(_("“{name}” exists already.").format(name=change.name), parent)
+        self.keep_both = widgets.button(_("Keep both"), self.accept)
+        self.replace = widgets.button(_("Replace"), self.accept)
+        lines = widgets.column(*map(widgets.label, change.lines))
+        spare = _("If you keep both, the new environment is called “{name}”.")
+        about = widgets.label(spare.format(name=change.spare_name), "muted")
+        cancel = widgets.button(_("Cancel"), self.reject)
+        buttons = widgets.row(None, cancel, self.replace, self.keep_both)
+        heading = widgets.label(_("Replacing it would change this:"))
+        self.fill(heading, widgets.card(lines), about, buttons, width=520)
+        self.keep_both.setDefault(True)
+        self.keep_both.setFocus()
