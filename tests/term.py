@@ -81,3 +81,18 @@ def append(path, line):
     """In place, as ">>" does."""
     with path.open("a") as file:
         file.write(f"{line}\n")
+
+
+def activated(term, command, name="taichi"):
+    return output_of("bash", "-uc", f'. "$1"; {command}', "_", term.prefix(name) / "activate.sh")
+
+
+def micromamba(term):
+    """Fetched as a script would fetch it."""
+    script = term.must("script", "taichi")["script"]
+    line = next(line for line in script.splitlines() if line.startswith("fetch micromamba"))
+    folder = term.home.root.parent
+    output_of(
+        "sh", "-c", 'curl -fsSL "$1" | tar -xjC "$2" bin/micromamba', "_", line.split()[4], folder
+    )
+    return folder / "bin/micromamba"

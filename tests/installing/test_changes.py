@@ -9,11 +9,7 @@ import pytest
 
 from gpu_wizard.base.edits import write_atomically
 from tests.standins import campus, indexes
-from tests.term import append, output_of
-
-
-def activated(term, command, name="taichi"):
-    return output_of("bash", "-uc", f'. "$1"; {command}', "_", term.prefix(name) / "activate.sh")
+from tests.term import activated, append, micromamba, output_of
 
 
 def test_installing_again_keeps_extras_versions_and_edits(new_term, tmp_path):
@@ -87,17 +83,6 @@ def test_a_conda_package_of_the_students_comes_along(term, tmp_path):
     assert refusal.returncode
     found = term.must("explain", stdin=refusal.stdout + refusal.stderr)["findings"]
     assert found[0]["cause"] == "pinned-version"
-
-
-def micromamba(term):
-    """Fetched as a script would fetch it."""
-    script = term.must("script", "taichi")["script"]
-    line = next(line for line in script.splitlines() if line.startswith("fetch micromamba"))
-    folder = term.home.root.parent
-    output_of(
-        "sh", "-c", 'curl -fsSL "$1" | tar -xjC "$2" bin/micromamba', "_", line.split()[4], folder
-    )
-    return folder / "bin/micromamba"
 
 
 def test_a_failed_proof_brings_the_working_state_back(term):

@@ -13,6 +13,7 @@ from gpu_wizard.base import files
 from gpu_wizard.base.edits import write_atomically
 from tests.common import CHECKOUT
 from tests.conftest import Answer
+from tests.term import activated, append
 
 COMMIT = "934508b"
 
@@ -64,3 +65,26 @@ def test_its_pack_installs(released, cli, no_gpu, tmp_path, offline):
     assert released("pack", "taichi", "-o", tmp_path / "pack", *no_gpu).status == 0
     answer = cli("install", "--from", tmp_path / "pack", "--yes", "--json", *no_gpu, **offline)
     assert (answer.status, answer.json["downloaded_bytes"]) == (0, 0), answer.err
+
+
+def test_a_change_to_its_environment_keeps_what_was_asked_and_can_be_undone(
+    released, new_term, tmp_path
+):
+    term, profile = new_term, tmp_path / "course.toml"
+    profile.write_text('frameworks = ["taichi==1.7.2"]\npython = "3.11"\npackages = ["tables"]')
+    assert released("install", "--profile", profile, *term.options()).status == 0
+    term.pip("install", "humanize")
+    append(term.prefix() / "activate.sh", "export COURSE=cs101")
+    append(term.site() / "numpy/__init__.py", "# mine")  # and so in the cache, with that release
+    term.home.journal.unlink()
+    before = term.versions()
+    assert not term.install("taichi")["changed"]
+
+    term.install("taichi==1.7.4")
+    assert term.versions() == before | {"taichi": "1.7.4", "helper": "1.0"}
+    assert activated(term, "echo $COURSE; deactivate") == "cs101"
+    assert "1.7.2" not in (term.prefix() / "constraints.txt").read_text()
+    term.must("undo", "taichi", "--yes")
+    assert term.versions() == before
+    term.install("taichi", "--name", "second")
+    assert "# mine" not in (term.site("second") / "numpy/__init__.py").read_text()

@@ -10,9 +10,8 @@ from uv import find_uv_bin
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.model.home import Home
 from tests import machines
-from tests.installing.test_changes import activated, micromamba
 from tests.standins import campus
-from tests.term import Term, append, output_of
+from tests.term import Term, activated, append, micromamba, output_of
 
 
 def test_an_edit_stays_in_its_environment_and_a_repair_backs_it_up(term, tmp_path):

@@ -1,9 +1,14 @@
+from dataclasses import replace
+
 import pytest
 from PySide6.QtWidgets import QApplication, QWizard
 
 from gpu_wizard.engine.events import StepChanged
 from gpu_wizard.hardware.nvidia import card_test as gpu_check
+from gpu_wizard.model.network import Network
 from tests import machines
+from tests.common import spec_of
+from tests.standins import campus
 
 
 def start_taichi(person):
@@ -112,3 +117,31 @@ def test_the_window_survives_a_broken_driver(
     person.check_python(taichi_python)
     person.settle_on(person.window.verify)
     assert said in person.text
+
+
+def test_a_second_course_is_asked_about_and_kept_beside_the_first(student, term):
+    network = Network().with_origins([f"pypi={term.index.url}/simple"])
+    person = student(machines.linux())
+    person.session.workspace = replace(person.session.workspace, network=network)
+    person.next()
+    person.page.set_spec(spec_of(["taichi==1.7.2"]))
+    person.next()
+    question = person.page.question
+    assert question.keep_both.isDefault() and person.page is person.window.choose
+    person.click(question.keep_both)
+    person.settle_on(person.window.verify)
+    assert (term.versions()["taichi"], term.versions("taichi-1.7.2")["taichi"]) == (
+        "1.7.4",
+        "1.7.2",
+    )
+    person.close()
+
+    person = student(machines.linux())
+    person.session.workspace = replace(person.session.workspace, network=network)
+    person.next()
+    person.page.set_spec(spec_of([f"taichi=={campus.FAILING}"]))
+    person.next()
+    person.click(person.page.question.replace)
+    person.settle_on(person.window.verify)
+    assert "back as it was" in person.text
+    assert term.versions()["taichi"] == "1.7.4"

@@ -52,7 +52,7 @@ def tidy(home: Home, catalog: Catalog | None = None) -> list[str]:
 
 def renew(home: Home, catalog: Catalog) -> list[str]:
     """Brings every environment in step with its place and its neighbours. The home is locked."""
-    notices = []
+    notices: list[str] = []
     for made in described(home, catalog):
         try:
             notices += _renew(made, catalog)

@@ -1,0 +1,119 @@
+"""The files that both the wizard and the student edit, and what one environment lends another."""
+
+import pytest
+
+from gpu_wizard.base import edits
+from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.environments import settings_edits
+from gpu_wizard.environments.contents import Contents
+from gpu_wizard.environments.relocate import Move
+from gpu_wizard.jobs import states, upkeep
+from tests import machines
+from tests.common import CATALOG, spec_of, start_job
+
+DESKTOP = machines.linux(machines.RTX_4090)
+
+
+def merged(folder, ours):
+    write_atomically(folder / settings_edits.WANTED / "activate.sh", ours)
+    for change in settings_edits.merge(str(folder / "activate.sh"), str(folder)):
+        edits.change(*change)
+    return (folder / "activate.sh").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("edited", "expected"),
+    [
+        (b"a\nb\nc\nif x\nthen y\nfi", b"a\nB\nc\nif x\nthen y\nfi\n"),
+        (b"module load\na\nb\nc\n", b"module load\na\nB\nc\n"),
+        (b"a\nb\n", b"a\nB\n"),
+        (b"a\nb\nmine\n", b"a\nB\nmine\n"),
+        (b"a\r\nb\r\nc\r\n\xd6\xd0\r\n", b"a\nB\nc\n\xd6\xd0\r\n"),
+        (b"a\nB\nc\nmine\n", b"a\nB\nc\nmine\n"),  # a kill came between the two writes
+        (b"", b"a\nB\nc\n"),
+    ],
+)
+def test_our_lines_change_and_the_students_stay(tmp_path, edited, expected):
+    merged(tmp_path, "a\nb\nc\n")
+    (tmp_path / "activate.sh").write_bytes(edited)
+    assert merged(tmp_path, "a\nB\nc\n") == merged(tmp_path, "a\nB\nc\n") == expected
+
+
+def test_the_first_releases_script_is_told_from_the_students_lines(tmp_path):
+    old = '# Use with: it\nexport PATH=/h/envs/t/bin\nexport A=1\nPS1="(t) $PS1"\nexport B=/h/envs/t/b\n'
+    (tmp_path / "activate.sh").write_text(old)
+    assert list(settings_edits.edited(tmp_path)) == ["activate.sh"]
+    assert merged(tmp_path, "new\n") == b"new\nexport A=1\nexport B=/h/envs/t/b\n"
+
+
+@pytest.mark.parametrize(
+    ("theirs", "expected"),
+    [
+        ("[global]\ntimeout = 9", "[global]\ntimeout = 9\n[install]\nconstraint = {}\n"),
+        ("[install]\nconstraint = mine.txt\n", "[install]\nconstraint = {} mine.txt\n"),
+    ],
+)
+def test_our_pins_join_pips_other_settings(tmp_path, theirs, expected):
+    path, pins = tmp_path / "pip.conf", tmp_path / "constraints.txt"
+    path.write_text(theirs)
+    ((_path, text),) = settings_edits.pip_settings(str(path), str(pins))
+    assert text.decode() == expected.format(pins.as_uri())
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("/h/e", "/h/e-2"), ("/h/e", "/h/e/in"), ("/h/e 2", "/h/e")]
+)
+def test_a_path_is_replaced_once_however_often_that_is_tried(old, new):
+    move, text = Move(old, new), f"{old}/bin:/h/elsewhere".encode()
+    assert move.in_text(move.in_text(text)) == f"{new}/bin:/h/elsewhere".encode()
+    padded = f"{old}/lib".encode().ljust(40, b"\0") + b"next"
+    assert (
+        move.in_binary(move.in_binary(padded)) == f"{new}/lib".encode().ljust(40, b"\0") + b"next"
+    )
+
+
+def test_a_record_cannot_lead_a_removal_out_of_the_environment(tmp_path):
+    write_atomically(tmp_path / "thesis.tex", "mine")
+    info = tmp_path / "env/lib/python3.12/site-packages/odd-1.dist-info"
+    write_atomically(info / "RECORD", f"../../../../thesis.tex,,\n{tmp_path}/thesis.tex,,\n")
+    contents = Contents(tmp_path / "env")
+    contents.remove(contents.wheels)
+    assert (info.exists(), (tmp_path / "thesis.tex").exists()) == (False, True)
+
+
+def pretend_installed(home, name):
+    job = start_job(home, DESKTOP, spec_of([name]))
+    made = job.environments[name]
+    made.note(members=made.members)
+    for path in (made.python, made.activation_script, made.site_packages / name / "__init__.py"):
+        write_atomically(path, "")
+    return made
+
+
+def test_a_toolkit_that_comes_or_goes_later_reaches_pytorch(home):
+    with home.locked():
+        torch = pretend_installed(home, "torch")
+        upkeep.renew(home, CATALOG)
+        assert "CUDA_HOME" not in torch.activation_script.read_text()
+        toolkit = pretend_installed(home, "toolkit")
+        upkeep.renew(home, CATALOG)
+        for path in (torch.activation_script, torch.site_packages / "gpu_wizard_environment.py"):
+            assert "CUDA_HOME" in path.read_text() and "envs/toolkit/bin" in ascii(path.read_text())
+        toolkit.receipt_file.unlink()
+        upkeep.renew(home, CATALOG)
+        assert "toolkit" not in torch.activation_script.read_text().replace(str(home.root), "")
+
+
+@pytest.mark.parametrize(
+    ("machine", "word"),
+    [
+        (DESKTOP, "unchecked"),
+        (machines.linux(machines.RTX_4090, driver="470.256"), "broken"),
+        (machines.linux(machines.RTX_4090, driver="535.1"), "broken"),
+        (machines.linux(machines.GTX_1060), "broken"),
+        (machines.linux(), "broken"),
+    ],
+)
+def test_a_build_that_this_driver_or_card_cannot_run_is_broken(home, machine, word):
+    state = states.state_of(pretend_installed(home, "torch"), machine, CATALOG)
+    assert state.word == word and state.reason
