@@ -75,7 +75,7 @@ def test_a_shared_environment_is_filled_once_and_proves_each(home):
         "NUL",
         "con.txt",
         "a" * 65,
-        "．．／x",
+        "\uff0e\uff0e\uff0fx",
     ],
 )
 def test_a_name_can_never_be_a_path(name):
@@ -84,7 +84,7 @@ def test_a_name_can_never_be_a_path(name):
 
 
 def test_a_name_from_a_chinese_keyboard():
-    assert environment_name(" 深度学习－２ ") == "深度学习-2"
+    assert environment_name(" 深度学习\uff0d\uff12 ") == "深度学习-2"
 
 
 def test_a_rack_of_cards_is_as_much_work_as_one_of_each_kind():

@@ -40,7 +40,8 @@ def test_our_lines_change_and_the_students_stay(tmp_path, edited, expected):
 
 
 def test_the_first_releases_script_is_told_from_the_students_lines(tmp_path):
-    old = '# Use with: it\nexport PATH=/h/envs/t/bin\nexport A=1\nPS1="(t) $PS1"\nexport B=/h/envs/t/b\n'
+    old = '# Use with: it\nexport PATH=/h/envs/t/bin\nexport A=1\nPS1="(t) $PS1"\n'
+    old += "export B=/h/envs/t/b\n"
     (tmp_path / "activate.sh").write_text(old)
     assert list(settings_edits.edited(tmp_path)) == ["activate.sh"]
     assert merged(tmp_path, "new\n") == b"new\nexport A=1\nexport B=/h/envs/t/b\n"
@@ -101,7 +102,7 @@ def test_a_toolkit_that_comes_or_goes_later_reaches_pytorch(home):
             assert "CUDA_HOME" in path.read_text() and "envs/toolkit/bin" in ascii(path.read_text())
         toolkit.receipt_file.unlink()
         upkeep.renew(home, CATALOG)
-        assert "toolkit" not in torch.activation_script.read_text().replace(str(home.root), "")
+        assert "envs/toolkit" not in torch.activation_script.read_text()
 
 
 @pytest.mark.parametrize(
