@@ -1,13 +1,22 @@
 """The files that both the wizard and the student edit, and what one environment lends another."""
 
+from unittest.mock import Mock
+
+import psutil
 import pytest
 
-from gpu_wizard.base import edits
+from gpu_wizard.base import edits, files
 from gpu_wizard.base.edits import write_atomically
-from gpu_wizard.environments import settings_edits
+from gpu_wizard.environments import proofs, settings_edits
+from gpu_wizard.environments.changing import change
 from gpu_wizard.environments.contents import Contents
 from gpu_wizard.environments.relocate import Move
+from gpu_wizard.environments.uninstall import uninstall
 from gpu_wizard.jobs import states, upkeep
+from gpu_wizard.jobs.move import move
+from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.lock import Lock
 from tests import machines
 from tests.common import CATALOG, spec_of, start_job
 
@@ -16,8 +25,8 @@ DESKTOP = machines.linux(machines.RTX_4090)
 
 def merged(folder, ours):
     write_atomically(folder / settings_edits.WANTED / "activate.sh", ours)
-    for change in settings_edits.merge(str(folder / "activate.sh"), str(folder)):
-        edits.change(*change)
+    for changed in settings_edits.merge(str(folder / "activate.sh"), str(folder)):
+        edits.change(*changed)
     return (folder / "activate.sh").read_bytes()
 
 
@@ -40,11 +49,11 @@ def test_our_lines_change_and_the_students_stay(tmp_path, edited, expected):
 
 
 def test_the_first_releases_script_is_told_from_the_students_lines(tmp_path):
-    old = '# Use with: it\nexport PATH=/h/envs/t/bin\nexport A=1\nPS1="(t) $PS1"\n'
+    old = 'export PATH=/h/envs/t/bin"${PATH:+:$PATH}"\nexport CUDA_HOME=/usr/cuda\nPS1="(t) $PS1"\n'
     old += "export B=/h/envs/t/b\n"
     (tmp_path / "activate.sh").write_text(old)
     assert list(settings_edits.edited(tmp_path)) == ["activate.sh"]
-    assert merged(tmp_path, "new\n") == b"new\nexport A=1\nexport B=/h/envs/t/b\n"
+    assert merged(tmp_path, "new\n") == b"new\nexport CUDA_HOME=/usr/cuda\nexport B=/h/envs/t/b\n"
 
 
 @pytest.mark.parametrize(
@@ -118,3 +127,38 @@ def test_a_toolkit_that_comes_or_goes_later_reaches_pytorch(home):
 def test_a_build_that_this_driver_or_card_cannot_run_is_broken(home, machine, word):
     state = states.state_of(pretend_installed(home, "torch"), machine, CATALOG)
     assert state.word == word and state.reason
+
+
+def test_a_change_stays_ours_when_the_clock_is_set(home, monkeypatch):
+    with home.locked():
+        made = pretend_installed(home, "torch")
+        files.save(made.lock_file, Lock(made.recipe, ()))
+        change.begin(made, [])
+    later = psutil.boot_time() + 5
+    monkeypatch.setattr(psutil._psplatform, "boot_time", lambda: later)
+    assert change.is_ours(change.pending(made))
+
+
+def test_a_removal_that_was_cut_short_is_not_called_ok(home, monkeypatch):
+    with home.locked():
+        made = pretend_installed(home, "torch")
+    now = proofs.circumstances(made, DESKTOP, CATALOG)
+    proofs.record(made, "torch", proofs.Proof(True, now))
+    assert states.state_of(made, DESKTOP, CATALOG).word == "ok"
+    monkeypatch.setattr(Contents, "delete", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        uninstall(home, "torch")
+    assert states.state_of(made, DESKTOP, CATALOG).word != "ok"
+
+
+def test_a_move_that_was_cut_short_is_finished_by_the_same_command(home, tmp_path):
+    with home.locked():
+        made = pretend_installed(home, "torch")
+    write_atomically(made.prefix / "bin/train", f"#!{made.python} -u\n")
+    made.note(place=str(made.prefix))
+    new, workspace = Home(tmp_path / "new"), Workspace(home, CATALOG)
+    with pytest.raises(KeyboardInterrupt):
+        move(workspace, new, Mock(side_effect=KeyboardInterrupt))
+    move(workspace, new, Mock())
+    assert not home.root.exists()
+    assert (new.envs / "torch/bin/train").read_text() == f"#!{new.envs}/torch/bin/python -u\n"

@@ -1,6 +1,7 @@
 """A second install changes only what was asked, happens whole or not at all, and can be undone."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -201,3 +202,46 @@ def test_a_package_without_a_wheel_is_built_unless_that_needs_a_compiler(term):
     assert "oldstyle==1.0" in term.pip("freeze").split()
     refused = term.run("install", "taichi", "--with", "nothing-of-this-name", "--yes")
     assert refused.status == 1 and "names and versions" in refused.err
+
+
+def test_the_students_own_builds_and_versions_stay_theirs(term, tmp_path):
+    def build(name, code):
+        ((file, content),) = indexes.wheel(name, "1.0", code=code).items()
+        write_atomically(tmp_path / code / file, content)
+        term.pip("install", "--force-reinstall", tmp_path / code / file)
+
+    build("helper", "X=1")  # in place of the same version from the index
+    term.pip("install", "numpy==2.2.6", "humanize", "compiled")
+    append(term.prefix() / "bin/humanize", "# mine")
+    write_atomically(term.site() / "~elper-1.0.dist-info/RECORD", "")  # a killed pip leaves this
+    term.install("taichi", "--python", "3.11")
+    assert term.code("import helper; print(helper.X)") == "1"
+    assert '"numpy==2.2.6"' in term.must("export", "taichi")["profile"]
+
+    build("helper", "X=2")
+    term.pip("uninstall", "--yes", "compiled")
+    term.must("undo", "taichi", "--yes")
+    assert (
+        term.code("import helper, importlib.util as u; print(helper.X, u.find_spec('compiled'))")
+        == "2 None"
+    )
+    assert term.run("retry").status == 2
+    term.must("uninstall", "taichi")
+    assert "# mine" in term.backups()["humanize"]
+
+
+def test_upgrade_moves_an_extra_that_had_no_version_and_can_be_undone(term):
+    page = term.index.files["/simple/tables/"]
+    term.index.files["/simple/tables/"] = page.rpartition(b"<a")[0]
+    term.install("taichi", "--with", "tables")
+    term.index.files["/simple/tables/"] = page
+    assert term.install("taichi", "--upgrade")["changes"][0]["after"] == "2.0"
+    term.must("undo", "taichi", "--yes")
+    assert (term.install("taichi")["changed"], term.versions()["tables"]) == (False, "1.0")
+
+    term.install("taichi", "--with", "humanize")
+    shutil.rmtree(term.prefix())
+    assert term.run("install", f"taichi=={campus.FAILING}", "--yes").status == 1
+    assert not term.listed()["can_undo"]  # that snapshot was of the deleted one
+    term.run("install", "taichi", "--with", "humanize", "--yes")
+    assert "humanize" in term.versions()  # there was no working state to go back to

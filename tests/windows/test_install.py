@@ -41,6 +41,7 @@ def test_pytorch_for_the_cpu_passes_and_relabelled_as_cuda_fails(
         wheels |= indexes.relabelled(next(home.files.glob(pattern)), "cu132", tmp_path)
     index = serve(indexes.pytorch_index("cu132", wheels))
     gaming = machine_file(machines.windows(machines.RTX_4090))
+    assert cli("uninstall", "torch").status == 0  # or the failed change would be taken back
     answer = cli(
         "install",
         "torch",

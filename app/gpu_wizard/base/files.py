@@ -133,6 +133,13 @@ def copy_over(source: Path | str, target: Path | str) -> None:
     os.replace(draft, target)
 
 
+def rewrite(path: Path, content: bytes) -> None:
+    """It keeps its date, so that our change is not taken for somebody's edit."""
+    status = path.stat()
+    write_atomically(path, content)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
 def merge(source: Path | str, target: Path | str) -> None:
     """Moves what one folder holds into another. On one disk that takes no room."""
     os.makedirs(target, exist_ok=True)

@@ -40,7 +40,7 @@ def is_edited(contents: Contents, path: str) -> bool:
     for original in filter(None, originals):  # an installer writes the record last
         record = contents.status(original.record)
         is_older = record and status.st_mtime_ns < record.st_mtime_ns
-        if is_older and original.size_bytes == str(status.st_size):
+        if is_older and original.size_bytes in (None, str(status.st_size)):
             return False
     return not _is_original(contents, path)
 
@@ -68,6 +68,10 @@ def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Damag
         yield Damage("wheel", environment.site_packages / name)  # not even its list is left
 
 
+def is_sound(contents: Contents, package: Package) -> bool:
+    return all(_is_whole(contents, path) for path in contents.files_of(package))
+
+
 def _is_replaced(package: Package, contents: Contents) -> bool:
     """A conda package, such as setuptools, in whose place pip or uv has put a wheel."""
     if package.kind != "conda":
@@ -86,7 +90,8 @@ def _is_whole(contents: Contents, path: str) -> bool:
         # Python rewrites bytecode at will, which also ends its link to the cache.
         if file.suffix == ".pyc" and not (file.exists() and file.stat().st_nlink > 1):
             return True
-        if not all(originals) or not _CODE.search(path):  # settings are there to be edited
+        is_fixed = all(one and one.size_bytes is not None for one in originals)
+        if not is_fixed or not _CODE.search(path):  # settings are there to be edited
             return os.path.lexists(file)
         return _is_original(contents, path)
     return False

@@ -55,7 +55,7 @@ class Original(NamedTuple):
     """A file as its package's record describes it."""
 
     sha256: str  # in hexadecimal from conda, and in base64 from a wheel
-    size_bytes: str
+    size_bytes: str | None  # None for a script, which changes when the environment moves
     record: str
 
     def has_hash(self, sha256: str) -> bool:
@@ -132,7 +132,7 @@ class Contents:
         """What Python sees, whoever installed it."""
         found = []
         for site in self.sites:
-            for folder in sorted((self.root / site).glob("*-*.dist-info")):
+            for folder in sorted((self.root / site).glob("[!~-]*-*.dist-info")):  # not pip's stash
                 name, _dash, version = folder.stem.rpartition("-")
                 record = f"{site}/{folder.name}"
                 found.append(Package("wheel", canonicalize_name(name), version, record))
@@ -246,9 +246,8 @@ class Contents:
         for row in csv.reader(read_or_empty(self.root / record).splitlines()):
             if len(row) == 3 and row[0] and (path := _inside(row[0], site)):
                 method, _equals, sha256 = row[1].partition("=")
-                # Scripts name their Python, so they change whenever the environment moves.
-                is_fixed = method == "sha256" and not path.startswith(("bin/", "Scripts/"))
-                yield path, Original(sha256, row[2], record) if is_fixed else None
+                size = None if path.startswith(("bin/", "Scripts/")) else row[2]
+                yield path, Original(sha256, size, record) if method == "sha256" else None
 
     def _unlink(self, path: str) -> None:
         try:

@@ -41,10 +41,12 @@ class Resolve(Step):
     upgrade: bool = False
     stage = Stage.DOWNLOAD
 
-    def is_done(self) -> bool:
+    def is_done(self) -> bool | None:
         environment, receipt = self.environment, self.environment.receipt()
         if environment.lock() is None:
             return False
+        if self.upgrade:  # only the index knows whether there is anything newer
+            return None
         if receipt is None or receipt.recipe in (environment.recipe, Recipe()):
             return True
         before = Before(environment)  # the student's packages have a say in a change

@@ -96,6 +96,7 @@ class CreateEnvironment(_Fill):
         """The records by which the wizard knows that a script has done all of its work."""
         environment, lock = self.environment, self.environment.required_lock()
         yield Write(environment.own_lock_file, files.document_text(without_secrets(lock)))
+        yield Edit(receipt_edits.forget_build_folders, [environment.prefix])
         for kind in sorted({file.kind for file in lock.artifacts}):
             yield Edit(receipt_edits.stamp, [environment.receipt_file, kind, lock.digest(kind)])
 
@@ -187,7 +188,10 @@ def _install_wheels(environment: Environment, context: Context) -> None:
         settled -= set(map(identity, artifacts))
         contents = Contents(environment.prefix)
         contents.remove(wheel for wheel in contents.wheels if identity(wheel) not in settled)
-        environment.note(wheels=tuple(wheel.package for wheel in lock.of_kind("wheel")))
+        theirs = tuple(package.name for package in carry.theirs if package.kind == "wheel")
+        environment.note(
+            wheels=tuple(file.package for file in lock.of_kind("wheel")), theirs=theirs
+        )
         _run_uv([file for file in artifacts if not file.is_source], environment, context)
         sources = [file for file in artifacts if file.is_source]
         _run_uv(sources, environment, context, "--no-build-isolation")

@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from gpu_wizard.base import files
 from gpu_wizard.catalog import Catalog
@@ -46,11 +47,13 @@ def circumstances(environment: Environment, machine: Machine, catalog: Catalog) 
     )
 
 
-def recorded(environment: Environment) -> dict[str, Proof]:
-    return (files.load(environment.proof_file, _Stored) or _Stored()).proofs
+def read(file: Path) -> dict[str, Proof]:
+    return (files.load(file, _Stored) or _Stored()).proofs
 
 
 def record(environment: Environment, framework: str, proof: Proof) -> None:
     with suppress(OSError):  # a read-only environment can still be verified
         if environment.receipt_file.exists():
-            files.save(environment.proof_file, _Stored(recorded(environment) | {framework: proof}))
+            files.save(
+                environment.proof_file, _Stored(read(environment.proof_file) | {framework: proof})
+            )

@@ -23,7 +23,11 @@ def record_entries(receipt: str) -> Changes:
 
 
 def forget_build_folders(prefix: str) -> Changes:
-    """Or "pip freeze" prints where conda's packages were built, in place of their versions."""
+    """Or "pip freeze" prints where the packages came from, in place of their versions."""
+    for site in ("lib/python*/site-packages", "Lib/site-packages"):
+        for origin in list(Path(prefix).glob(f"{site}/*.dist-info/direct_url.json")):
+            if b"/cache/files/" in origin.read_bytes():  # as a script installs its wheels
+                yield origin, None
     for record in Path(prefix).glob("conda-meta/*.json"):
         for file in _read(str(record)).get("files", ()):
             if file.endswith("direct_url.json") and Path(file).parent.suffix == ".dist-info":

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gpu_wizard.base import WizardError, _, process
-from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.base import WizardError, _, files, process
 from gpu_wizard.environments import settings_edits
 from gpu_wizard.environments.contents import Contents, names_its_place
 from gpu_wizard.model.environment import Environment
@@ -76,7 +75,7 @@ def relocate(environment: Environment) -> None:
             continue
         new = move.in_binary(old) if is_binary else _started_rightly(move.in_text(old), environment)
         if new != old:
-            write_atomically(file, new)
+            files.rewrite(file, new)
             if is_binary and sys.platform == "darwin":  # as conda does, or Apple silicon kills it
                 process.run(["/usr/bin/codesign", "--sign", "-", "--force", file])
     if environment.windows:
@@ -112,9 +111,14 @@ def _started_rightly(text: bytes, environment: Environment) -> bytes:
     if not (head and program) or not any(one in head[0] for one in _spellings(os.fsdecode(folder))):
         return text
     python = folder + b"/" + program[1]
-    if b" " in python or len(python) + 2 > _LONGEST_SHEBANG:
-        return b"#!/bin/sh\n'''exec' \"%b\" \"$0\" \"$@\" #'''\n" % python + text[head.end() :]
-    return b"#!%b\n" % python + text[head.end() :]
+    rest = head[0][program.end() :].lstrip(b"'\"")
+    options = rest.partition(b' "$0"')[0].rstrip()  # such as " -u"
+    if b" " in python or len(python + options) + 2 > _LONGEST_SHEBANG:
+        return (
+            b"#!/bin/sh\n'''exec' \"%b\"%b \"$0\" \"$@\" #'''\n" % (python, options)
+            + text[head.end() :]
+        )
+    return b"#!%b%b\n" % (python, options) + text[head.end() :]
 
 
 def _spellings(path: str) -> list[bytes]:

@@ -15,7 +15,10 @@ Lines = List[bytes]
 WANTED, WRITTEN = ".gpu-wizard.json.wanted", ".gpu-wizard.json.written"
 
 _PROMPT = re.compile(rb'PS1="\(|@set "PROMPT=')
-_FIRST_RELEASE = re.compile(rb'# Use with|(export |@set "|@for ).*(envs|ENVS|cuda)')
+_FIRST_RELEASE = re.compile(
+    rb"# Use with: source|export (CONDA_PREFIX|CUDA_HOME|CUDA_PATH|CC|CXX|XLA_FLAGS)=.*/envs/"
+    rb"|export (\w+)=.*\$\{\2:\+:\$\2\}|@for %%i in \(.%~dp0|@set .*%GPU_WIZARD_ENVS%"
+)
 _CONSTRAINT = re.compile(rb"(?mi)^constraint[ \t]*[=:][ \t]*")
 
 

@@ -1,6 +1,7 @@
 """Removes what the wizard and the installers made, and nothing else."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from gpu_wizard.base import files, power
@@ -51,6 +52,9 @@ def _remove(environment: Environment) -> list[Path]:
         edited = [path for path in ours if audit.is_edited(contents, path)]
         for path in (*edited, *settings_edits.edited(prefix)):
             backups.keep(contents, path)
+    files.remove(environment.proof_file)  # if this is cut short, it must not pass for whole
+    with suppress(OSError):
+        environment.note(stamps=dict.fromkeys(stamps, ""))
     if theirs := sorted(set(every) - ours):
         environment.home.leave(environment.name)
     files.remove(environment.home.snapshots / environment.name)

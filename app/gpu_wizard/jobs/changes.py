@@ -40,6 +40,8 @@ class Changes(Guard):
         if not (made and step.replaces_files) or change.pending(made):
             return
         has_their_files = made.name in self._home.left and not made.receipt_file.exists()
+        if not (made.receipt_file.exists() or made.has_been_ready):
+            change.forget_earlier(made)
         claim(made)
         if made.has_been_ready or has_their_files:
             change.begin(made, arriving(made, forced))
@@ -53,7 +55,7 @@ class Changes(Guard):
         taken_back = []
         try:
             for made in sorted(self._environments, key=lambda made: made.name):
-                states = {records[step_id].state for step_id in self._deciding(made)}
+                states = {records[step.id].state for step in self._deciding(made, records)}
                 intent = change.pending(made)
                 if not (intent and change.is_ours(intent)):
                     self._remember(made)
@@ -76,14 +78,16 @@ class Changes(Guard):
                 with suppress(WizardError, OSError), self._home.locked():  # or at the next start
                     change.take_back(made)
 
-    def _deciding(self, made: Environment) -> Iterator[str]:
+    def _deciding(self, made: Environment, records: Mapping[str, Record]) -> Iterator[Step]:
         """Its proofs, and the steps in it that they wait for."""
         own = [step for step in self._steps.values() if step.environment == made]
         needed = {step.id for step in own if step.stage == Stage.VERIFY}
         for step in reversed(own):
             if step.id in needed:
                 needed.update(step.needs)
-                yield step.id
+                has_failed = step.stage == Stage.VERIFY and records[step.id].state == "failed"
+                if not (has_failed and change.was_failing(made)):  # as on a node with no card
+                    yield step
 
     def _remember(self, made: Environment) -> None:
         """A version may be named that is already there, which changes nothing else."""

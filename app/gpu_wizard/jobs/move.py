@@ -2,9 +2,11 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from gpu_wizard.base import BadInput, _, files
+from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.environments.changing import change, in_use
 from gpu_wizard.environments.fetch import require_room
 from gpu_wizard.jobs import upkeep
@@ -14,20 +16,48 @@ from gpu_wizard.model.home import Home
 
 
 def check(old: Home, new: Home) -> None:
+    if _has_arrived(old, new):
+        return
     if not old.is_ours:
         raise BadInput(_("Nothing has been installed in {path} yet.").format(path=old.root))
     new.check_usable(made.name for made in environments(old))
     is_inside = new.root.resolve().is_relative_to(old.root.resolve())
-    if is_inside or new.envs.exists() or new.backups.exists():
+    if is_inside or new.envs.exists():
         message = _("{path} is inside the present home, or has environments of its own.")
         raise BadInput(message.format(path=new.root), _("Choose another folder."))
 
 
-def move(workspace: Workspace, new: Home) -> list[str]:
-    """The old home stays whole until the new one is. On one disk, links stand in for copies."""
-    old = workspace.home
-    check(old, new)
-    with old.locked(), new.locked():
+def move(workspace: Workspace, new: Home, on_arrival: Callable[[], None]) -> list[str]:
+    """The old home stays whole until the new one is. From then on, a second try only tidies up."""
+    check(workspace.home, new)
+    with new.locked():
+        if not _has_arrived(workspace.home, new):
+            _take_over(workspace.home, new)
+        on_arrival()
+        notices = upkeep.renew(new, workspace.catalog)
+        if (old := _origin(new)) and old.is_ours and not old.envs.exists():
+            old.dissolve()
+        files.remove(_origin_file(new))
+    return notices
+
+
+def _origin_file(new: Home) -> Path:
+    return new.state / "moved-from"
+
+
+def _origin(new: Home) -> Home | None:
+    file = _origin_file(new)
+    return Home(Path(os.fsdecode(file.read_bytes()))) if file.exists() else None
+
+
+def _has_arrived(present: Home, new: Home) -> bool:
+    old = _origin(new)
+    return old is not None and present in (old, new) and not old.envs.exists()
+
+
+def _take_over(old: Home, new: Home) -> None:
+    """On one disk, links stand in for copies."""
+    with old.locked():
         in_use.require_idle(old.envs)
         change.recover(old)
         if unsettled := change.unsettled(old):
@@ -42,16 +72,14 @@ def move(workspace: Workspace, new: Home) -> list[str]:
         except BaseException:
             files.remove(draft)
             raise
-        for part in parts:  # the environments last: with them, it is the home
-            files.merge(draft / part.name, new.root / part.name)
         for name in old.left:
             new.leave(name)
-        old.discard(old.envs)  # in one move, if that is on the home's own disk
-        files.remove(old.envs)
-        files.remove(old.backups)
-    old.dissolve()
-    with new.locked():
-        return upkeep.renew(new, workspace.catalog)
+        for part in parts:  # the environments last: with them, it is the home
+            files.merge(draft / part.name, new.root / part.name)
+        write_atomically(_origin_file(new), os.fsencode(old.root))
+        for part in (old.envs, old.backups):
+            if not old.set_aside(part):
+                files.remove(part)
 
 
 def _size(folders: list[Path]) -> int:

@@ -30,7 +30,7 @@ def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
         return State("unchecked", _("A change to it is under way."))
     if fault := _fault(made, machine, catalog):
         return State("broken", fault)
-    now, recorded = proofs.circumstances(made, machine, catalog), proofs.recorded(made)
+    now, recorded = proofs.circumstances(made, machine, catalog), proofs.read(made.proof_file)
     known = [recorded.get(member.framework) for member in made.members]
     if any(proof and proof.circumstances == now and not proof.passed for proof in known):
         return State("broken", _("Its last test failed."))
@@ -73,7 +73,7 @@ def _fault(made: Environment, machine: Machine, catalog: Catalog) -> str | None:
         if framework.importable and not (made.site_packages / framework.name).exists():
             return _("{name} has been removed from it.").format(name=framework.title)
     # A passed proof outranks the rules, which only guess about a card that they do not know.
-    now, recorded = proofs.circumstances(made, machine, catalog), proofs.recorded(made)
+    now, recorded = proofs.circumstances(made, machine, catalog), proofs.read(made.proof_file)
     for member in made.members:
         proof = recorded.get(member.framework)
         if proof and proof.passed and proof.circumstances == now:

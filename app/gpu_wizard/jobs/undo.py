@@ -1,5 +1,6 @@
 """Puts an environment back as it was before its last change. It needs no network and no cache."""
 
+from gpu_wizard.base import files
 from gpu_wizard.environments.changing import change
 from gpu_wizard.environments.changing.outcome import Outcome, compared, versions
 from gpu_wizard.environments.changing.snapshots import Snapshot
@@ -7,6 +8,7 @@ from gpu_wizard.environments.contents import Contents
 from gpu_wizard.jobs import upkeep
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.journal import Journal
 
 
 def preview(made: Environment) -> list[str]:
@@ -26,5 +28,8 @@ def undo(made: Environment, workspace: Workspace) -> Outcome:
     with workspace.home.locked():
         change.recover(workspace.home)
         outcome = change.undo(made)
+        journal = files.load(workspace.home.journal, Journal)
+        if journal and made.name in journal.spec.names:  # or "retry" would make the change again
+            files.remove(workspace.home.journal)
         outcome.notices += upkeep.renew(workspace.home, workspace.catalog)
     return outcome

@@ -15,6 +15,7 @@ from gpu_wizard.model.recipe import Recipe
 from gpu_wizard.model.spec import Asked
 
 RECEIPT = ".gpu-wizard.json"  # the names of all our records in an environment begin so
+OWN_LOCK = f"{RECEIPT}.lock"
 
 # Steps that belong to no environment have these in their ids, as in "verify:gpu".
 _STEP_WORDS = {"gpu", "pack", "wsl", "driver", "vc-runtime", "system-cuda", "system-cudnn"}
@@ -51,6 +52,7 @@ class Receipt:
     members: tuple[Member, ...] = ()
     asked: Asked | None = None
     place: str = ""  # the path that is written into its files
+    theirs: tuple[str, ...] = ()  # the student's own wheels, though the lock may name them too
     in_conda: bool = False  # the user has had it listed there
 
 
@@ -116,7 +118,7 @@ class Environment:
     @property
     def own_lock_file(self) -> Path:
         """What is installed. The other lock moves on as soon as a change is planned."""
-        return self.prefix / f"{RECEIPT}.lock"
+        return self.prefix / OWN_LOCK
 
     @property
     def proof_file(self) -> Path:

@@ -18,11 +18,14 @@ def run(invocation: Invocation) -> Exit:
     for warning in new.warnings():
         invocation.tell(warning)
     invocation.confirm(question)
-    is_usual = settings.home() == old
-    notices = move.move(invocation.workspace, new)
-    if is_usual and not os.environ.get("GPU_WIZARD_HOME"):
-        settings.remember_home(new)
-    else:
+    is_usual = settings.home() == old and not os.environ.get("GPU_WIZARD_HOME")
+
+    def remember() -> None:
+        if is_usual:
+            settings.remember_home(new)
+
+    notices = move.move(invocation.workspace, new, remember)
+    if not is_usual:
         notices.append(_("From now on, name that folder with --home or GPU_WIZARD_HOME."))
     done = _("Everything is now in {path}.").format(path=new.root)
     invocation.answer({"home": str(new.root), "notices": notices}, "\n".join([done, *notices]))

@@ -4,6 +4,7 @@ from gpu_wizard.base import _
 from gpu_wizard.cli import progress
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.jobs.job import Job
+from gpu_wizard.model.environment import environments
 from gpu_wizard.model.home import Home
 
 _NO_JOB = {
@@ -30,4 +31,6 @@ def run(invocation: Invocation) -> Exit:
 def why_no_job(home: Home) -> str:
     if home.journal.exists():
         return _("The record of the last run is damaged. Installing again keeps what is done.")
+    if environments(home):
+        return _("No run is on record. “gpu-wizard list” shows the environments.")
     return _("Nothing has been installed in {path} yet.").format(path=home.root)

@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from gpu_wizard.base import files
-from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.base.requirements import package_name, pinned_version
+from gpu_wizard.environments import audit
 from gpu_wizard.environments.changing import needs
 from gpu_wizard.environments.contents import SITE_PACKAGES, Contents, Package, identity
 from gpu_wizard.model.environment import Environment
@@ -57,11 +57,15 @@ class Before:
         orphans = set(map(package_name, extras)) - set(map(package_name, self.wanted.recipe.wheels))
         ours -= {("wheel", name) for name in orphans}
         as_locked = {identity(file) for file in locked if file.package not in orphans}
-        return tuple(
-            package
-            for package in self.contents.packages
-            if (package.kind, package.name) not in ours and identity(package) not in as_locked
-        )
+
+        def is_theirs(package: Package) -> bool:
+            if package.kind == "wheel" and needs.origin(self.contents, package):
+                return identity(package) in as_locked or ("wheel", package.name) not in ours
+            was_theirs = package.kind == "wheel" and receipt and package.name in receipt.theirs
+            is_new = bool(was_theirs) or identity(package) not in as_locked
+            return is_new and (package.kind, package.name) not in ours
+
+        return tuple(filter(is_theirs, self.contents.packages))
 
     def is_portable(self, package: Package) -> bool:
         old, new = self.installed.recipe.python, self.wanted.recipe.python
@@ -92,7 +96,11 @@ class Before:
     def carry_for(self, lock: Lock) -> Carry:
         """With no resolver, as from a pack: a new lock outranks the student, and a repair not."""
         is_repair = self.lock is None or self.lock.recipe == lock.recipe
-        settled = filter(self.is_portable, self.theirs) if is_repair else ()
+        settled = [package for package in self.theirs if is_repair and self.is_portable(package)]
+        if self.wanted.stamp("wheel") == "":  # a damaged one gives way to ours
+            locked = {file.package for file in lock.of_kind("wheel")}
+            is_sound = partial(audit.is_sound, self.contents)
+            settled = [one for one in settled if one.name not in locked or is_sound(one)]
         return self.planned() or self.carry(lock, settled, ())
 
     def _needed_by(self, package: Package) -> list[tuple[Kind, str]]:
@@ -152,4 +160,4 @@ def _name_no_version(script: Path) -> None:
     """Its first lines may start bin/python3.12, which is gone."""
     if not script.is_symlink() and (text := script.read_bytes()).startswith(b"#!"):
         head = re.sub(rb"/bin/python3\.\d+", b"/bin/python", text[:1024], count=1)
-        write_atomically(script, head + text[1024:])
+        files.rewrite(script, head + text[1024:])

@@ -7,20 +7,22 @@ A snapshot's folder is named after its phase, so one rename is all that a decisi
 """
 
 import os
+import sys
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from gpu_wizard.base import BadInput, WizardError, _, files
-from gpu_wizard.environments import audit
+from gpu_wizard.environments import audit, proofs
 from gpu_wizard.environments.changing import in_use, outcome, snapshots
 from gpu_wizard.environments.changing.backups import Backups, occasion
 from gpu_wizard.environments.changing.carry import Before, Carry, plan_file, site_of
 from gpu_wizard.environments.changing.outcome import Outcome
 from gpu_wizard.environments.changing.snapshots import Intent, Restoration, Snapshot
 from gpu_wizard.environments.contents import SITE_PACKAGES, Contents, fold
-from gpu_wizard.model.environment import RECEIPT, Environment, Receipt
+from gpu_wizard.model.environment import OWN_LOCK, RECEIPT, Environment, Receipt
 from gpu_wizard.model.home import Home
-from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.lock import Artifact, Lock
 
 _FAILED = ("clearing", "pending")
 _UNSETTLED = ("returning", "clearing-finished", "undoing", "passed", *_FAILED)
@@ -47,7 +49,7 @@ def begin(environment: Environment, arriving: list[Artifact]) -> None:
         carry=carry_of(environment),
         arriving=tuple(replace(file, url="") for file in arriving),
         reversible=environment.has_been_ready,
-        owner=_process(os.getpid()),
+        owner=(os.getpid(), _start_of(os.getpid()) or 0),
     )
     snapshots.take(environment, intent)
 
@@ -58,6 +60,17 @@ def keep(environment: Environment) -> Outcome:
 
 def take_back(environment: Environment) -> Outcome:
     return _settle(Snapshot(environment, "pending"))
+
+
+def was_failing(environment: Environment) -> bool:
+    """Before the pending change. Then there is no working state to go back to."""
+    earlier = Snapshot(environment, "pending").contents().root / environment.proof_file.name
+    return not all(proof.passed for proof in proofs.read(earlier).values())
+
+
+def forget_earlier(environment: Environment) -> None:
+    """For a new environment, in the place of one that the user has deleted."""
+    Snapshot(environment, "undo").discard()
 
 
 def can_undo(environment: Environment) -> bool:
@@ -85,12 +98,11 @@ def unsettled(home: Home) -> list[Snapshot]:
 def is_abandoned(snapshot: Snapshot) -> bool:
     """A wizard that is still running may be between two pages, and has let go of the home."""
     intent = snapshot.intent()
-    is_owned = intent is not None and _process(intent.owner[0]) == intent.owner
-    return snapshot.phase != "pending" or not is_owned
+    return snapshot.phase != "pending" or not (intent and _has_living_owner(intent))
 
 
 def is_ours(intent: Intent) -> bool:
-    return intent.owner == _process(os.getpid())
+    return intent.owner[0] == os.getpid() and _has_living_owner(intent)
 
 
 def recover(home: Home) -> dict[str, Outcome]:
@@ -160,12 +172,18 @@ def _about_their_packages(intent: Intent, then: Contents, now: Contents) -> list
 
 def _description(contents: Contents) -> object:
     receipt = files.load(contents.root / RECEIPT, Receipt)
-    return receipt and (receipt.recipe, [member.identity for member in receipt.members])
+    lock = files.load(contents.root / OWN_LOCK, Lock)
+    locked = lock and sorted(file.file_name for file in lock.artifacts)
+    return receipt and (receipt.recipe, [member.identity for member in receipt.members], locked)
 
 
 def _restore(snapshot: Snapshot, intent: Intent) -> Outcome:
     restoration, name = Restoration(snapshot, intent), snapshot.environment.name
     later = outcome.versions(restoration.live)
+    if intent.earlier == intent.carry.recipe and snapshot.contents().status(OWN_LOCK):
+        files.remove(
+            snapshot.environment.lock_file
+        )  # or it would outrank that of the earlier state
     restoration.run()
     now = Contents(snapshot.environment.prefix)
     if snapshot.phase == "undoing":
@@ -179,13 +197,17 @@ def _restore(snapshot: Snapshot, intent: Intent) -> Outcome:
     return result
 
 
-def _process(pid: int) -> tuple[int, float]:
+def _start_of(pid: int) -> float | None:
+    """Linux counts it from the boot, whose date moves whenever the clock is set."""
     import psutil
 
-    try:
-        process = psutil.Process(pid)
-        if process.status() != psutil.STATUS_ZOMBIE:
-            return pid, process.create_time()
-    except (psutil.Error, ValueError):
-        pass
-    return -1, 0.0
+    with suppress(psutil.Error, ValueError):
+        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            return process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
+    return None
+
+
+def _has_living_owner(intent: Intent) -> bool:
+    pid, start = intent.owner
+    now = _start_of(pid) if pid else None
+    return now is not None and abs(now - start) < 0.1

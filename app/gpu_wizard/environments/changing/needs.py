@@ -69,7 +69,7 @@ def origin(contents: Contents, package: Package) -> str | None:
     """The folder or address of one that did not come from an index."""
     text = read_or_empty(contents.root / package.record / "direct_url.json")
     found = re.search(r'"url": ?"([^"]*)"', text)
-    return found[1] if found else None
+    return found[1] if found and "/cache/files/" not in found[1] else None  # a script's wheels
 
 
 def _fits(tag: str, python: str) -> bool:

@@ -153,6 +153,8 @@ class Restoration:
         snapshot = self.snapshot
         if snapshot.phase in ("pending", "undoing"):
             self._add_overwritten_files()
+            if self._was_finished:
+                self._leave_out_removed_packages()
             self._add_later_packages()
             self._add_later_edits()
             snapshot = snapshot.become("clearing-finished" if self._was_finished else "clearing")
@@ -201,7 +203,11 @@ class Restoration:
     def _add_later_packages(self) -> None:
         then, live, python = self.snapshot.contents(), self.live, self.earlier.recipe.python
         known = {*map(identity, then.packages), *map(identity, self.intent.arriving)}
-        later = [package for package in live.packages if identity(package) not in known]
+        later = [
+            one
+            for one in live.packages
+            if identity(one) not in known or self._is_rebuilt(one, then)
+        ]
         present = {(package.kind, package.name) for package in then.packages}
         for package in later:
             fits = needs.is_portable(live, package, self.later.recipe.python, python)
@@ -212,6 +218,31 @@ class Restoration:
                 self.kept.append(package.name)
             else:
                 self.lost.append(outcome.left_behind(package, live))
+
+    def _is_rebuilt(self, package: Package, then: Contents) -> bool:
+        """The student has installed their own build of a version that was there already."""
+        if package.kind != "wheel" or not needs.origin(self.live, package):
+            return False
+        same = (one for one in then.wheels if identity(one) == identity(package))
+        return not any(
+            self.live.has_same(f"{package.record}/RECORD", then, f"{one.record}/RECORD")
+            for one in same
+        )
+
+    def _leave_out_removed_packages(self) -> None:
+        """Those that came through the change, and that the student has removed since."""
+        then, carry, python = (
+            self.snapshot.contents(),
+            self.intent.carry,
+            self.earlier.recipe.python,
+        )
+        came = {one.name for one in carry.staying} | {file.package for file in carry.artifacts}
+        gone = came - {package.name for package in self.live.packages}
+        removed = [one for one in then.wheels if one in carry.theirs and one.name in gone]
+        others = [one for one in then.wheels if removed and one not in removed]
+        needed = {name for one in others for name in needs.names_needed(then, one, python)}
+        if removed := [one for one in removed if one.name not in needed]:
+            then.remove(removed)
 
     def _suits(self, wheel: Package, then: Contents) -> bool:
         """Whether the earlier packages can live with this other version of one of them."""
