@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gpu_wizard.base import WizardError, _, files, process
+from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.environments import settings_edits
 from gpu_wizard.environments.contents import Contents, names_its_place
 from gpu_wizard.model.environment import Environment
@@ -75,7 +76,10 @@ def relocate(environment: Environment) -> None:
             continue
         new = move.in_binary(old) if is_binary else _started_rightly(move.in_text(old), environment)
         if new != old:
-            files.rewrite(file, new)
+            # A module needs a new date, or its bytecode would go on naming the old place.
+            (files.rewrite if path.startswith(("bin/", "Scripts/")) else write_atomically)(
+                file, new
+            )
             if is_binary and sys.platform == "darwin":  # as conda does, or Apple silicon kills it
                 process.run(["/usr/bin/codesign", "--sign", "-", "--force", file])
     if environment.windows:
