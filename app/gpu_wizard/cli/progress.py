@@ -89,7 +89,7 @@ class _Printer:
             case StepChanged(step_id, Record(state="running")):
                 self._activity = f"… {self._run.steps[step_id].title}"
                 self._overwrite(self._activity)
-            case StepChanged(step_id, record) if record.state != "pending":
+            case StepChanged(step_id, record) if record.state not in ("pending", "skipped"):
                 self._activity = ""
                 self._overwrite("")
                 self._console.out(step_line(self._run.steps[step_id], record))
