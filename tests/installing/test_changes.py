@@ -72,7 +72,7 @@ def test_packages_that_lean_on_the_framework_follow_it_or_are_named(term):
 
 
 def test_a_conda_package_of_the_students_comes_along(term, tmp_path):
-    options = ["--yes", "--quiet", "--channel", "conda-forge", "--root-prefix", tmp_path / "mamba"]
+    options = ["--yes", "--channel", "conda-forge", "--root-prefix", tmp_path / "mamba"]
     conda = micromamba(term)
     output_of(conda, "install", *options, "--prefix", term.prefix(), "six", "markupsafe")
     term.install("taichi", "--python", "3.11")

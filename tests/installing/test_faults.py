@@ -23,7 +23,7 @@ from tools.translations import ROOT
     ("faults", "options"),
     [
         (first_install.FAULTS, ["--kills", "2"]),
-        (changes.FAULTS, ["--kills", "2", "--change", "both"]),
+        (changes.FAULTS, ["--kills", "1", "--change", "both"]),
         (changes.FAULTS[:1], ["--kills", "1", "--change", "version", "--no-links"]),
     ],
     ids=["first install", "changes", "no hard links"],

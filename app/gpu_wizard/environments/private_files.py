@@ -11,7 +11,7 @@ from gpu_wizard.base import Cancelled
 from gpu_wizard.base.edits import DRAFT_SUFFIX
 from gpu_wizard.environments.contents import Contents, Package
 
-_COMPILED = re.compile(r"\.(py[cd]|dll|exe|lib|a|o|dylib|so[.\d]*)$")
+_COMPILED = re.compile(r"\.(py[cd]|dll|exe|lib|a|o|dylib|so[.\d]*)$|share.(terminfo|zoneinfo).")
 _LARGE_BYTES = 2**20
 
 
