@@ -26,7 +26,8 @@ def forget_build_folders(prefix: str) -> Changes:
     """Or "pip freeze" prints where the packages came from, in place of their versions."""
     for site in ("lib/python*/site-packages", "Lib/site-packages"):
         for origin in list(Path(prefix).glob(f"{site}/*.dist-info/direct_url.json")):
-            if b"/cache/files/" in origin.read_bytes():  # as a script installs its wheels
+            # A script installs its wheels by path. One folder may have two names here.
+            if origin.exists() and b"/cache/files/" in origin.read_bytes():
                 yield origin, None
     for record in Path(prefix).glob("conda-meta/*.json"):
         for file in _read(str(record)).get("files", ()):
