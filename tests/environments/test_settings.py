@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import psutil
 import pytest
 
-from gpu_wizard.base import edits, files
+from gpu_wizard.base import BadInput, edits, files
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.environments import proofs, settings_edits
 from gpu_wizard.environments.changing import change
@@ -17,6 +17,7 @@ from gpu_wizard.jobs.move import move
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Lock
+from gpu_wizard.model.spec import Asked
 from tests import machines
 from tests.common import CATALOG, spec_of, start_job
 
@@ -162,3 +163,15 @@ def test_a_move_that_was_cut_short_is_finished_by_the_same_command(home, tmp_pat
     move(workspace, new, Mock())
     assert not home.root.exists()
     assert (new.envs / "torch/bin/train").read_text() == f"#!{new.envs}/torch/bin/python -u\n"
+
+
+def test_a_refusal_mentions_upgrade_only_if_an_earlier_version_is_to_blame(home):
+    def refusal(*words):
+        with pytest.raises(BadInput) as raised:
+            start_job(home, DESKTOP, spec_of(words)).check_choice()
+        return raised.value.problem.remedy
+
+    made = pretend_installed(home, "torch")
+    assert refusal("torch==2.1", "python==3.13") == ""
+    made.note(asked=Asked(spec_of(["torch==2.1"]).requests))
+    assert "--upgrade" in refusal("torch", "python==3.13")

@@ -18,7 +18,7 @@ from gpu_wizard.jobs.changes import Changes
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.plan import environments_for, plan
 from gpu_wizard.jobs.workspace import Workspace, load_catalog
-from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.environment import Environment, find
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.journal import Journal, Record
 from gpu_wizard.model.machine import Machine
@@ -104,7 +104,7 @@ class Job:
         ]
         if refused:
             said = dict.fromkeys(reason.text for chosen in refused for reason in chosen.reasons)
-            is_remembered = any(one.nearest and one.environment in spec.existing for one in refused)
+            is_remembered = any(one.nearest and self._is_held(one.environment) for one in refused)
             hint = _("Versions that you asked for earlier still count. --upgrade lets go of them.")
             raise BadInput(" ".join(said), hint if is_remembered and not spec.upgrade else "")
         made = self.environments.values()
@@ -119,6 +119,16 @@ class Job:
         if not self.journal.machine.admin:
             message = _("A system-wide CUDA needs administrator rights, which you do not have.")
             raise BadInput(message, _("Leave it out: the toolkit works from its own environment."))
+
+    def _is_held(self, name: str) -> bool:
+        """Whether this job asks for a version, or a Python, that an earlier one asked for."""
+        made, now = find(self.home, name), self.journal.spec.asked_of(name)
+        if not (made and made.asked):
+            return False
+        same = set(map(str, made.asked.requests)) & {
+            str(one) for one in now.requests if one.version
+        }
+        return bool(same) or bool(now.python and now.python == made.asked.python)
 
     def check_host(self) -> None:
         planned, here = self.journal.machine.platform, describe().platform
