@@ -97,13 +97,11 @@ class Resolution:
     def _with_theirs(
         self, solver: WheelSolver, before: Before, prefer: Mapping[str, str]
     ) -> Solution:
-        scratch, solutions = self.context.home.temp, [solver.solve((), prefer)]
-        options = {
-            one: fitting.wheel_options(one, before, scratch) for one in self._theirs("wheel")
-        }
-        taken = fitting.fit(options, lambda lines: solutions.append(solver.solve(lines, prefer)))
+        scratch, theirs = self.context.home.temp, self._theirs("wheel")
+        options = {package: fitting.wheel_options(package, before, scratch) for package in theirs}
+        taken = fitting.fit(options, lambda lines: solver.solve(lines, prefer={}))
         self.staying = [package for package in taken if fitting.is_as_it_is(taken[package])]
-        return solutions[-1]
+        return solver.solve(list(taken.values()), prefer)
 
     def _stays(self, file: Artifact) -> bool:
         return any(package.name == file.package for package in self.staying)

@@ -20,16 +20,21 @@ def fit(
     taken: dict[Package, str] = {}
 
     def take(trial: dict[Package, str]) -> None:
-        """By halves, since nearly all of a hundred packages will fit."""
+        """All at once, since nearly all of a hundred packages will fit."""
         try:
             solve([*taken.values(), *trial.values()])
             taken.update(trial)
         except WizardError as error:
             if not is_unsolvable(error.problem):
                 raise
-            if len(pairs := list(trial.items())) > 1:
-                take(dict(pairs[: len(pairs) // 2]))
-                take(dict(pairs[len(pairs) // 2 :]))
+            # The solver's complaint usually names the culprits. If not, halving finds them.
+            words = set(re.findall(r"[\w-]+", error.problem.details))
+            named = [package for package in trial if package.name in words]
+            if not 0 < len(named) < len(trial):
+                named = list(trial)[len(trial) // 2 :]
+            if len(trial) > 1:
+                take({package: trial[package] for package in trial if package not in named})
+                take({package: trial[package] for package in named})
 
     for turn in range(max(map(len, options.values()), default=0)):
         waiting = (one for one in options if one not in taken and turn < len(options[one]))
@@ -45,7 +50,9 @@ def wheel_options(package: Package, before: Before, scratch: Path) -> list[str]:
     options = [_as_it_is(package, before, scratch)] if before.is_portable(package) else []
     if needs.origin(before.contents, package):  # a namesake on the index is somebody else's
         return options
-    return [*(options or [f"{package.name}=={package.version}"]), package.name]
+    if not options and needs.supports(before.contents, package, before.wanted.recipe.python):
+        options = [f"{package.name}=={package.version}"]
+    return [*options, package.name]
 
 
 def conda_options(package: Package) -> list[str]:

@@ -57,12 +57,16 @@ def is_portable(contents: Contents, package: Package, old: str, new: str) -> boo
         return True
     if package.kind == "conda":
         return "python" not in names_needed(contents, package, new)
-    with suppress(ValueError):
-        supported = _fields(contents, package, "METADATA").get("Requires-Python", "")
-        if not SpecifierSet(supported).contains(f"{new}.99"):
-            return False
     tags = _fields(contents, package, "WHEEL").get_all("Tag", ())
-    return any(_fits(tag, new) for tag in tags)
+    return supports(contents, package, new) and any(_fits(tag, new) for tag in tags)
+
+
+def supports(contents: Contents, wheel: Package, python: str) -> bool:
+    """Whether this version of it has that Python among its own, in any build."""
+    with suppress(ValueError):
+        supported = _fields(contents, wheel, "METADATA").get("Requires-Python", "")
+        return SpecifierSet(supported).contains(f"{python}.99")
+    return True
 
 
 def origin(contents: Contents, package: Package) -> str | None:
