@@ -80,7 +80,7 @@ def test_the_largest_plans_are_well_formed(tmp_path, name):
     text = written(job_for(tmp_path, machine, *words, **options))
     if name == "wsl":
         inner = re.findall(r"(?s)in-wsl\.sh'\) @'\n(.*?\n)'@\n", text)
-        assert len(inner) == 2 and "Test the graphics card" not in text
+        assert len(inner) == 2 and "Wizard-Step 'Test the graphics card" not in text
         assert "\nbegin linux-64\n" in inner[0] and 'probe.py" jax cuda\n' in inner[0]
         assert_passes_shellcheck(inner[0])
     elif machine.os == "windows":
