@@ -222,3 +222,8 @@ def test_an_install_goes_on_when_nobody_reads_its_output(new_term):
     term.run("install", "taichi", "--yes", prefix=["sh", "-c", '"$@" 2>&1 | head -1', "_"])
     assert term.listed()["state"] == "ok"
     assert term.run("verify", prefix=["sh", "-c", '"$@" 2>&-', "_"]).status == 0
+
+
+def test_the_toolkit_brings_ninja(cli, machine_file):
+    answer = cli("script", "toolkit", "--machine", machine_file(machines.linux(machines.RTX_4090)))
+    assert "\nfetch toolkit.conda ninja-" in answer.out

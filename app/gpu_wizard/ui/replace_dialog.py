@@ -11,7 +11,7 @@ from gpu_wizard.ui.dialog import Dialog
 class ReplaceDialog(Dialog):
     def __init__(self, change: Replacement, parent: QWidget) -> None:
         super().__init__(_("“{name}” exists already.").format(name=change.name), parent)
-        self.keep_both = widgets.button(_("Keep both"), self.accept)
+        self.keep_both = widgets.button(_("Keep both"), self.accept, "primary")
         self.replace = widgets.button(_("Replace"), self.accept)
         lines = widgets.column(*map(widgets.label, change.lines))
         spare = _("If you keep both, the new environment is called “{name}”.")
