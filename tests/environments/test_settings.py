@@ -175,3 +175,14 @@ def test_a_refusal_mentions_upgrade_only_if_an_earlier_version_is_to_blame(home)
     assert refusal("torch==2.1", "python==3.13") == ""
     made.note(asked=Asked(spec_of(["torch==2.1"]).requests))
     assert "--upgrade" in refusal("torch", "python==3.13")
+
+
+def test_taking_a_change_back_leaves_no_empty_package(home):
+    with home.locked():
+        made = pretend_installed(home, "torch")
+        files.save(made.lock_file, Lock(made.recipe, ()))
+        change.begin(made, [])
+        for name in ("torch-2.1.dist-info/licenses", "ghost/part"):
+            (made.site_packages / name).mkdir(parents=True)
+        change.take_back(made)
+    assert [path.name for path in made.site_packages.iterdir()] == ["torch"]

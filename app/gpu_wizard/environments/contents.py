@@ -215,6 +215,18 @@ class Contents:
                     os.rmdir(self.at(folder))
                     folder = folder.rpartition("/")[0]
 
+    def drop_empty_packages(self) -> None:
+        """A kill can leave a package's folders without their files, and Python still finds them."""
+        for site in self.sites:
+            for folder in filter(files.is_folder, list((self.root / site).iterdir())):
+                found = (
+                    names
+                    for path, _folders, names in os.walk(folder)
+                    if not path.endswith("__pycache__")
+                )
+                if folder.name != "__pycache__" and not any(found):
+                    files.remove(folder)
+
     def remove(self, packages: Iterable[Package]) -> None:
         """All their files, except those that another package also lists."""
         leaving = list(packages)

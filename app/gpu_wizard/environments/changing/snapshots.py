@@ -163,6 +163,7 @@ class Restoration:
             snapshot = snapshot.become("returning")
         files.merge(snapshot.contents().root, self.live.root)
         follow_python(self.earlier)
+        Contents(self.earlier.prefix).drop_empty_packages()
         self._set_aside(snapshot.folder)
         snapshot.discard()
 
