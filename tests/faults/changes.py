@@ -91,7 +91,7 @@ class Changes(Lab):
 
     def judge(self):
         """Starts the wizard again. Returns "old" or "new"."""
-        state = answer_of(self.start("list"))["environments"]["taichi"]["state"]
+        listed = answer_of(self.start("list"))["environments"]["taichi"]
         later = self.prefix / "lib/saved-since.txt"
         assert later.read_text() == "mine"
         later.unlink()
@@ -100,7 +100,7 @@ class Changes(Lab):
         assert found == nearest, sorted(name for name, _hash in nearest.items() ^ found.items())[
             :10
         ]
-        assert state == "ok", state
+        assert listed["state"] == "ok", listed["reason"]
         script = '. "$1/activate.sh"; python -Bc "$2" && pip config --site get global.timeout'
         used = subprocess.run(["bash", "-c", script, "_", self.prefix, _USE], capture_output=True)
         assert used.stdout == b"99\n", used.stderr
