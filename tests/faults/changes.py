@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.model.environment import RECEIPT
 from tests.faults.lab import Lab, answer_of, causes, expect, files_in, filled
 from tests.standins import indexes
 
@@ -142,11 +143,13 @@ def change_on_full_disk(lab):
     lab.pick()
     lab.work_on()
     running = lab.start_change()
-    time.sleep(lab.random.uniform(0, lab.seconds))
+    time.sleep(lab.random.uniform(0, lab.seconds / 2))  # the rest is the proof
     with filled(lab.disk, running):
         named = expect(answer_of(running), "no-disk-space")
         answer_of(lab.start("list"))
         subprocess.run([lab.prefix / "bin/python", "-Bc", _USE], check=True)
+    if not (lab.prefix / f"{RECEIPT}.proof").exists():  # there was no room for the verdict
+        answer_of(lab.start("verify"))
     return [*named, lab.judge()]
 
 

@@ -8,6 +8,7 @@ import os
 import platform
 import random
 import shutil
+import signal
 import struct
 import subprocess
 import sys
@@ -95,14 +96,21 @@ def filled(disk, running):
     ballast = disk / "ballast"
     try:
         with ballast.open("wb", buffering=0) as file:
+            signal_all(running, signal.SIGSTOP)  # filling takes longer than some steps
             while running.poll() is None:
                 with suppress(OSError):
                     room = shutil.disk_usage(disk).free
                     os.posix_fallocate(file.fileno(), ballast.stat().st_size, room)
+                signal_all(running, signal.SIGCONT)
                 time.sleep(0.02)
         yield
     finally:
         ballast.unlink()
+
+
+def signal_all(running, number):
+    with suppress(ProcessLookupError):
+        os.killpg(running.pid, number)
 
 
 def forbid_hard_links():

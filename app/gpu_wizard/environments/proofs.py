@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpu_wizard.base import files
+from gpu_wizard.base.edits import DRAFT_SUFFIX
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.environments.contents import Contents
 from gpu_wizard.model.environment import Environment
@@ -52,8 +53,11 @@ def read(file: Path) -> dict[str, Proof]:
 
 
 def record(environment: Environment, framework: str, proof: Proof) -> None:
-    with suppress(OSError):  # a read-only environment can still be verified
+    file = environment.proof_file
+    try:
         if environment.receipt_file.exists():
-            files.save(
-                environment.proof_file, _Stored(read(environment.proof_file) | {framework: proof})
-            )
+            files.save(file, _Stored(read(file) | {framework: proof}))
+    except OSError:  # on a full disk, the earlier verdict must not stand in for this one
+        with suppress(OSError):  # a read-only environment can still be verified
+            for stale in (file, file.with_name(file.name + DRAFT_SUFFIX)):
+                stale.unlink(missing_ok=True)
