@@ -149,7 +149,7 @@ def change_on_full_disk(lab):
         answer_of(lab.start("list"))
         subprocess.run([lab.prefix / "bin/python", "-Bc", _USE], check=True)
     if not (lab.prefix / f"{RECEIPT}.proof").exists():  # there was no room for the verdict
-        answer_of(lab.start("verify"))
+        answer_of(lab.start("retry", "verify:taichi"))
     return [*named, lab.judge()]
 
 
