@@ -28,10 +28,16 @@ class State:
 def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
     if any(one.environment.name == made.name for one in change.unsettled(made.home)):
         return State("unchecked", _("A change to it is under way."))
-    if fault := _fault(made, machine, catalog):
+    if fault := _fault(made, catalog):
         return State("broken", fault)
     now, recorded = proofs.circumstances(made, machine, catalog), proofs.read(made.proof_file)
     known = [recorded.get(member.framework) for member in made.members]
+    for member, proof in zip(made.members, known, strict=True):
+        # A passed proof outranks the rules, which only guess about a card that they do not know.
+        if proof == proofs.Proof(True, now) or machine.gpus is None:
+            continue
+        if why := why_unusable(member.framework, member.build, machine, catalog):
+            return State("broken", why)
     if any(proof and proof.circumstances == now and not proof.passed for proof in known):
         return State("broken", _("Its last test failed."))
     for proof in known:
@@ -58,7 +64,7 @@ def gpu_offer(made: Environment, machine: Machine, catalog: Catalog) -> str | No
     return None
 
 
-def _fault(made: Environment, machine: Machine, catalog: Catalog) -> str | None:
+def _fault(made: Environment, catalog: Catalog) -> str | None:
     receipt = made.receipt()
     if not (receipt and made.members and made.python.exists() and made.has_been_ready):
         return _("It is not completely installed.")
@@ -72,16 +78,6 @@ def _fault(made: Environment, machine: Machine, catalog: Catalog) -> str | None:
         framework = catalog.installer_of(member.framework, member.build)
         if framework.importable and not (made.site_packages / framework.name).exists():
             return _("{name} has been removed from it.").format(name=framework.title)
-    # A passed proof outranks the rules, which only guess about a card that they do not know.
-    now, recorded = proofs.circumstances(made, machine, catalog), proofs.read(made.proof_file)
-    for member in made.members:
-        proof = recorded.get(member.framework)
-        if proof and proof.passed and proof.circumstances == now:
-            continue
-        if machine.gpus is not None and (
-            why := why_unusable(member.framework, member.build, machine, catalog)
-        ):
-            return why
     return None
 
 
