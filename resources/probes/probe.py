@@ -4,6 +4,7 @@
     probe.py --describe NAME...  says what this Python is, and which of these frameworks it has
 
 Each framework has a file prove_NAME.py whose `prove(device, report)` raises unless all is well.
+It may also have `trainer(device)`, which returns a function that does one whole training step.
 """
 
 import atexit
@@ -15,7 +16,10 @@ import platform
 import re
 import sys
 import sysconfig
+import time
+import traceback
 from pathlib import Path
+from typing import Callable
 
 HERE = Path(__file__).parent
 CUDA_LIBRARY = re.compile(r"(lib)?(nvcuda|cu(da|dnn|blas|fft|rand|solver|sparse)|nvrtc|nvJit|nccl)")
@@ -63,6 +67,30 @@ def loaded_libraries() -> set:
     return found
 
 
+def step_seconds(step: Callable, for_s: float, where: str) -> float:
+    """The median, after a first step that pays for compiling and for choosing algorithms."""
+    step()
+    report(training=where)
+    times, deadline = [], time.perf_counter() + for_s
+    while len(times) < 2 or time.perf_counter() < deadline:
+        started = time.perf_counter()
+        step()
+        times.append(time.perf_counter() - started)
+    report(training="")
+    return sorted(times)[(len(times) - 1) // 2]
+
+
+def time_training(trainer: Callable, device: str) -> None:
+    """A card that is too full to train on has passed all the same."""
+    try:
+        for_s = 1 if device == "cpu" else 2  # long enough for a card's sensors to show it
+        report(step_seconds=step_seconds(trainer(device), for_s, "planned"))
+        if device != "cpu":
+            report(cpu_step_seconds=step_seconds(trainer("cpu"), 1, "cpu"))
+    except Exception:
+        traceback.print_exc()
+
+
 def leave(passed: list) -> None:
     """Skips the libraries' native shutdown, in which Taichi can spin for ever."""
     sys.stdout.flush()
@@ -77,9 +105,12 @@ def main(task: str, *arguments: str) -> None:
     passed = []
     atexit.register(leave, passed)  # the first registered runs last, after their own tidying
     try:
-        load("prove_" + task)["prove"](*arguments, report)
+        framework = load("prove_" + task)
+        framework["prove"](*arguments, report)
         passed.append(task)
         report(passed=True)
+        if "trainer" in framework:
+            time_training(framework["trainer"], *arguments)
     finally:
         report(
             libraries=sorted(

@@ -54,3 +54,25 @@ def prove(device: str, report: Callable) -> None:
     )
     np.testing.assert_allclose(np.sign(squashed.numpy()), np.sign(output.numpy()))
     report(where=output.device.rpartition("device:")[2])
+
+
+def trainer(device: str) -> Callable:
+    """The network of prove_torch.py. TensorFlow 1 cannot run this, and goes untimed."""
+    place = "/CPU:0" if device == "cpu" else "/GPU:0"
+    with tf.device(place):
+        images = tf.random.normal((64, 32, 32, 3))
+        sizes = ((3, 64), (64, 128), (128, 128))
+        layers = [tf.Variable(tf.random.normal((3, 3, *size)) / 30) for size in sizes]
+
+    def step() -> None:
+        with tf.device(place):
+            with tf.GradientTape() as tape:
+                values = images
+                for weights, stride in zip(layers, (1, 1, 2)):
+                    values = tf.nn.relu(tf.nn.conv2d(values, weights, stride, "SAME"))
+                loss = tf.reduce_mean(tf.square(values - 1))
+            for weights, slope in zip(layers, tape.gradient(loss, layers)):
+                weights.assign_sub(0.01 * slope)
+            layers[0].numpy()  # waits for the device
+
+    return step

@@ -2,11 +2,14 @@
 
 import importlib.util
 import os
-import time
 from pathlib import Path
 from typing import Callable
 
 import torch
+
+
+def named(device: str) -> torch.device:
+    return torch.device({"metal": "mps"}.get(device, device))
 
 
 def convolve(images: torch.Tensor, filters: torch.Tensor) -> list:
@@ -29,7 +32,7 @@ def prove(device: str, report: Callable) -> None:
     )
     if importlib.util.find_spec("numpy"):
         torch.zeros(1).numpy()
-    target = torch.device({"metal": "mps"}.get(device, device))
+    target = named(device)
     torch.manual_seed(0)
     images, filters = torch.randn(8, 16, 32, 32), torch.randn(32, 16, 3, 3)
     on_device = images.to(target), filters.to(target)
@@ -49,8 +52,6 @@ def prove(device: str, report: Callable) -> None:
             raise RuntimeError(f"the convolution differs from the CPU's by {error:.2g}")
 
     prove_companions(target)
-    if device == "cuda":
-        keep_busy(target)
     report(where=where)
 
 
@@ -73,12 +74,20 @@ def prove_suppression(nms: Callable, target: torch.device) -> None:
         raise RuntimeError(f"torchvision's nms kept {kept}")
 
 
-def keep_busy(target: torch.device) -> None:
-    """A second of training-sized work, which the live plots can show."""
-    images = torch.randn(32, 64, 64, 64, device=target)
-    filters = torch.randn(64, 64, 3, 3, device=target)
-    convolve(images, filters)
-    deadline = time.monotonic() + 1
-    while time.monotonic() < deadline:
-        convolve(images, filters)
-        torch.cuda.synchronize()
+def trainer(device: str) -> Callable:
+    """Three convolutions learn from 64 small pictures. Each framework's probe trains the same."""
+    target, nn = named(device), torch.nn
+    layers = []
+    for inputs, outputs, stride in ((3, 64, 1), (64, 128, 1), (128, 128, 2)):
+        layers += [nn.Conv2d(inputs, outputs, 3, stride, 1), nn.ReLU()]
+    network, images = nn.Sequential(*layers).to(target), torch.randn(64, 3, 32, 32).to(target)
+
+    def step() -> None:
+        network.zero_grad()
+        loss = (network(images) - 1).pow(2).mean()
+        loss.backward()
+        for weights in network.parameters():  # torch.optim would take seconds to import
+            weights.data -= 0.01 * weights.grad.data
+        loss.item()  # waits for the device
+
+    return step

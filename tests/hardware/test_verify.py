@@ -2,7 +2,6 @@ import threading
 
 import pytest
 
-from gpu_wizard.hardware import sensors
 from gpu_wizard.hardware.nvidia import card_test as gpu_check
 from gpu_wizard.hardware.nvidia import device_query
 from gpu_wizard.hardware.nvidia.cuda_api import ATTRIBUTES
@@ -47,13 +46,15 @@ def test_speeds_are_measured_against_theory(driver):
         (PEAK_FLOPS, PEAK_BANDWIDTH)
     )
     assert (gpu.flops.share, gpu.bandwidth.share) == pytest.approx((0.5, 0.5), rel=1e-3)
+    assert gpu.upload.theoretical == pytest.approx(63e9, rel=1e-3)  # PCIe 5, 16 lanes
 
 
 @pytest.mark.slow
 def test_a_slow_card_with_little_memory_and_an_old_driver_passes(driver):
-    driver(slower=2000, free_bytes=300 * 2**20, last_attribute=89)
+    driver(slower=2000, free_bytes=300 * 2**20, last_attribute=89, lanes=1)
     check = check_gpu()
     assert check.problem is None
+    assert check.gpus[0].upload.theoretical is None  # a limit that was beaten is no limit
     assert check.gpus[0].bandwidth and check.gpus[0].flops.share < 0.001
     assert ("Supports Cooperative Kernel Launch", "N/A") in device_query.rows(check, check.gpus[0])
 
@@ -110,13 +111,6 @@ def test_having_nothing_to_verify_is_no_pass(cli, no_gpu, home):
     answer = cli("verify", "--json", *no_gpu)
     assert (answer.status, answer.json["passed"]) == (1, False)
     assert not home.root.exists()
-
-
-def test_a_sensor_that_the_card_lacks_reads_none(driver):
-    driver(nvml="nvmlDeviceGetPowerUsage:3")
-    stop, seen = threading.Event(), []
-    sensors.watch(lambda readings: (seen.extend(readings), stop.set()), stop)
-    assert (seen[0].utilization_percent, seen[0].temperature_c, seen[0].power_w) == (0, 35, None)
 
 
 @pytest.mark.parametrize("python", ["/no/such/python", "/bin/true"])

@@ -31,7 +31,7 @@ def own_command() -> list[str]:
 
 
 def command(module: str) -> list[str]:
-    """The module is named from inside this package, such as "hardware.sensors"."""
+    """The module is named from inside this package, such as "hardware.sensor_child"."""
     return [*own_command(), FLAG, module, str(os.getpid())]
 
 

@@ -56,10 +56,12 @@ def run(
     on_stderr: OnLine | None = None,
     shielded: bool = False,
     encoding: str = LOCALE,
+    keep: bool = True,
 ) -> Result:
     """Runs a program to its end. The callbacks run in the calling thread, a line at a time.
 
-    A shielded program is out of reach of the terminal's Ctrl+C.
+    A shielded program is out of reach of the terminal's Ctrl+C. Without `keep`, the result has
+    only the last line of standard output, for a program that talks for hours.
     """
     try:
         process = subprocess.Popen(
@@ -75,7 +77,7 @@ def run(
     except OSError as error:
         return Result(NOT_STARTED, stderr=f"{argv[0]}: {error.strerror}")
 
-    stdout, stderr = deque[str](maxlen=_KEPT_LINES), deque[str](maxlen=_KEPT_LINES)
+    stdout, stderr = deque[str](maxlen=_KEPT_LINES if keep else 1), deque[str](maxlen=_KEPT_LINES)
     sinks = ((stdout, on_stdout), (stderr, on_stderr))
     lines: queue.SimpleQueue[tuple[int, bytes | None]] = queue.SimpleQueue()
     _in_background(_feed, process.stdin, stdin)

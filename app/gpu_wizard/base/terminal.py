@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from gpu_wizard.base import process
@@ -18,15 +19,19 @@ _LINUX_TERMINALS = (
 )
 
 
-def open_terminal(activation_script: Path, scratch: Path) -> None:
+def open_terminal(activation_script: Path, scratch: Path, command: Sequence[str] = ()) -> None:
+    """The command, which is ours and never a user's text, runs there first."""
     if sys.platform == "win32":
         # A bare name and a variable, because cmd.exe would parse the characters of a path.
         argv = [os.environ.get("COMSPEC", "cmd.exe"), "/k", activation_script.name]
-        process.start_detached([*argv, "&", "cd", "/d", "%USERPROFILE%"], activation_script.parent)
+        argv += ["&", "cd", "/d", "%USERPROFILE%", *(("&", *command) if command else ())]
+        process.start_detached(argv, activation_script.parent)
         return
     # After the user's own start-up file, which may put another Python first.
     startup = scratch / "terminal.bashrc"
     activate = f"source {shlex.quote(str(activation_script))}"
+    if command:
+        activate += f" && {shlex.join(command)}"
     write_atomically(startup, f"[ -f ~/.bashrc ] && . ~/.bashrc\n{activate}\n")
     shell = ["/bin/bash", "--rcfile", str(startup), "-i"]
     if sys.platform == "darwin":

@@ -13,6 +13,8 @@ def size(size_bytes: float) -> str:
 
 def memory(size_bytes: float) -> str:
     """Memory is sold in powers of two: an "8 GB" card holds 8 GiB."""
+    if size_bytes < 2**27:
+        return f"{size_bytes / 2**20:.0f} MB"
     return f"{round(size_bytes / 2**30, 1):g} GB"
 
 
@@ -23,3 +25,14 @@ def duration(seconds: float) -> str:
     if hours:
         return _("{hours} h {minutes} min").format(hours=hours, minutes=minutes)
     return _("{minutes} min").format(minutes=minutes)
+
+
+def clock(seconds: float) -> str:
+    """A time that ticks, such as 3:07."""
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes}:{rest:02}"
+
+
+def figure(value: float) -> str:
+    """Three digits, or the whole number."""
+    return f"{value:,.{sum(value < limit for limit in (10, 100))}f}"

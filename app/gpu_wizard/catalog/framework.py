@@ -93,6 +93,10 @@ class Framework(ABC):
         """What to set in every terminal, if the user asks for that."""
         return Activation(paths={"PATH": environment.program_folders})
 
+    def sample(self, device: str) -> str:
+        """A command to try in a terminal of any system, which shows it at work on that device."""
+        return ""
+
     def steps(self, environment: Environment, inputs: PlanInputs, after: str) -> Iterable[Step]:
         """More to do once the step `after` has configured it. The last makes it ready."""
         return ()

@@ -13,7 +13,8 @@ from gpu_wizard.model.activation import Activation
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Choice, Reason
 from gpu_wizard.model.machine import Gpu, Machine, Software
-from gpu_wizard.model.results import Fact, GpuCheck, Reading, Symptom
+from gpu_wizard.model.readings import Reading
+from gpu_wizard.model.results import Fact, GpuCheck, Symptom
 from gpu_wizard.model.spec import Request, Spec
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ class Vendor:
         return ()
 
     def reasons(self, framework: Framework, build: Build, situation: Situation) -> Iterable[Reason]:
-        message = _("{name} computes on this computer’s GPU through {device}.")
+        message = _("{name} will run on this computer’s GPU, using {device}.")
         device = self.devices[build.device]
         yield Reason("result", message.format(name=framework.label(build), device=device))
 

@@ -29,10 +29,12 @@ def language_in(argv: Sequence[str]) -> str | None:
 
 def parser() -> argparse.ArgumentParser:
     common = [_common()]
-    about = _("Sets up a framework to compute on the GPU. With no command, opens the wizard.")
+    about = _("Sets up a framework to run on your GPU. With no command, opens the wizard.")
     top = _Parser(prog="gpu-wizard", description=about, parents=common)
     top.add_argument("--version", action="version", version=f"gpu-wizard {__version__}")
-    top.add_argument("--resume", action="store_true", help=_("continue an unfinished run at once"))
+    top.add_argument(
+        "--resume", action="store_true", help=_("continue an unfinished install right away")
+    )
     commands = top.add_subparsers(title=_("commands"), metavar="COMMAND", dest="command")
 
     def command(
@@ -44,15 +46,15 @@ def parser() -> argparse.ArgumentParser:
         return added
 
     command("detect", _("Describe this computer."))
-    command("choose", _("Say which versions fit, and why."), _spec)
+    command("choose", _("Show which versions fit, and why."), _spec)
     install = command("install", _("Download, install and verify."), _spec, _yes, _system, _jupyter)
-    upgrade = _("let go of the versions that were asked for earlier")
+    upgrade = _("forget the versions that you asked for earlier")
     install.add_argument("--upgrade", action="store_true", help=upgrade)
     conda = _("list the environment in your conda, for VS Code and “conda activate”")
     install.add_argument("--conda", action="store_true", help=conda)
     install.add_argument("--dry-run", action="store_true", help=_("only print the steps"))
     command("status", _("Show the steps of the last run."))
-    retry = command("retry", _("Run one step again, or all that are left."), _yes)
+    retry = command("retry", _("Run one step again, or all the remaining steps."), _yes)
     retry.add_argument("step", nargs="?", metavar="STEP")
     command("undo", _("Put an environment back as it was before its last change."), _yes, _one)
     about = _("Print a profile that makes the same environment on another computer.")
@@ -61,10 +63,15 @@ def parser() -> argparse.ArgumentParser:
     move.add_argument("folder", metavar="FOLDER")
     uninstall = command("uninstall", _("Remove one environment, or everything."), _yes)
     uninstall.add_argument("environment", nargs="?", metavar="ENVIRONMENT")
-    command("verify", _("Prove that the card and the frameworks compute."), _python)
+    command("verify", _("Test the graphics card and the frameworks."), _python)
+    watch = command("monitor", _("Watch the graphics cards and the programs that use them."))
+    watch.add_argument("--once", action="store_true", help=_("print one reading and stop"))
+    between, shown = _("the time between readings"), _("how much time the plots show")
+    watch.add_argument("--interval", type=float, default=1, metavar="SECONDS", help=between)
+    watch.add_argument("--minutes", type=float, default=1, metavar="1-60", help=shown)
     doctor = command("doctor", _("Find what is wrong with a set-up."), _yes, _python)
     change = doctor.add_mutually_exclusive_group()
-    change.add_argument("--fix", action="store_true", help=_("mend what can be mended"))
+    change.add_argument("--fix", action="store_true", help=_("fix what can be fixed"))
     change.add_argument("--restore", action="store_true", help=_("undo earlier repairs"))
     explain = command("explain", _("Explain an error message or a log."))
     explain.add_argument("file", nargs="?", type=Path, metavar="FILE")
@@ -79,7 +86,7 @@ def parser() -> argparse.ArgumentParser:
     script.add_argument("--output", "-o", type=Path, metavar="FILE")
     script.add_argument("--shell", choices=("bash", "powershell"))
     command("list", _("Show the environments and the cache, with their states and sizes."))
-    clean = command("clean", _("Empty the cache, and drop the snapshots that “undo” needs."))
+    clean = command("clean", _("Empty the cache, and delete the snapshots that “undo” needs."))
     clean.add_argument("--keep-undo", action="store_true", help=_("keep the snapshots"))
     return top
 
@@ -91,10 +98,10 @@ def _common() -> _Parser:
     add("--json", action="store_true", help=_("print one JSON document"))
     add("--home", metavar="DIR", help=_("the folder that holds everything"))
     add("--lang", type=_language, metavar="en|zh_CN", help=_("the language"))
-    instead = _("use this instead of detecting")
+    instead = _("use this description instead of detecting the computer")
     add("--machine", type=Path, action="append", metavar="FILE", help=instead)
     add("--catalog", type=Path, metavar="FILE", help=_("use a newer catalog"))
-    mirrors = _("also fetch from a region’s mirrors, or your own")
+    mirrors = _("also download from a region’s mirrors, or your own")
     add("--mirror", action="append", metavar="china|SOURCE=URL", help=mirrors)
     add("--source", action="append", metavar="SOURCE=URL", help=_("replace a source altogether"))
     add("--proxy", metavar="URL", help=_("an HTTP or SOCKS proxy"))
@@ -111,7 +118,11 @@ def _spec(add: Add) -> None:
     add("--python", metavar="VERSION", help=_("the Python version, such as 3.10"))
     add("--registries-only", action="store_true", help=_("use only PyPI and conda-forge"))
     add("--wsl", action="store_true", help=_("on Windows, put TensorFlow and JAX in WSL"))
-    add("--update-driver", action="store_true", help=_("take a newer driver if it allows more"))
+    add(
+        "--update-driver",
+        action="store_true",
+        help=_("update the driver if that allows newer versions"),
+    )
 
 
 def _one(add: Add) -> None:

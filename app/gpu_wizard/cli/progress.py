@@ -5,24 +5,25 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from gpu_wizard.base import _, units
+from gpu_wizard.base import WizardError, _, units
 from gpu_wizard.engine.events import Downloading, Event, Notice, StepChanged
 from gpu_wizard.engine.meter import Meter
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.hardware.sensors import watch
-from gpu_wizard.jobs import summary
+from gpu_wizard.jobs import monitoring, summary
 from gpu_wizard.model.journal import Record
-from gpu_wizard.model.results import Reading
+from gpu_wizard.model.readings import Reading
 
 _DETAIL_LINES = 12
 _BAR_CELLS = 24
+_SENSOR_INTERVAL_S = 0.2
 _QUIET_REPORT_S = 10.0  # between progress lines in a log file
 
 
@@ -54,7 +55,12 @@ def step_line(step: Step, record: Record) -> str:
 @contextmanager
 def _watching(printer: "_Printer") -> Iterator[None]:
     stop = threading.Event()
-    watcher = threading.Thread(target=watch, args=(printer.show_readings, stop))
+
+    def read() -> None:
+        with suppress(WizardError):  # the card's own test names a broken driver
+            watch(printer.show_readings, stop, _SENSOR_INTERVAL_S)
+
+    watcher = threading.Thread(target=read)
     watcher.start()
     try:
         yield
@@ -74,14 +80,9 @@ class _Printer:
         self._activity = ""
 
     def show_readings(self, readings: list[Reading]) -> None:
-        busiest = max(readings, key=lambda card: card.utilization_percent or 0)
-        figures = (
-            (_("Utilization") + " {:3.0f}%", busiest.utilization_percent),
-            ("{:.1f} GB", busiest.memory_gib),
-            ("{:.0f} °C", busiest.temperature_c),
-            ("{:.0f} W", busiest.power_w),
-        )
-        text = " · ".join(form.format(value) for form, value in figures if value is not None)
+        busiest = max(readings, key=lambda card: card.utilization or 0)
+        known = (one for one in monitoring.QUANTITIES if one.value(busiest) is not None)
+        text = f"{_(monitoring.LOAD.title)} " + " · ".join(one.text(busiest) for one in known)
         self._overwrite(f"{text} {self._activity}")
 
     def show(self, event: Event) -> None:

@@ -11,6 +11,7 @@ from gpu_wizard.cli.existing import job_for
 from gpu_wizard.cli.invocation import Invocation
 from gpu_wizard.cli.terminal_questions import ask, index_of, plain, yes_or_no
 from gpu_wizard.jobs import summary
+from gpu_wizard.jobs.estimate import estimate
 from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model import settings
@@ -34,7 +35,7 @@ def agreed_job(invocation: Invocation, machine: Machine) -> Job:
         spec = replace(spec, conda=yes_or_no(question, default=False))
     job = job_for(invocation, replace(workspace, home=home), spec, machine)
     job.check_host()
-    size = summary.download_size(job.choice, job.home, from_pack=bool(job.pack))
+    size = estimate(job.choice, job.home, job.catalog).in_words(job.home, bool(job.pack))
     invocation.tell("\n".join([*job.home.warnings(), size]))
     show_admin_commands(invocation, job)
     if not yes_or_no(_("Install into {path}?").format(path=job.home.root)):

@@ -52,7 +52,7 @@ def proof_steps(targets: Sequence[Target], machine: Machine, catalog: Catalog) -
         is_alone = sum(other.framework.name == framework.name for other in targets) == 1
         probe = Probe(
             id=step_id("verify", place),
-            title=_("Compute with {name}").format(name=title),
+            title=_("Test {name}").format(name=title),
             environment=made,
             needs=target.needs,
             target=target,
@@ -105,8 +105,17 @@ class Probe(Step):
     def _compute(self, context: Context) -> ProbeResult:
         framework, device = self.target.framework, self.target.device
         answer: child.Message = {}
-        on_stdout = child.replies_to(answer.update, context.log)
+        activities = {"planned": _("{name} training"), "cpu": _("On the CPU")}
+
+        def on_reply(message: child.Message) -> None:
+            answer.update(message)
+            if "training" in message:
+                activity = activities.get(message["training"], "")
+                context.report(activity=activity.format(name=framework.title))
+
+        on_stdout = child.replies_to(on_reply, context.log)
         outcome = context.run(self.commands()[0], None, timeout_s=DEADLINE_S, on_stdout=on_stdout)
+        context.report(activity="")
         planned = {"framework": framework.name, "title": framework.title, "device": device}
         result = msgspec.convert(answer | planned | {"step_id": self.id}, ProbeResult)
         if outcome.ok and answer.get("passed"):
@@ -116,9 +125,9 @@ class Probe(Step):
         card = context.tally.verification.check
         if card and card.problem and card.device == device:  # the card's failure explains this one
             return replace(result, problem=replace(card.problem, details=details))
-        message = _("The computation did not give a right result on the planned device ({device}).")
+        message = _("The test calculation failed on the chosen device ({device}).")
         if outcome.timed_out:
-            message = _("The computation on the planned device ({device}) did not finish.")
+            message = _("The test calculation did not finish on the chosen device ({device}).")
         problem = Problem("probe-failed", message.format(device=device), "", details)
         return replace(result, problem=problem)
 
@@ -129,7 +138,9 @@ class Probe(Step):
         if not environment or environment.home != context.home or problem.cause not in UNEXPLAINED:
             return None
         if stray := self._stray_variables(context):
-            message = _("It works without the variable {names}, which changes what Python loads.")
+            message = _(
+                "The variable {names} makes Python load the wrong files. Without it, the test passes."
+            )
             remedy = _("Remove that variable, unless you set it on purpose.")
             return Problem("stray-variable", message.format(names=stray), remedy, problem.details)
         context.log(_("Checking the installed files…"))
@@ -140,7 +151,7 @@ class Probe(Step):
             environment.set_stamp(kind, "")
             # It shares the compiled files, and may be where the others came from.
             context.home.discard(context.home.unpacked(kind))
-        message = _("Installed files are missing or changed: {count}, such as {path}.")
+        message = _("Installed files are missing or changed ({count}), such as {path}.")
         message = message.format(count=len(found), path=found[0].path)
         remedy = _(
             "Retry to put the originals back; your own edits are backed up first. "

@@ -1,29 +1,65 @@
 """Live readings from the cards. A child takes them, for as long as someone watches."""
 
+import json
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from gpu_wizard.base import Cancelled, child, process
-from gpu_wizard.hardware.vendors import VENDORS
-from gpu_wizard.model.results import Reading
+import msgspec
 
-_INTERVAL_S = 0.1
+from gpu_wizard.base import Cancelled, Problem, WizardError, child, process
+from gpu_wizard.model.readings import Reading
+
+SILENCE_S = 20.0  # a sleeping card can take several seconds to answer
+
+OnReadings = Callable[[list[Reading]], object]
 
 
-def watch(on_readings: Callable[[list[Reading]], None], stop: threading.Event) -> None:
-    """Blocks until `stop` is set, or until there is nothing to read."""
+class _Watchdog(threading.Event):
+    """Set by the watcher, or by a silent driver."""
+
+    def __init__(self, stop: threading.Event, patience_s: float) -> None:
+        super().__init__()
+        self._stop, self._patience_s = stop, patience_s
+        self.feed()
+
+    def feed(self) -> None:
+        self._deadline = time.monotonic() + self._patience_s
+
+    def is_set(self) -> bool:
+        return self._stop.is_set() or time.monotonic() > self._deadline
+
+
+def watch(
+    on_readings: OnReadings, stop: threading.Event, interval_s: float, processor: bool = False
+) -> None:
+    """Blocks until `stop` is set, or there is nothing to read. With `processor`, reads the CPU."""
+    watchdog = _Watchdog(stop, interval_s + SILENCE_S)
 
     def on_reply(message: child.Message) -> None:
-        on_readings([Reading(**fields) for fields in message["readings"]])
+        on_readings(msgspec.convert(message["readings"], list[Reading]))
+        watchdog.feed()
 
+    request = json.dumps({"interval_s": interval_s, "processor": processor}).encode()
+    argv, details = child.command("hardware.sensor_child"), None
     with suppress(Cancelled):
-        argv = child.command("hardware.sensors")
-        process.run(argv, cancel=stop, on_stdout=child.replies_to(on_reply))
+        sort = child.replies_to(on_reply)
+        result = process.run(argv, stdin=request, cancel=watchdog, on_stdout=sort, keep=False)
+        if result.ok:
+            return
+        details = result.stderr
+    if not stop.is_set():
+        code = "timeout" if details is None else "crash"
+        raise WizardError.of(Problem.for_code("sensors", code, details or ""))
 
 
-def serve(_request: child.Message, reply: child.Reply) -> None:
-    while readings := [vars(reading) for vendor in VENDORS for reading in vendor.readings()]:
-        reply({"readings": readings})
-        time.sleep(_INTERVAL_S)
+def read_once() -> list[Reading]:
+    found, stop = list[list[Reading]](), threading.Event()
+
+    def keep(readings: list[Reading]) -> None:
+        found.append(readings)
+        stop.set()
+
+    watch(keep, stop, interval_s=1)
+    return found[0] if found else []

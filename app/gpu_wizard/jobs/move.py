@@ -11,6 +11,7 @@ from gpu_wizard.environments.changing import change, in_use
 from gpu_wizard.environments.fetch import require_room
 from gpu_wizard.jobs import upkeep
 from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model import settings
 from gpu_wizard.model.environment import environments
 from gpu_wizard.model.home import Home
 
@@ -39,6 +40,11 @@ def move(workspace: Workspace, new: Home, on_arrival: Callable[[], None]) -> lis
             old.dissolve()
         files.remove(_origin_file(new))
     return notices
+
+
+def is_usual(home: Home) -> bool:
+    """Whether the settings lead to it, and so should follow it."""
+    return settings.home() == home and not os.environ.get("GPU_WIZARD_HOME")
 
 
 def _origin_file(new: Home) -> Path:

@@ -71,6 +71,12 @@ def packing(pack: Pack, spec: Spec, machines: Iterable[Machine]) -> tuple[list[S
     return list(steps.values()), left_out
 
 
+def outdated(pack: Pack) -> list[str]:
+    """A sentence for each build that was packed before the newest extras were."""
+    again = _("{build} lacks the newest extras. Make the pack again with its machine file.")
+    return [again.format(build=build) for build in pack.outdated()]
+
+
 def _portable(selection: Selection) -> Recipe:
     """Files for an older glibc run on every newer one, so one entry serves more machines."""
     build, recipe = selection.build, selection.recipe

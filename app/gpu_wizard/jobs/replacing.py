@@ -35,7 +35,7 @@ def replacements(job: Job) -> Iterator[Replacement]:
         ]
         if theirs := Before(wanted).theirs:
             lines.append(
-                _("The packages that you added ({count}) come along.").format(count=len(theirs))
+                _("The packages that you added ({count}) are kept.").format(count=len(theirs))
             )
         only_adds = not any(old for old, _new in pairs)
         yield Replacement(wanted.name, tuple(lines), only_adds, _spare_name(wanted))

@@ -22,12 +22,12 @@ class State:
 
     @property
     def label(self) -> str:
-        return {"ok": _("Works"), "unchecked": _("Not checked"), "broken": _("Broken")}[self.word]
+        return {"ok": _("Works"), "unchecked": _("Needs a check"), "broken": _("Needs repair")}[self.word]
 
 
 def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
     if any(one.environment.name == made.name for one in change.unsettled(made.home)):
-        return State("unchecked", _("A change to it is under way."))
+        return State("unchecked", _("It is being changed right now."))
     if fault := _fault(made, catalog):
         return State("broken", fault)
     now, recorded = proofs.circumstances(made, machine, catalog), proofs.read(made.proof_file)
@@ -59,7 +59,7 @@ def gpu_offer(made: Environment, machine: Machine, catalog: Catalog) -> str | No
         choice = choose(machine, Spec((Request(member.framework),)), catalog)
         if choice.selections[0].uses_gpu and choice.driver.action == "keep":
             command = f"gpu-wizard install {member.framework} --name {made.name}"
-            message = _("“{name}” computes on the CPU, but could now use the GPU: {command}")
+            message = _("“{name}” runs on the CPU, but it could use the GPU now: {command}")
             return message.format(name=made.name, command=command)
     return None
 
@@ -69,7 +69,7 @@ def _fault(made: Environment, catalog: Catalog) -> str | None:
     if not (receipt and made.members and made.python.exists() and made.has_been_ready):
         return _("It is not completely installed.")
     if made.has_moved():
-        return _("It has been moved. “gpu-wizard verify” repairs that.")
+        return _("Its folder has been moved. Checking it again repairs that.")
     lock = made.lock()
     kinds = {file.kind for file in lock.artifacts} if lock else set()
     if not all(receipt.stamps.get(kind) for kind in kinds):

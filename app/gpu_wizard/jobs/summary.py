@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator
 
 from gpu_wizard.base import _, files, units
 from gpu_wizard.catalog import Catalog
-from gpu_wizard.model.build import CPU
+from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.choice import Choice
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Gpu, Machine
 from gpu_wizard.model.results import Fact, GpuReport, ProbeResult, Severity, Speed
 
 _ROOMY_BYTES = 15e9
+_WORTH_SAYING = 1.1
 
 
 def paragraph(sentences: Iterable[str]) -> str:
@@ -30,14 +31,14 @@ def command_line(argv: Iterable[str]) -> str:
 
 def verdict(machine: Machine, catalog: Catalog) -> str:
     if machine.gpus is None:
-        return _("The graphics cards could not be read. There may still be one.")
+        return _("The wizard could not tell which graphics card this computer has.")
     vendors = sorted(catalog.vendors, key=lambda vendor: not vendor.gpus(machine))
     return next(filter(None, (vendor.verdict(machine, catalog) for vendor in vendors)), "")
 
 
 def facts(machine: Machine, catalog: Catalog) -> Iterator[Fact]:
     if not machine.gpus:
-        text = _("Could not tell") if machine.gpus is None else _("None found")
+        text = _("Unknown") if machine.gpus is None else _("None found")
         yield Fact(_("Graphics card"), "warning", text)
     served = [gpu for vendor in catalog.vendors for gpu in vendor.gpus(machine)]
     yield from (_card(gpu, "good" if gpu in served else "note") for gpu in machine.gpus or ())
@@ -46,9 +47,11 @@ def facts(machine: Machine, catalog: Catalog) -> Iterator[Fact]:
     size = machine.memory_bytes
     memory = _("{size} of memory").format(size=units.memory(size)) if size else None
     parts = (machine.system_name, machine.arch, machine.glibc and f"glibc {machine.glibc}", memory)
-    rights = _("You can act as administrator.")
+    rights = _("You have administrator rights.")
     if not machine.admin:
-        rights = _("You have no administrator rights. Only a driver would need them.")
+        rights = _(
+            "You do not have administrator rights. They are only needed to install a driver."
+        )
     yield Fact(_("System"), "good", " · ".join(filter(None, parts)), rights)
     if disks := sorted(machine.disks, key=lambda disk: -disk.free_bytes)[:3]:
         room = _("{size} free on {path}")
@@ -59,38 +62,25 @@ def facts(machine: Machine, catalog: Catalog) -> Iterator[Fact]:
     yield _software(machine, catalog)
 
 
-def download_size(choice: Choice, home: Home, from_pack: bool) -> str:
-    if from_pack:
-        return _("Nothing to download: the files come from the pack.")
-    megabytes = sum(chosen.download_mb or 0 for chosen in choice.selections)
-    size, free = units.size(megabytes * 1e6), units.size(files.free_bytes(home.root))
-    return _("Roughly {size} to download; {free} is free on that disk.").format(
-        size=size, free=free
-    )
-
-
 def speeds(gpu: GpuReport) -> Iterator[tuple[str, str, Speed]]:
     """Each measured speed: its name, its reading in words, and the figures."""
     for name, speed, unit, scale in (
-        (_("FP32 arithmetic"), gpu.flops, "TFLOP/s", 1e12),
+        (_("Compute (FP32)"), gpu.flops, "TFLOP/s", 1e12),
         (_("Memory bandwidth"), gpu.bandwidth, "GB/s", 1e9),
-        (_("Upload to the card"), gpu.upload, "GB/s", 1e9),
+        (_("Transfer to the card"), gpu.upload, "GB/s", 1e9),
     ):
         if speed:
-            digits = sum(speed.measured / scale < limit for limit in (10, 100))  # three in all
-            text = f"{speed.measured / scale:.{digits}f} {unit}"
+            measured = units.figure(speed.measured / scale)
+            text = f"{measured} {unit}"
             if speed.theoretical:
-                against = _("{measured}, {share} of the theoretical {peak}")
-                peak = f"{speed.theoretical / scale:.{digits}f}"
-                text = against.format(measured=text, share=f"{speed.share:.0%}", peak=peak)
+                limit = f"{units.figure(speed.theoretical / scale)} {unit}"
+                text = _("{held} of {total}").format(held=measured, total=limit)
             yield name, text, speed
 
 
 def _card(gpu: Gpu, severity: Severity) -> Fact:
     memory = units.memory(gpu.memory_bytes) if gpu.memory_bytes else None
-    detail = gpu.cc and _(
-        "Compute capability {cc}: the card’s generation, which decides the versions it can run."
-    ).format(cc=gpu.cc)
+    detail = gpu.cc and _("Compute capability {cc}").format(cc=gpu.cc)
     text = " · ".join(filter(None, (gpu.name, memory)))
     return Fact(_("Graphics card"), severity, text, detail or "")
 
@@ -102,10 +92,10 @@ def _software(machine: Machine, catalog: Catalog) -> Fact:
         versions = (program.version for program in machine.software if program.kind == kind)
         if found := list(dict.fromkeys(filter(None, versions))):
             groups.append(f"{title} {', '.join(found[:4])}")
-    text, detail = " · ".join(groups), _("The wizard leaves all of these as they are.")
+    text, detail = " · ".join(groups), _("The wizard will not touch these.")
     if not groups:
-        text, detail = _("No Python or CUDA"), _("The wizard brings its own.")
-    return Fact(_("Already here"), "note", text, detail)
+        text, detail = _("No Python or CUDA"), _("The wizard installs its own.")
+    return Fact(_("Already installed"), "note", text, detail)
 
 
 def state_word(state: str) -> str:
@@ -121,5 +111,33 @@ def state_word(state: str) -> str:
 
 def proof(result: ProbeResult) -> str:
     if result.device == CPU:
-        return _("Computed a right result on the CPU.")
-    return _("Computed a right result on the GPU ({where}).").format(where=result.where)
+        return _("Ran correctly on the CPU.")
+    return _("Ran correctly on the GPU ({where}).").format(where=result.where)
+
+
+def training(result: ProbeResult) -> str:
+    """How the small training step went, if this framework has one."""
+    if not result.step_seconds:
+        return ""
+    if result.speed_up is None:
+        return _("A training step took {time}.").format(time=step_time(result.step_seconds))
+    if result.speed_up < _WORTH_SAYING:
+        return _("A small training step ran no faster than on the CPU.")
+    times = f"{result.speed_up:.{0 if result.speed_up >= 10 else 1}f}"
+    return _("A training step ran {times}× faster than on the CPU.").format(times=times)
+
+
+def step_time(seconds: float) -> str:
+    return f"{units.figure(seconds * 1000)} ms"
+
+
+def device_title(build: Build, catalog: Catalog) -> str:
+    """Such as "CUDA 13.2", "Metal" or "CPU"."""
+    if build.device == CPU:
+        return "CPU"
+    return f"{catalog.vendor(build.device).devices[build.device]} {build.cuda or ''}".strip()
+
+
+def short_name(card: str) -> str:
+    """As people say it: "RTX 4060 Laptop" for "NVIDIA GeForce RTX 4060 Laptop GPU"."""
+    return re.sub(r"^(NVIDIA )?(GeForce (?=[A-Z]))?| GPU$", "", card) or card

@@ -43,6 +43,7 @@ class GpuReport:
     bandwidth: Speed | None = None  # bytes a second, read plus written
     upload: Speed | None = None
     rows: tuple[tuple[str, str], ...] = ()  # its properties, under their English labels
+    figures: tuple[tuple[str, str], ...] = ()  # the few that say the most, likewise
 
     @property
     def cc(self) -> str:
@@ -65,17 +66,6 @@ class GpuCheck:
         return self.text.rpartition("\n")[2]
 
 
-@dataclass(frozen=True)
-class Reading:
-    """A card's sensors at one moment. None is a sensor that this card lacks."""
-
-    name: str
-    utilization_percent: float | None
-    memory_gib: float | None
-    temperature_c: float | None
-    power_w: float | None
-
-
 @dataclass(frozen=True, kw_only=True)
 class ProbeResult:
     framework: str
@@ -87,13 +77,21 @@ class ProbeResult:
     where: str = ""  # what the framework calls the device that it used
     build: dict[str, str] = field(default_factory=dict)  # what it says about its own build
     libraries: tuple[str, ...] = ()  # the CUDA libraries that really loaded
+    step_seconds: float | None = None  # one small training step, on the planned device
+    cpu_step_seconds: float | None = None  # the same on the CPU, if that is another device
     problem: Problem | None = None
+
+    @property
+    def speed_up(self) -> float | None:
+        on_cpu = self.cpu_step_seconds
+        return on_cpu / self.step_seconds if on_cpu and self.step_seconds else None
 
 
 @dataclass(frozen=True)
 class Verification:
     check: GpuCheck | None = None
     frameworks: dict[str, ProbeResult] = field(default_factory=dict)  # see Probe.reported_as
+    activity: str = ""  # the test that is putting a device to work right now
 
     def as_json(self) -> dict[str, Any]:
         check = self.check or GpuCheck()
@@ -107,6 +105,8 @@ class Verification:
                     "passed": result.problem is None,
                     "device": result.device,
                     "version": result.version,
+                    "step_seconds": result.step_seconds,
+                    "cpu_step_seconds": result.cpu_step_seconds,
                     "problem": result.problem and vars(result.problem),
                 }
                 for name, result in self.frameworks.items()

@@ -1,7 +1,7 @@
-"""The few preferences that must be found before the home is: its place, and the language."""
+"""The preferences that live outside the home: its place, the language, and the window's sources."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,18 @@ from gpu_wizard.model.home import Home, default_home
 
 
 @dataclass(frozen=True)
+class Sources:
+    region: str = ""
+    mirrors: tuple[str, ...] = ()  # as they were typed
+    proxy: str = ""
+    registries_only: bool = False
+
+
+@dataclass(frozen=True)
 class Settings:
     home: str | None = None
     language: str | None = None
+    sources: Sources = field(default_factory=Sources)
 
 
 def _path() -> Path:
@@ -31,6 +40,8 @@ def remember(**changes: Any) -> None:
         files.remove(_path())
         files.remove_if_empty(_path().parent)
     else:
+        _path().parent.mkdir(parents=True, exist_ok=True)
+        _path().parent.chmod(0o700)  # a proxy's address may hold a password
         files.save(_path(), settings)
 
 

@@ -1,7 +1,5 @@
 """gpu-wizard move"""
 
-import os
-
 from gpu_wizard.base import _
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.jobs import move
@@ -18,7 +16,7 @@ def run(invocation: Invocation) -> Exit:
     for warning in new.warnings():
         invocation.tell(warning)
     invocation.confirm(question)
-    is_usual = settings.home() == old and not os.environ.get("GPU_WIZARD_HOME")
+    is_usual = move.is_usual(old)
 
     def remember() -> None:
         if is_usual:

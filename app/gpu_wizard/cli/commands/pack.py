@@ -7,7 +7,7 @@ from gpu_wizard.cli import progress
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.engine.run import Run
 from gpu_wizard.jobs.pack import Pack
-from gpu_wizard.jobs.packing import packing
+from gpu_wizard.jobs.packing import outdated, packing
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import load_machine
 
@@ -22,8 +22,7 @@ def run(invocation: Invocation) -> Exit:
     steps, left_out = packing(target, invocation.spec(workspace), machines)
     with Home.scratch() as home:
         progress.execute(work := Run(steps, home, workspace.network), retryable=False)
-    again = _("{build} lacks the newest extras. Run this again for it, with its machine file.")
-    left_out += [again.format(build=build) for build in target.outdated() if work.succeeded]
+    left_out += outdated(target) if work.succeeded else []
     left_out, downloaded = list(dict.fromkeys(left_out)), work.tally.downloaded_bytes
     document = {"steps": work.as_json(), "left_out": left_out, "downloaded_bytes": downloaded}
     end = _("The pack is in {path}.") if work.succeeded else _("Run the same command to continue.")

@@ -37,5 +37,6 @@ def verification_text(found: Verification, whole: bool = False) -> str:
         title = f"{result.title} {result.version or ''}".strip()
         if result.environment not in (None, result.framework):
             title += f" ({result.environment})"
-        lines.append(f"{title}: {result.problem or summary.proof(result)}")
+        good = summary.paragraph(filter(None, (summary.proof(result), summary.training(result))))
+        lines.append(f"{title}: {result.problem or good}")
     return "\n".join(lines)

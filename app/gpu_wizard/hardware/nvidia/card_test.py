@@ -1,5 +1,6 @@
 """Runs the self-test in a child, and turns its replies into a GpuCheck."""
 
+import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from gpu_wizard.base import Problem, WizardError, _, child
+from gpu_wizard.base import N_, Problem, WizardError, _, child
 from gpu_wizard.base.actions import Action, Call, Command, Exists, Not, Unless
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Stage, Step
@@ -16,6 +17,8 @@ from gpu_wizard.model.network import Network
 from gpu_wizard.model.results import GpuCheck, GpuReport, Speed
 
 DEADLINE_S = 120.0
+WATCHED_S = 2.0  # for each test in a window: a card may average its load over a whole second
+_ACTIVITIES = {"flops": N_("Compute test"), "bandwidth": N_("Memory test")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +31,7 @@ class CardTest(Step):
         check = _described(_test(context))
         for line in check.text.splitlines():
             context.log(line)
-        context.report(check=check)
+        context.report(check=check, activity="")
         if check.problem:
             raise WizardError.of(check.problem)
 
@@ -45,11 +48,17 @@ def _test(context: Context) -> GpuCheck:
 
     def on_reply(message: child.Message) -> None:
         nonlocal check
+        if "testing" in message:
+            context.report(activity=_(_ACTIVITIES[message["testing"]]))
+            return
         check = _absorb(check, message)
-        context.report(check=_described(check))
+        context.report(check=_described(check), activity="")
 
     argv, sort = child.command("hardware.nvidia.self_test"), child.replies_to(on_reply, context.log)
-    result = context.run(argv, None, timeout_s=DEADLINE_S, on_stdout=sort, announce=False)
+    request = json.dumps({"seconds": WATCHED_S} if context.windowed else {}).encode()
+    result = context.run(
+        argv, None, stdin=request, timeout_s=DEADLINE_S, on_stdout=sort, announce=False
+    )
     if check.finished:
         return check
     details = f"{result.stderr}\n(exit status {result.exit_code})".strip()
@@ -58,7 +67,10 @@ def _test(context: Context) -> GpuCheck:
 
 
 def _described(check: GpuCheck) -> GpuCheck:
-    gpus = (replace(gpu, rows=tuple(device_query.rows(check, gpu))) for gpu in check.gpus)
+    gpus = (
+        replace(gpu, rows=tuple(device_query.rows(check, gpu)), figures=device_query.figures(gpu))
+        for gpu in check.gpus
+    )
     return replace(check, gpus=tuple(gpus), text=device_query.as_text(check))
 
 
@@ -73,7 +85,10 @@ def _absorb(check: GpuCheck, message: child.Message) -> GpuCheck:
         return replace(check, gpus=(*check.gpus, gpu))
     gpu = check.gpus[index]
     flops, bandwidth = device_query.peak_flops(gpu), device_query.peak_bandwidth(gpu)
-    theory = {"flops": flops, "bandwidth": bandwidth, "upload": None}
+    link = message.pop("link", None)
+    if link and link < message["upload"]:  # it has a faster way in than its slot
+        link = None
+    theory = {"flops": flops, "bandwidth": bandwidth, "upload": link}
     message |= {key: Speed(message[key], theory[key]) for key in theory if key in message}
     gpus = (*check.gpus[:index], replace(gpu, **message), *check.gpus[index + 1 :])
     return replace(check, gpus=gpus)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from itertools import permutations
 
-from gpu_wizard.base import bundled_toml
+from gpu_wizard.base import N_, bundled_toml, units
 from gpu_wizard.model.results import GpuCheck, GpuReport
 
 _CORES_PER_SM = {"2.0": 32, "2.1": 48, "3": 192, "6.0": 64, "7": 64, "8.0": 64}
@@ -60,6 +60,19 @@ def rows(check: GpuCheck, gpu: GpuReport) -> list[tuple[str, str]]:
     forms = bundled_toml("device_query.toml")["rows"]
     shown = (label for label in forms if sys.platform == "win32" or "WDDM" not in label)
     return [(label, _Reader().format(forms[label], **values)) for label in shown]
+
+
+def figures(gpu: GpuReport) -> tuple[tuple[str, str], ...]:
+    clock_khz, cache = gpu.attributes["CLOCK_RATE"], gpu.attributes["L2_CACHE_SIZE"]
+    known = {
+        N_("CUDA cores"): cores(gpu) and f"{cores(gpu):,}",
+        N_("Memory"): units.memory(gpu.memory_bytes),
+        N_("Compute capability"): gpu.cc,
+        N_("Multiprocessors"): gpu.attributes["MULTIPROCESSOR_COUNT"],
+        N_("Clock"): clock_khz and f"{clock_khz / 1e6:.2f} GHz",
+        N_("L2 cache"): cache and f"{round(cache / 2**20, 2):g} MB",
+    }
+    return tuple((label, str(value)) for label, value in known.items() if value)
 
 
 def as_text(check: GpuCheck) -> str:

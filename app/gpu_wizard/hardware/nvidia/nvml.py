@@ -1,8 +1,7 @@
 """Asks NVML, NVIDIA's management library, about driver and cards. Only a child may load it."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
 from typing import Any
 
 import pynvml
@@ -22,30 +21,6 @@ def serve(_request: Message, reply: Reply) -> None:
         # NVMLError_LibRmVersionMismatch becomes "lib-rm-version-mismatch".
         name = type(error).__name__.removeprefix("NVMLError_")
         reply({"fault": re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower()})
-
-
-def readings() -> Iterator[Message]:
-    for card in _watched():
-        load = optional(pynvml.nvmlDeviceGetUtilizationRates, card)
-        memory = optional(pynvml.nvmlDeviceGetMemoryInfo, card)
-        milliwatts = optional(pynvml.nvmlDeviceGetPowerUsage, card)
-        heat = optional(pynvml.nvmlDeviceGetTemperature, card, pynvml.NVML_TEMPERATURE_GPU)
-        yield {
-            "name": optional(pynvml.nvmlDeviceGetName, card) or "NVIDIA GPU",
-            "utilization_percent": load and load.gpu,
-            "memory_gib": memory and memory.used / 2**30,
-            "temperature_c": heat,
-            "power_w": milliwatts and milliwatts / 1000,
-        }
-
-
-@cache
-def _watched() -> list[Any]:
-    try:
-        start()
-        return handles()
-    except pynvml.NVMLError:
-        return []
 
 
 def start() -> None:

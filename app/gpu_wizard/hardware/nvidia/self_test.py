@@ -16,7 +16,7 @@ _CHECKED_WORDS = 2**16
 _MULTIPLIER = 2654435761
 _FLOPS_PER_ROUND = 2 * 64  # fma_chains does 64 multiply-adds in each round of its loop
 _BATCH_S = 0.03  # far below Windows' two-second watchdog
-_MEASURE_S = 1.0  # long enough for clocks to rise, and for the plots to show it
+_MEASURE_S = 1.0  # long enough for clocks to rise
 _LARGEST_BUFFER_BYTES = 2**30
 _UPLOAD_BYTES = 2**25
 
@@ -33,8 +33,9 @@ def serve(request: Message, reply: Reply) -> None:
         reply({"error": str(error), "code": "no-library"})
         return
     try:
+        for_s = request.get("seconds", _MEASURE_S) if request.get("speed", True) else 0
         for index, device in enumerate(_query(driver, reply)):
-            _test(driver, device, started, request.get("speed", True), _about(index, reply))
+            _test(driver, device, started, for_s, _about(index, reply))
     except CudaError as error:
         reply({"error": str(error), "code": error.code})
     except WrongResult as error:
@@ -65,7 +66,7 @@ def _query(driver: Driver, reply: Reply) -> list[int]:
     return devices
 
 
-def _test(driver: Driver, device: int, started: float, speed: bool, reply: Reply) -> None:
+def _test(driver: Driver, device: int, started: float, for_s: float, reply: Reply) -> None:
     context = driver.get("cuCtxCreate_v2", c_void_p, 0, device)
     ptx = resource("kernels", "self_test.ptx").read_bytes()
     if driver.attribute("COMPUTE_CAPABILITY_MAJOR", device) == 2:
@@ -73,11 +74,12 @@ def _test(driver: Driver, device: int, started: float, speed: bool, reply: Reply
     module = driver.get("cuModuleLoadData", c_void_p, ptx)
     _check_result(driver, driver.get("cuModuleGetFunction", c_void_p, module, b"scramble"))
     reply({"kernel_seconds": time.perf_counter() - started})
-    if speed:
+    if for_s:
         kernel = driver.get("cuModuleGetFunction", c_void_p, module, b"fma_chains")
         try:
-            reply({"flops": _flops(driver, device, kernel)})
-            _bandwidths(driver, reply)
+            reply({"testing": "flops"})
+            reply({"flops": _flops(driver, device, kernel, for_s)})
+            _bandwidths(driver, device, for_s, reply)
         except CudaError as error:  # a card that others have filled still passes
             if error.code != OUT_OF_MEMORY:
                 raise
@@ -98,7 +100,7 @@ def _check_result(driver: Driver, kernel: c_void_p) -> None:
         raise WrongResult(f"{wrong} of {len(words)} values were wrong")
 
 
-def _flops(driver: Driver, device: int, kernel: c_void_p) -> float:
+def _flops(driver: Driver, device: int, kernel: c_void_p, for_s: float) -> float:
     blocks = 32 * (driver.attribute("MULTIPROCESSOR_COUNT", device) or 1)
     sink = driver.allocate(4 * blocks * _THREADS)
 
@@ -106,10 +108,10 @@ def _flops(driver: Driver, device: int, kernel: c_void_p) -> float:
         arguments = (sink, c_uint32(rounds), c_float(0.999), c_float(0.5))
         driver.launch(kernel, blocks, _THREADS, *arguments)
 
-    return _best_rate(driver, work) * blocks * _THREADS * _FLOPS_PER_ROUND
+    return _best_rate(driver, work, for_s) * blocks * _THREADS * _FLOPS_PER_ROUND
 
 
-def _bandwidths(driver: Driver, reply: Reply) -> None:
+def _bandwidths(driver: Driver, device: int, for_s: float, reply: Reply) -> None:
     size = min(_LARGEST_BUFFER_BYTES, driver.free_bytes() // 8) >> 20 << 20
     if not size:
         return
@@ -119,7 +121,8 @@ def _bandwidths(driver: Driver, reply: Reply) -> None:
         for _each in range(times):
             driver.call("cuMemcpyDtoD_v2", target, source, c_size_t(size))
 
-    reply({"bandwidth": _best_rate(driver, copy) * 2 * size})  # each byte is read, then written
+    reply({"testing": "bandwidth"})
+    reply({"bandwidth": _best_rate(driver, copy, for_s) * 2 * size})  # read once, written once
     part = c_size_t(min(size, _UPLOAD_BYTES))
     pinned = driver.get("cuMemAllocHost_v2", c_void_p, part)
     ctypes.memset(pinned, 1, part.value)
@@ -128,10 +131,14 @@ def _bandwidths(driver: Driver, reply: Reply) -> None:
         for _each in range(times):
             driver.call("cuMemcpyHtoD_v2", target, pinned, part)
 
-    reply({"upload": _best_rate(driver, upload, _MEASURE_S / 4) * part.value})
+    from gpu_wizard.hardware.nvidia.sensors import link_bytes_per_s
+
+    rate = _best_rate(driver, upload, for_s / 4) * part.value
+    slot = (driver.attribute(f"PCI_{part}_ID", device) or 0 for part in ("DOMAIN", "BUS", "DEVICE"))
+    reply({"upload": rate, "link": link_bytes_per_s(*slot)})
 
 
-def _best_rate(driver: Driver, work: Callable[[int], None], for_s: float = _MEASURE_S) -> float:
+def _best_rate(driver: Driver, work: Callable[[int], None], for_s: float) -> float:
     """Units a second. Batches start at one unit, and grow only as far as this card allows."""
     units, best, deadline = 1, 0.0, time.perf_counter() + for_s
     while not best or time.perf_counter() < deadline:

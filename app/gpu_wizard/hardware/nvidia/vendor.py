@@ -20,7 +20,8 @@ from gpu_wizard.model.choice import Choice, Reason
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.machine import Machine, Software
 from gpu_wizard.model.makers import NVIDIA
-from gpu_wizard.model.results import Fact, GpuCheck, Reading, Symptom
+from gpu_wizard.model.readings import Reading
+from gpu_wizard.model.results import Fact, GpuCheck, Symptom
 from gpu_wizard.model.spec import Request, Spec
 
 if TYPE_CHECKING:
@@ -45,36 +46,36 @@ class Nvidia(Vendor):
     def verdict(self, machine: Machine, catalog: Catalog) -> str | None:
         gpus, cards = self.gpus(machine), identify(machine, catalog)
         if not gpus:
-            return _("There is no NVIDIA card, so most frameworks will use the CPU.")
+            return _("This computer has no NVIDIA card, so most frameworks will use the CPU.")
         if are_too_old(cards):
-            message = _("The {card} is too old for today’s frameworks, so they will use the CPU.")
+            message = _("Your {card} is too old for today’s frameworks, so they will use the CPU.")
             return message.format(card=gpus[0].name)
         if machine.driver_fault or not cards[0].runs_with(machine.driver):
-            message = _("The {card} can compute, once it has a working driver.")
+            message = _("Your {card} needs a working driver first.")
             return message.format(card=cards[0].name)
-        return _("The {card} is ready to compute.").format(card=cards[0].name)
+        return _("Your {card} is ready to use.").format(card=cards[0].name)
 
     def facts(self, machine: Machine) -> Iterator[Fact]:
         topic, purpose = _("Driver"), _("The driver lets programs use the card.")
         if machine.driver_fault == "lib-rm-version-mismatch":
             yield Fact(topic, "warning", _("Updated, and waiting for a restart"))
         elif fault := machine.driver_fault:
-            yield Fact(topic, "warning", _("Installed, but not answering"), f"NVML: {fault}")
+            yield Fact(topic, "warning", _("Installed, but not responding"), f"NVML: {fault}")
         elif machine.driver:
-            supports = _("Supports CUDA, NVIDIA’s computing platform, up to version {cuda}.")
+            supports = _("Made for CUDA {cuda}.")
             detail = supports.format(cuda=machine.driver_cuda) if machine.driver_cuda else purpose
             yield Fact(topic, "good", f"NVIDIA {machine.driver}", detail)
         elif machine.gpus is None:
-            yield Fact(topic, "warning", _("Could not tell"))
+            yield Fact(topic, "warning", _("Unknown"))
         elif self.gpus(machine):
             yield Fact(topic, "warning", _("Not installed"), purpose)
         else:
             yield Fact(topic, "note", _("No NVIDIA driver is needed."))
 
     def readings(self) -> Iterable[Reading]:
-        from gpu_wizard.hardware.nvidia import nvml
+        from gpu_wizard.hardware.nvidia import sensors
 
-        return [Reading(**fields) for fields in nvml.readings()]
+        return sensors.readings()
 
     def is_complete(self, build: Build) -> bool:
         return build.cuda is not None
@@ -111,7 +112,7 @@ class Nvidia(Vendor):
                 )
             return None
         if not gpus:
-            return _("To use a GPU it needs an NVIDIA card, and this computer has none.")
+            return _("It needs an NVIDIA card to use the GPU, and this computer has none.")
         if not has_gpu_builds or own(situation.cards):
             return None
         if are_too_old(identify(machine, situation.catalog)):

@@ -1,0 +1,54 @@
+"""Starts the student's tools in an environment: a terminal, JupyterLab and VS Code."""
+
+import hashlib
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from gpu_wizard.base import process
+from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.base.terminal import open_terminal
+from gpu_wizard.model.environment import Environment
+
+JUPYTER = "jupyterlab"
+
+_IN_A_MAC_APP = "Applications/Visual Studio Code.app/Contents/Resources/app/bin/code"
+
+
+def terminal(made: Environment) -> None:
+    open_terminal(made.activation_script, made.home.state)
+
+
+def has_jupyter(made: Environment) -> bool:
+    return (made.site_packages / JUPYTER).is_dir()
+
+
+def jupyter(made: Environment) -> None:
+    """In a terminal, so that it outlives the wizard and closing that window stops it."""
+    open_terminal(made.activation_script, made.home.state, ("python", "-m", JUPYTER))
+
+
+def find_vs_code() -> Path | None:
+    on_path = [Path(found)] if (found := shutil.which("code")) else []
+    places = [*on_path, Path("/", _IN_A_MAC_APP), Path.home() / _IN_A_MAC_APP]
+    if sys.platform == "win32":  # "code" is a batch file there, which would parse our path
+        roots = (Path.home() / "AppData/Local/Programs", Path(os.environ.get("PROGRAMFILES", "")))
+        places = [path.parent.parent / "Code.exe" for path in on_path]
+        places += [root / "Microsoft VS Code/Code.exe" for root in roots if root.is_absolute()]
+    return next(filter(Path.is_file, places), None)
+
+
+def vs_code(program: Path, made: Environment, folder: Path) -> None:
+    """Through a workspace file in the home, so that nothing is written into the student's folder."""
+    document = {
+        "folders": [{"path": str(folder)}],
+        "settings": {"python.defaultInterpreterPath": str(made.python)},
+    }
+    text = json.dumps(document, indent=2)
+    tag = hashlib.sha256(text.encode()).hexdigest()[:12]
+    workspace = made.home.state / "vscode" / tag / f"{made.name}.code-workspace"
+    if not workspace.exists():  # VS Code keeps the student's own settings in it too
+        write_atomically(workspace, text)
+    process.start_detached([program, workspace], folder)
