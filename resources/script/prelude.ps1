@@ -89,7 +89,7 @@ function Wizard-Begin($Platform) {
     }
     if (-not (Wizard-Exists "$Root/gpu-wizard.json")) {
         foreach ($path in 'envs', 'cache', 'state' | ForEach-Object { Wizard-Path $_ }) {
-            if (Wizard-Exists $path) { Wizard-Stop "$path already exists, and GPU Wizard did not make it." }
+            if (Wizard-Exists $path) { Wizard-Stop "$path already exists and was not created by GPU Wizard." }
         }
         Wizard-Save "$Root/gpu-wizard.json" (@{ format = 1; made_root = -not (Wizard-Exists $Root) } | ConvertTo-Json)
     }
@@ -103,7 +103,7 @@ function Wizard-Begin($Platform) {
 function Wizard-Claim($Prefix, $Id) {
     if (Wizard-Exists "$Prefix/.gpu-wizard.json.$Id") { return }
     if ((Wizard-Exists $Prefix) -and (Get-ChildItem -LiteralPath $Prefix -Force)) {
-        Wizard-Stop "$Prefix already exists, and this script did not make it. Move it away, or name another home."
+        Wizard-Stop "$Prefix already exists and was not created by this script. Move it, or choose another install folder."
     }
     Wizard-Save "$Prefix/.gpu-wizard.json.$Id" ''
 }

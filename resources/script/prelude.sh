@@ -63,7 +63,7 @@ begin() {
     case $home in /*) ;; *) home=$PWD/$home ;; esac
     if [ ! -e "$home/gpu-wizard.json" ]; then
         for name in envs cache state; do
-            [ ! -e "$home/$name" ] || stop "$home/$name already exists, and GPU Wizard did not make it."
+            [ ! -e "$home/$name" ] || stop "$home/$name already exists and was not created by GPU Wizard."
         done
         [ -e "$home" ] || made=true
         (umask 077 && mkdir -p "$home")
@@ -73,7 +73,7 @@ begin() {
     home=$PWD files=$PWD/cache/files work=$PWD/cache/tmp
     (umask 077 && mkdir -p state)
     exec 9>>state/lock
-    ! has flock || flock -n 9 || stop "another GPU Wizard is working in $home."
+    ! has flock || flock -n 9 || stop "another copy of GPU Wizard is using $home."
     rm -rf "$work"
     mkdir -p "$files" "$work"
     unset PYTHONHOME PYTHONPATH
@@ -83,7 +83,7 @@ begin() {
 # claim PREFIX ID: goes on only in a new folder, or in one that a script with the same files made.
 claim() {
     [ ! -e "$1/.gpu-wizard.json.$2" ] || return 0
-    [ ! -e "$1" ] || [ -z "$(ls -A "$1")" ] || stop "$1 already exists, and this script did not make it. Move it away, or name another home."
+    [ ! -e "$1" ] || [ -z "$(ls -A "$1")" ] || stop "$1 already exists and was not created by this script. Move it, or choose another install folder."
     mkdir -p "$1"
     : >"$1/.gpu-wizard.json.$2"
 }

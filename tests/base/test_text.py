@@ -53,7 +53,7 @@ def test_utf_8_is_not_mistaken_for_chinese(text):
 
 
 def test_what_is_not_text_is_named():
-    with pytest.raises(BadInput, match="Save it as UTF-8"):
+    with pytest.raises(BadInput, match="with UTF-8 encoding"):
         decoded(bytes(range(256)) * 4)
 
 

@@ -119,7 +119,7 @@ def test_a_card_that_is_left_out_is_named():
 
 def test_unknown_cards_are_not_reported_as_absent():
     reasons = said(ask(replace(linux(), gpus=None), "torch")["torch"].reasons)
-    assert "could not be read" in reasons and "has none" not in reasons
+    assert "could not check" in reasons and "has none" not in reasons
 
 
 @pytest.mark.parametrize(
@@ -142,11 +142,11 @@ def test_what_is_newer_than_the_catalog_gets_a_marked_guess(machine):
 @pytest.mark.parametrize(
     ("machine", "words", "why", "nearest"),
     [
-        (linux(RTX_5090), ["torch==2.1"], "no code for the GeForce RTX 5090", "torch==2.7.1"),
-        (linux(GTX_1060), ["torch==2.16"], "no code for the GeForce GTX 1060", "torch==2.14.1"),
-        (linux(RTX_4090), ["torch==9.9"], "no such build", "torch==2.16.0"),
+        (linux(RTX_5090), ["torch==2.1"], "not support the GeForce RTX 5090", "torch==2.7.1"),
+        (linux(GTX_1060), ["torch==2.16"], "not support the GeForce GTX 1060", "torch==2.14.1"),
+        (linux(RTX_4090), ["torch==9.9"], "no such version", "torch==2.16.0"),
         (linux(RTX_4090), ["taichi", "python==3.14"], "needs Python 3.9-3.13", "taichi==1.7.4"),
-        (windows(RTX_4090), ["tensorflow==2.16"], "no such build", "tensorflow==2.10.1"),
+        (windows(RTX_4090), ["tensorflow==2.16"], "no such version", "tensorflow==2.10.1"),
         (
             linux(RTX_4090, driver="535.1", admin=False),
             ["torch==2.16"],
@@ -205,7 +205,7 @@ def test_a_wrong_name_gets_a_hint(words, hint):
 def test_julia_cannot_come_from_the_registries_alone(catalog):
     spec = replace(spec_of(["julia"]), registries_only=True)
     julia = choose(linux(RTX_4090), spec, catalog)["julia"]
-    assert julia.build is None and "CUDA.jl is on neither" in said(julia.reasons, "cause")
+    assert julia.build is None and "CUDA.jl is not on PyPI" in said(julia.reasons, "cause")
 
 
 def test_the_command_line_prints_a_refusal_and_exits_2(cli, machine_file):

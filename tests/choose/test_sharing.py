@@ -35,7 +35,7 @@ def test_builds_that_were_found_to_resolve_together(words, builds):
 @pytest.mark.parametrize("words", [["torch==2.16", "tensorflow"], ["julia", "toolkit"]])
 def test_what_cannot_agree_is_refused_and_never_put_on_the_cpu(words):
     for chosen in together(words):
-        assert chosen.refused and "an environment of its own" in said(chosen.reasons)
+        assert chosen.refused and "its own environment" in said(chosen.reasons)
 
 
 @pytest.mark.parametrize("machine", [DESKTOP, machines.linux(machines.GTX_1060), machines.mac()])

@@ -37,7 +37,7 @@ def test_a_disk_that_runs_no_programs(tmp_path, no_gpu, namespaces):
 
 
 def test_the_folder_of_a_user_who_does_not_exist(no_gpu):
-    assert "not on this computer" in refusal("~nouser/x", no_gpu)
+    assert "does not exist on this computer" in refusal("~nouser/x", no_gpu)
 
 
 @pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])

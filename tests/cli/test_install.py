@@ -36,7 +36,7 @@ def test_a_conda_folder_is_never_taken_for_a_home(cli, no_gpu, home):
 
 def test_a_home_from_a_newer_release_is_left_alone(cli, no_gpu, home):
     write_atomically(home.marker, '{"format": 99}')
-    assert "newer GPU Wizard" in cli("install", "taichi", "--yes", *no_gpu).err
+    assert "newer version of GPU Wizard" in cli("install", "taichi", "--yes", *no_gpu).err
 
 
 def test_a_picked_folder_that_holds_other_things_gets_a_home_inside_it(tmp_path):

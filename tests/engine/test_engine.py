@@ -119,7 +119,7 @@ def test_an_unknown_step_lists_the_known_ones(make_run):
 
 
 def test_two_runs_cannot_share_a_home(make_run, home):
-    with home.locked(), pytest.raises(WizardError, match="Another GPU Wizard"):
+    with home.locked(), pytest.raises(WizardError, match="Another copy of GPU Wizard"):
         execute(make_run())
 
 

@@ -71,7 +71,7 @@ def test_nvidias_archives_are_found_in_the_manifest(home, serve):
     found = [each for one in wanted for each in archives.resolve(one, "win-64", Toolkit(), context)]
     assert {each.package for each in found} == {*parts, "cudnn"}
     assert all(each.url.removeprefix(server.url) in server.files for each in found)
-    with pytest.raises(WizardError, match="lacks a part"):
+    with pytest.raises(WizardError, match="missing a required component"):
         archives.resolve(wanted[0], "linux-64", Toolkit(), context)
 
 

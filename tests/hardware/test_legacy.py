@@ -58,7 +58,7 @@ def test_when_a_recipe_applies(catalog, machine, words, outcome):
 @pytest.mark.parametrize(
     ("machine", "word", "told"),
     [
-        (MAC, "tensorflow", "Ask for: tensorflow==1.8.0"),
+        (MAC, "tensorflow", "ask for: tensorflow==1.8.0"),
         (XENIAL, "toolkit==9.2", "toolkit==9.1"),
         (XENIAL, "toolkit==10.2", "too old for CUDA 10.2"),
         (MAC, "tensorflow==1.8", "Xcode 8.2"),

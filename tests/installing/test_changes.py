@@ -46,7 +46,7 @@ def test_python_stays_and_a_change_of_it_carries_the_students_packages(term, tmp
     answer = term.install("taichi", "--python", "3.11")
     after = term.versions()
     assert {name for name in before if before[name] != after.get(name)} == {"python", "only312"}
-    assert any("only312 1.0 could not come" in notice for notice in answer["notices"])
+    assert any("only312 1.0 could not be kept" in notice for notice in answer["notices"])
     assert term.code("import mine, tables, compiled; print(mine.ANSWER, tables.MINE)") == "42 1"
     assert activated(term, "humanize") == "humanize 1.0"
     assert not (term.prefix() / "lib/python3.12").exists()
@@ -56,7 +56,7 @@ def test_python_stays_and_a_change_of_it_carries_the_students_packages(term, tmp
     term.must("clean", "--keep-undo")
     undone = term.must("undo", "taichi", "--yes", "--proxy", "http://127.0.0.1:9")
     assert term.versions() == before | {"leaning": "1.0"}
-    assert any("compiled 2.0 could not come" in notice for notice in undone["notices"])
+    assert any("compiled 2.0 could not be kept" in notice for notice in undone["notices"])
     assert term.code("import mine; print(mine.ANSWER)") == "42"
     assert term.listed()["state"] == "ok"
     assert term.run("undo", "taichi", "--yes").status == 2
@@ -91,7 +91,7 @@ def test_a_failed_proof_brings_the_working_state_back(term):
     before = term.versions()
     failed = term.run("install", f"taichi=={campus.FAILING}", "--yes", "--json")
     assert (failed.status, failed.states["verify:taichi"]) == (1, "failed")
-    assert "back as it was" in failed.err
+    assert "restored to how it was" in failed.err
     assert (term.versions(), term.listed()["state"]) == (before, "ok")
     assert not (term.site() / "taichi/only_in_3").exists()
     assert term.run("retry", "verify:taichi", "--json").states["verify:taichi"] == "failed"
@@ -135,7 +135,7 @@ def test_undo_keeps_the_files_and_edits_made_since(term):
     site, script = term.site(), term.prefix() / "activate.sh"
     append(site / "taichi/only_in_4/1.py", "BEFORE = 1")
     changed = term.install("taichi==1.7.2")
-    assert "Files that you had changed" in " ".join(changed["notices"])
+    assert "Some files you had edited" in " ".join(changed["notices"])
     assert term.listed()["snapshot_bytes"] > 0
 
     append(site / "taichi/only_in_2/2.py", "AFTER = 1")

@@ -98,7 +98,7 @@ def test_a_mirror_resolves_when_the_origin_does_not_and_says_so(serve, cli, mach
     machine = machine_file(machines.windows(machines.RTX_4090))
     answer = cli("pack", "torch", "--machine", machine, *sources, "-o", tmp_path / "pack")
     assert answer.status == 0, answer.err
-    assert "hashes come from 127.0.0.1" in answer.err
+    assert "checksums came from 127.0.0.1" in answer.err
     assert list(tmp_path.glob("pack/files/*/torch-2.16.0+cu132-*"))
 
 

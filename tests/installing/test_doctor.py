@@ -19,7 +19,7 @@ def taichi(tmp_path, tmp_path_factory):
 
 
 def test_a_damaged_install_is_mended_and_can_be_put_back(cli, no_gpu, taichi):
-    assert "All is well" in cli("doctor", "--python", taichi.python, *no_gpu).out
+    assert "Everything looks good" in cli("doctor", "--python", taichi.python, *no_gpu).out
     (taichi.site / "taichi/lang/impl.py").unlink()
     before = taichi.files()
     assert cli("doctor", "--fix", "--python", taichi.python, *no_gpu).status == 2  # no consent
@@ -38,12 +38,12 @@ def test_the_window_fixes_through_the_same_pages_and_restores(student, taichi):
     (taichi.site / "taichi/lang/impl.py").unlink()
     person = student(linux())
     person.check_python(taichi.python)
-    person.wait(lambda: "does not compute" in person.text and person.idle)
+    person.wait(lambda: "failed the test calculation" in person.text and person.idle)
     person.click(person.page.fix)
     dialog = person.window.findChild(ConsentDialog)
-    assert "taichi==1.7.4 is installed again" in dialog.commands.toPlainText()
+    assert "taichi==1.7.4 will be reinstalled" in dialog.commands.toPlainText()
     person.click(dialog.agree)
     person.wait(lambda: "It works" in person.text and person.idle)
     assert person.window.visitedIds() == [0, 2, 3, 4]
     person.click(person.page.restore)
-    person.wait(lambda: "does not compute" in person.text and person.idle)
+    person.wait(lambda: "failed the test calculation" in person.text and person.idle)

@@ -131,7 +131,7 @@ class Student(RuleBasedStateMachine):
         name, model = next(pair for pair in self.models.items() if pair[1].before)
         notices = " ".join(self.term.must("undo", name, "--yes")["notices"])
         for package, version in list(model.packages.items()):
-            if f"{package} {version} could not come" in notices:
+            if f"{package} {version} could not be kept" in notices:
                 assert package == "compiled" and model.before.python != model.now.python
                 del model.packages[package]
         model.now, model.before = model.before, None

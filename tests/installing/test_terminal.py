@@ -21,7 +21,7 @@ def obstacle(home, stocked):
 
 def start_taichi(wizard):
     wizard.answer("torch==2.1", "5")
-    wizard.answer(_("Folder"))
+    wizard.answer(_("Install folder"))
     wizard.answer(_("Install into {path}?").partition("{")[0])
 
 
@@ -51,13 +51,13 @@ def test_quit_then_continue_then_resume_and_skip(terminal, no_gpu, obstacle, cli
     assert wizard.status() == 1
 
     wizard = terminal(*no_gpu)
-    wizard.answer("Continue it?")
+    wizard.answer("where you left off?")
     wizard.answer("3) Quit", CTRL_C)
     assert wizard.status() == 130
 
     wizard = terminal("--resume", *no_gpu)
     wizard.answer("2) Skip", "2")
-    assert (wizard.status(), "Continue it?" in wizard.text) == (1, False)
+    assert (wizard.status(), "where you left off?" in wizard.text) == (1, False)
     assert cli("status", "--json").states["verify:taichi"] == "skipped"
 
 

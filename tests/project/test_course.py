@@ -116,7 +116,7 @@ def test_what_a_requirements_file_asks_of_a_framework(load, lines, asked):
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        ("torch>99", "No known release"),
+        ("torch>99", "No known version"),
         ('torch==2.1; os_name == "nt"\ntorch==2.2; os_name != "nt"', "one version at a time"),
     ],
 )

@@ -49,5 +49,5 @@ def test_a_long_chain_of_files_is_refused(tmp_path):
 @pytest.mark.parametrize("read", [lambda path: load_course(path, CATALOG), load_catalog])
 def test_a_key_of_thousands_of_parts_is_refused_unread(tmp_path, part, read):
     (tmp_path / "deep.toml").write_text(f"{part * 20000}a = 1")
-    with pytest.raises(BadInput, match="dotted parts"):
+    with pytest.raises(BadInput, match="parts separated by dots"):
         read(tmp_path / "deep.toml")

@@ -47,7 +47,7 @@ def test_windows_cannot_have_bash(machine_file):
 
 def test_a_step_that_has_no_script_is_refused_before_anything_is_fetched(cli, no_gpu):
     answer = cli("script", "--from", DATA / "release_1/pack", *no_gpu)
-    assert (answer.status, "cannot do the step" in answer.err) == (2, True)
+    assert (answer.status, "cannot be done from a script" in answer.err) == (2, True)
 
 
 def test_addresses_lose_their_secrets():
@@ -66,12 +66,12 @@ def test_text_stays_text(tmp_path):
 @on_linux
 def test_folders_made_by_others_are_left_alone(tmp_path):
     (tmp_path / "theirs/envs").mkdir(parents=True)
-    assert "did not make it" in with_prelude(tmp_path / "theirs").stderr
+    assert "was not created by" in with_prelude(tmp_path / "theirs").stderr
     assert os.listdir(tmp_path / "theirs") == ["envs"]  # noqa: PTH208
 
     home, prefix = tmp_path / "ours", Path("envs/torch")
     assert with_prelude(home, Call("claim", [prefix, "one"])).returncode == 0
-    assert "did not make it" in with_prelude(home, Call("claim", [prefix, "other"])).stderr
+    assert "was not created by" in with_prelude(home, Call("claim", [prefix, "other"])).stderr
     assert "is for win-64" in with_prelude(tmp_path / "new", platform="win-64").stderr
     assert not (tmp_path / "new").exists()
 

@@ -175,7 +175,9 @@ def test_linux_s_driver_is_shown_and_its_cuda_is_installed(tmp_path):
 
     (target.root / "driver").write_text(f"{job.choice.driver.target}.1")
     # The stand-in sudo installs nothing, and the script notices.
-    assert "result is not there" in target.run("driver", "restart", "system-cuda").stderr
+    assert (
+        "should have installed is missing" in target.run("driver", "restart", "system-cuda").stderr
+    )
     _pin, *commands = map(" ".join, job.run.steps["system-cuda"].commands())
     before, _, after = target.calls.partition("Pin-Priority: -1\n")
     assert "gpu-wizard-keep-driver" in before and after.splitlines() == commands

@@ -21,16 +21,16 @@ _WARNING_ICON = 0x30
 def record(error: BaseException | str) -> Problem:
     details = error if isinstance(error, str) else "".join(traceback.format_exception(error))
     log = _folder() / "crash.log"
-    remedy = _("Please send {path} to whoever helps you.").format(path=log)
+    remedy = _("Please send {path} to the person who is helping you.").format(path=log)
     try:
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("a", encoding="utf-8", errors="replace") as file:
             file.write(f"{time.ctime()}, {__version__}, {platform.platform()}\n{details}\n")
     except OSError:
         remedy = ""
-    message = _("GPU Wizard ended abruptly the last time it ran.")
+    message = _("GPU Wizard closed unexpectedly last time.")
     if not isinstance(error, str):
-        message = _("Something unexpected went wrong: {error}").format(error=repr(error))
+        message = _("An unexpected error occurred: {error}").format(error=repr(error))
     return Problem("unexpected", message, remedy, details)
 
 

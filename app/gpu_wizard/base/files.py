@@ -37,7 +37,7 @@ def load(path: Path, kind: type[Document]) -> Document | None:
     try:
         fields = json.loads(path.read_bytes())
         if fields["format"] > FORMAT:
-            message = _("{path} was written by a newer GPU Wizard.").format(path=path)
+            message = _("{path} was saved by a newer version of GPU Wizard.").format(path=path)
             remedy = _("Use the newer version, or choose another folder.")
             raise WizardError("newer-format", message, remedy)
         return msgspec.convert(fields, kind)
@@ -50,8 +50,8 @@ def expanded(path: str | Path) -> Path:
     try:
         return Path(path).expanduser()
     except RuntimeError:
-        message = _("{path} begins with the name of a user who is not on this computer.")
-        raise BadInput(message.format(path=path), _("Write the whole path.")) from None
+        message = _("{path} starts with a user name that does not exist on this computer.")
+        raise BadInput(message.format(path=path), _("Please enter the full path.")) from None
 
 
 def unlimited(path: Path) -> Path:

@@ -48,8 +48,8 @@ def decode_user_input(data: bytes, name: str) -> str:
     # Mostly English files would pass for cp1252 with smaller samples or a lower threshold.
     found = from_bytes(data, cp_isolation=_ENCODINGS, chunk_size=2**14, language_threshold=0.7)
     if (decoded := found.best()) is None:
-        message = _("{name} is not text in an encoding that the wizard knows.")
-        raise BadInput(message.format(name=name), _("Save it as UTF-8."))
+        message = _("{name} is not a text file, or its encoding is not supported.")
+        raise BadInput(message.format(name=name), _("Save it again with UTF-8 encoding."))
     text = str(decoded).replace("\r\n", "\n").replace("\r", "\n")
     # Text pasted from a web page or a chat has spaces that only look plain, or are invisible.
     return re.sub("[\u200b\ufeff]", "", re.sub("[\xa0\u202f\u3000]", " ", text))
@@ -60,7 +60,9 @@ def parse_toml(text: str) -> dict[str, Any]:
     import tomllib
 
     if re.search(f"(?:{_KEY_PART}){{{_DEEPEST_KEY}}}", text):
-        raise ValueError(_("a name has more than {limit} dotted parts").format(limit=_DEEPEST_KEY))
+        raise ValueError(
+            _("a name has more than {limit} parts separated by dots").format(limit=_DEEPEST_KEY)
+        )
     return tomllib.loads(text, parse_float=str)
 
 

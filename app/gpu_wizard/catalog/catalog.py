@@ -133,7 +133,7 @@ class Catalog:
             for name in self._newer:
                 self._check(name)
         except (ValueError, RecursionError) as error:
-            message = _("{path} is not a catalog that this version can read: {error}")
+            message = _("This version of GPU Wizard cannot read the catalog {path}: {error}")
             raise BadInput(message.format(path=path, error=error)) from None
 
     def _check(self, name: str) -> None:
@@ -148,7 +148,7 @@ class Catalog:
             elif name == "download_mb":
                 msgspec.convert(self._newer[name], dict[str, dict[str, Count]])
             elif not all(self.accepts(name, build) for build in self.builds(name)):
-                raise ValueError(_("a build of “{}” lacks a field that it needs").format(name))
+                raise ValueError(_("a build of “{}” is missing a required field").format(name))
             elif not self.builds(name):
                 raise ValueError(_("“{}” is empty").format(name))
         except msgspec.ValidationError as error:

@@ -23,11 +23,13 @@ def parse_spec(words: Iterable[str], catalog: Catalog, python: str | None = None
         earlier = requests.get(request.framework, request)
         version, variant = version or earlier.version, variant or earlier.variant
         if earlier.version not in (None, version) or earlier.variant not in (None, variant):
-            message = _("Ask for one version at a time, not both {first} and {second}.")
+            message = _(
+                "You asked for both {first} and {second}. Please choose one version at a time."
+            )
             raise BadInput(message.format(first=earlier, second=request))
         requests[request.framework] = Request(request.framework, version, variant)
     if not requests:
-        raise BadInput(_("Name at least one framework."), _known_names(catalog))
+        raise BadInput(_("Please choose at least one framework."), _known_names(catalog))
     return Spec(tuple(requests.values()), python_minor(python) if python else None)
 
 
@@ -50,12 +52,14 @@ def environment_name(text: str) -> str:
     name = unicodedata.normalize("NFKC", text).strip()
     if not re.match(NAME_PATTERN, name) or name.endswith(".") or _WINDOWS_DEVICES.fullmatch(name):
         remedy = _("Use up to 64 letters, digits, dashes and dots, such as course-2 or 深度学习.")
-        raise BadInput(_("“{name}” cannot name an environment.").format(name=text[:100]), remedy)
+        raise BadInput(
+            _("“{name}” cannot be used as an environment name.").format(name=text[:100]), remedy
+        )
     return name
 
 
 def _known_names(catalog: Catalog) -> str:
-    return _("The frameworks are: {names}.").format(names=", ".join(catalog.frameworks))
+    return _("You can choose from: {names}.").format(names=", ".join(catalog.frameworks))
 
 
 def _split(word: str) -> tuple[str, str | None, str | None]:
@@ -67,13 +71,15 @@ def _split(word: str) -> tuple[str, str | None, str | None]:
         text,
     )
     if not found:
-        remedy = _("Write a name, or a name and a version, such as torch==2.1.")
-        raise BadInput(_("Cannot read “{word}”.").format(word=word), remedy)
+        remedy = _("Enter a name, or a name with a version, such as torch==2.1.")
+        raise BadInput(_("The wizard did not understand “{word}”.").format(word=word), remedy)
     return found[1], found[2], found[3]
 
 
 def python_minor(text: str) -> str:
     found = re.fullmatch(r"([23]\.[0-9]{1,2})(\.[0-9]+)?", text.strip())
     if not found:
-        raise BadInput(_("“{text}” is not a Python version such as 3.12.").format(text=text))
+        raise BadInput(
+            _("“{text}” is not a Python version. Enter one such as 3.12.").format(text=text)
+        )
     return found[1]

@@ -89,7 +89,9 @@ def _obstacles(framework: str, build: Build, situation: Situation) -> Iterator[s
             message = _("It needs macOS {needed}, and this Mac has {found}.")
             yield message.format(needed=build.macos, found=found)
     elif found and not at_least(found, build.glibc):
-        message = _("It needs glibc {needed} (Linux’s core library), and this has {found}.")
+        message = _(
+            "It needs glibc {needed} (Linux’s core library), but this computer has {found}."
+        )
         yield message.format(needed=build.glibc, found=found)
     if situation.python and not within(situation.python, build.python):
         message = _("It needs Python {span}, not {python}.")
@@ -97,7 +99,7 @@ def _obstacles(framework: str, build: Build, situation: Situation) -> Iterator[s
     yield from catalog.vendor(build.device).obstacles(build, situation)
     yield from catalog.frameworks[framework].obstacles(build, situation)
     if situation.registries_only and build.source not in REGISTRIES:
-        yield _("It is on neither PyPI nor conda-forge, the only sources allowed.")
+        yield _("It is not on PyPI or conda-forge, which are the only sources allowed.")
 
 
 def _is_release(build: Build, version: str | None) -> bool:

@@ -65,28 +65,32 @@ def _nearest(request: Request, situation: Situation, grade: Grade) -> Build:
 def _chosen(request: Request, build: Build, situation: Situation, spec: Spec) -> Iterator[Reason]:
     framework = situation.catalog.frameworks[request.framework]
     if build.device == CPU:
-        message = _("{name} will compute on the CPU, not on a GPU.")
+        message = _("{name} will run on the CPU, not on a GPU.")
         yield Reason("result", message.format(name=framework.label(build)))
-        asked = _("You asked for this build.")
+        asked = _("This is the version you asked for.")
         yield Reason("cause", asked if request.variant else _why_no_gpu(framework, situation))
     else:
         yield from situation.catalog.vendor(build.device).reasons(framework, build, situation)
     why = framework.why_this_release(build, situation)
     if len(spec.asked_of(request.name).requests) > 1:
-        why = why or _("This build agrees with the others in “{name}”.").format(name=request.name)
+        why = why or _("This version is compatible with the other frameworks in “{name}”.").format(
+            name=request.name
+        )
     if why := why or _why_not_newer(request, build, situation):
         yield Reason("note", why)
     yield from framework.notes(build, situation)
     if len(spec.requests) == len(spec.names) > 1 and request == spec.requests[1]:
-        apart = _("Each framework gets a folder and a Python of its own, so they cannot clash.")
+        apart = _(
+            "Each framework gets its own folder and its own Python, so they will not conflict."
+        )
         yield Reason("note", apart)
 
 
 def _clashing(request: Request, asked: Asked) -> Iterator[Reason]:
     others = ", ".join(str(other) for other in asked.requests if other != request)
-    message = _("No build of {name} for this computer can share an environment with {others}.")
+    message = _("On this computer, no version of {name} can share an environment with {others}.")
     yield Reason("result", message.format(name=request, others=others))
-    yield Reason("advice", _("Give each an environment of its own."))
+    yield Reason("advice", _("Install each one in its own environment."))
 
 
 def _impossible(framework: Framework, situation: Situation) -> Iterator[Reason]:
@@ -101,18 +105,18 @@ def _impossible(framework: Framework, situation: Situation) -> Iterator[Reason]:
 def _refused(request: Request, situation: Situation, nearest: Build) -> Iterator[Reason]:
     framework = situation.catalog.frameworks[request.framework]
     wanted = " ".join(filter(None, (framework.title, request.version, request.variant)))
-    yield Reason("result", _("{name} cannot be installed as asked.").format(name=wanted))
+    yield Reason("result", _("{name} cannot be installed the way you asked.").format(name=wanted))
 
     builds = [build for build in candidates(request, situation) if build.device == nearest.device]
     if not builds and request.variant:
         builds = candidates(request, situation)
-    absent = _("The catalog has no such build that can use this computer’s {device}.")
+    absent = _("The wizard knows of no such version that can use this computer’s {device}.")
     absent = absent.format(device="CPU" if nearest.device == CPU else "GPU")
     yield Reason("cause", _least_obstacle(framework.name, builds, situation) or absent)
 
-    instead = _("The nearest that works is {name}.")
+    instead = _("The closest version that works is {name}.")
     if situation.python and not within(situation.python, nearest.python):
-        instead = _("The nearest that works is {name}, with Python {python}.")
+        instead = _("The closest version that works is {name}, with Python {python}.")
     yield Reason("advice", instead.format(name=framework.label(nearest), python=nearest.python))
 
 
@@ -120,11 +124,13 @@ def _why_no_gpu(framework: Framework, situation: Situation) -> str:
     machine, builds = situation.machine, candidates(Request(framework.name), situation)
     on_gpu = [build for build in builds if build.device != CPU]
     if machine.gpus is None:
-        return _("The graphics cards could not be read, so it is unknown whether one would work.")
+        return _(
+            "The wizard could not check the graphics cards, so it cannot tell if one would work."
+        )
     for vendor in situation.catalog.vendors:
         if why := vendor.why_unused(situation, bool(on_gpu)):
             return why
-    absent = _("It has no GPU build for {system}.").format(system=machine.system_name)
+    absent = _("It has no GPU version for {system}.").format(system=machine.system_name)
     return _least_obstacle(framework.name, on_gpu, situation) or absent
 
 

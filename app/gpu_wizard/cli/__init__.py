@@ -55,5 +55,5 @@ def _wizard(invocation: Invocation, open_window: OpenWindow) -> Exit:
         invocation.tell(error.problem.message)
     from gpu_wizard.cli import terminal
 
-    invocation.tell(_("The wizard runs in this terminal instead. Ctrl+C stops it."))
+    invocation.tell(_("The wizard will run in this terminal instead. Press Ctrl+C to stop it."))
     return terminal.wizard(invocation)

@@ -18,7 +18,7 @@ def job_for(invocation: Invocation, workspace: Workspace, spec: Spec, machine: M
     job.check_choice()
     may_ask = invocation.is_attended and not (invocation.flag("yes") or invocation.flag("dry_run"))
     for change in replacements(job):
-        heading = _("“{name}” exists already. Installing there would change this:")
+        heading = _("“{name}” already exists. Installing into it would make these changes:")
         invocation.tell("\n    ".join([heading.format(name=change.name), *change.lines]))
         is_meant = change.only_adds and (invocation.flag("extras") or invocation.flag("name"))
         if may_ask and not is_meant and (name := _name_to_keep_both(change, workspace)):
@@ -34,9 +34,9 @@ def _name_to_keep_both(change: Replacement, workspace: Workspace) -> str | None:
     def understand(answer: str) -> str:
         name = environment_name(answer or change.spare_name)
         if find(workspace.home, name):
-            raise BadInput(_("“{name}” exists already.").format(name=name))
+            raise BadInput(_("“{name}” already exists.").format(name=name))
         return name
 
     if pick((_("Keep both"), _("Replace"))):
         return None
-    return ask(_("A name for the new environment"), change.spare_name, understand)
+    return ask(_("Name for the new environment"), change.spare_name, understand)

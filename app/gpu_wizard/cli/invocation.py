@@ -34,7 +34,7 @@ class Invocation:
     @cached_property
     def flags(self) -> Flags:
         if self.flag("home") == "":
-            raise BadInput(_("--home needs a folder."))
+            raise BadInput(_("Please enter a folder after --home."))
         return Flags(
             home_folder=self.flag("home"),
             catalog_file=self.flag("catalog"),
@@ -107,7 +107,10 @@ class Invocation:
         if self.flag("yes"):
             return
         if not self.is_attended:
-            raise BadInput(_("Nobody is there to confirm."), _("Add --yes to go ahead."))
+            raise BadInput(
+                _("This needs your confirmation, but the wizard cannot ask for it here."),
+                _("Add --yes to continue without being asked."),
+            )
         print(f"{question} [Y/n] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().lower().strip(" ") not in ("\n", "y\n", "yes\n", "是\n"):
             raise Cancelled

@@ -50,7 +50,7 @@ def _continued(invocation: Invocation) -> Job | None:
     invocation.tell("    " + ", ".join(chosen.title for chosen in job.choice.selections))
     show_admin_commands(invocation, job)
     at_once = invocation.flag("resume") and not job.run.admin_commands()
-    return job if at_once or yes_or_no(_("Continue it?")) else None
+    return job if at_once or yes_or_no(_("Continue where you left off?")) else None
 
 
 def _work_through(invocation: Invocation, run: Run, stage: Stage, sensors: bool) -> bool:
@@ -60,7 +60,9 @@ def _work_through(invocation: Invocation, run: Run, stage: Stage, sensors: bool)
         free = [step_id for step_id, record in run.records.items() if record.state != "blocked"]
         progress.execute(run, free, stage, retryable=False, sensors=sensors)
         for step in run.in_state("failed"):
-            invocation.tell(_("“{step}” failed. What now?").format(step=step.title))
+            invocation.tell(
+                _("“{step}” failed. What would you like to do?").format(step=step.title)
+            )
             answer = pick((_("Retry"), _("Skip"), _("Quit")))
             if answer == _QUIT:
                 return False

@@ -24,13 +24,17 @@ from gpu_wizard.model.spec import Spec
 def agreed_job(invocation: Invocation, machine: Machine) -> Job:
     workspace, first_home = invocation.with_network(), invocation.workspace.home
     spec = _with_offers(invocation, workspace, machine, _ask_spec(invocation, workspace, machine))
-    home = ask(_("Folder"), str(first_home.root), lambda answer: _home_from(answer, first_home))
+    home = ask(
+        _("Install folder"), str(first_home.root), lambda answer: _home_from(answer, first_home)
+    )
     if workspace.china_may_help:
         invocation.tell(_("In mainland China, mirrors are many times faster."))
         if yes_or_no(_("Use the mirrors in mainland China?")):
             workspace = workspace.with_mirrors(CHINA)
     if any(program.kind == "conda" for program in machine.software):
-        question = _("List it in your conda, for VS Code and “conda activate”?")
+        question = _(
+            "Add it to your conda environments, so VS Code and “conda activate” can find it?"
+        )
         spec = replace(spec, conda=yes_or_no(question, default=False))
     job = job_for(invocation, replace(workspace, home=home), spec, machine)
     job.check_host()
@@ -50,7 +54,9 @@ def _ask_spec(invocation: Invocation, workspace: Workspace, machine: Machine) ->
     for number, framework in enumerate(workspace.catalog.frameworks.values(), 1):
         invocation.tell(f"  {number}) {framework.title}: {_(framework.summary)}")
     if workspace.course:
-        chosen = _("Chosen by the course “{name}”, in the builds that suit this computer.")
+        chosen = _(
+            "The course “{name}” chose these. The wizard picks the builds that suit this computer."
+        )
         invocation.tell(chosen.format(name=workspace.course.name))
 
     def understand(answer: str) -> Spec:
@@ -58,7 +64,7 @@ def _ask_spec(invocation: Invocation, workspace: Workspace, machine: Machine) ->
         Job.start(workspace, spec, machine).check_choice()
         return spec
 
-    question = _("Numbers or names, such as “1 3” or “torch==2.1”")
+    question = _("Enter numbers or names, such as “1 3” or “torch==2.1”")
     return ask(question, " ".join(map(str, suggested.requests)), understand)
 
 
@@ -85,7 +91,9 @@ def _with_offers(
 
     choice = shown(spec)
     wsl_helps = workspace.helped_by_wsl(machine, spec)
-    if wsl_helps and yes_or_no(_("Use WSL, to compute on the GPU?"), default=False):
+    if wsl_helps and yes_or_no(
+        _("Use WSL (Linux inside Windows) to run on the GPU?"), default=False
+    ):
         choice = shown(spec := replace(spec, wsl=True))
     if choice.driver.offer and yes_or_no(_("Update the driver?"), default=False):
         shown(spec := replace(spec, update_driver=True))

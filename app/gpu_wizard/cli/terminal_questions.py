@@ -25,7 +25,7 @@ def yes_or_no(question: str, default: bool = True) -> bool:
     def understand(answer: str) -> bool:
         meaning = _YES_OR_NO.get(plain(answer)) if answer else default
         if meaning is None:
-            raise BadInput(_("Type y or n."))
+            raise BadInput(_("Please type y for yes or n for no."))
         return meaning
 
     return ask(question, "Y/n" if default else "y/N", understand)
@@ -40,7 +40,7 @@ def pick(labels: Sequence[str]) -> int:
 def index_of(answer: str, count: int) -> int:
     numbers = [str(number) for number in range(1, count + 1)]
     if plain(answer) not in numbers:
-        raise BadInput(_("Type a number from 1 to {count}.").format(count=count))
+        raise BadInput(_("Please type a number from 1 to {count}.").format(count=count))
     return numbers.index(plain(answer))
 
 
@@ -56,7 +56,7 @@ def _read(prompt: str) -> str:
     except KeyboardInterrupt:
         line = ""
     except UnicodeDecodeError:  # Backspace in some terminals erases part of a Chinese character
-        raise BadInput(_("That could not be read. Type it again.")) from None
+        raise BadInput(_("The wizard could not read that. Please type it again.")) from None
     if not line.endswith("\n"):
         print(file=sys.stderr)
         raise Cancelled

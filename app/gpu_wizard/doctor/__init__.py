@@ -1,1 +1,1 @@
-"""Finds out what is wrong with a set-up, and says how to mend it."""
+"""Finds out what is wrong with a set-up, and says how to fix it."""

@@ -70,7 +70,7 @@ class Repair:
             loads = _("This Python will first load its own {path}.")
             self.changes += [ignores.format(name=name) for name in unset]
             self.changes += [loads.format(path=path) for path in preload]
-            title = _("Shield this Python from outside settings")
+            title = _("Protect this Python from outside settings")
             steps.append(Guard(title=title, change=change, unset=unset, preload=preload))
         return steps
 
@@ -104,6 +104,6 @@ class Repair:
             same = next((other for other in alike if other.source != build.source), None)
             recipe = recipe_for(selection.framework, same, situation) if same else None
         if recipe is None or recipe.conda:
-            message = _("No build of {name} can be put into this Python.")
+            message = _("No version of {name} can be installed in this Python.")
             raise repair_steps.not_repairable(message.format(name=selection.title))
         return recipe

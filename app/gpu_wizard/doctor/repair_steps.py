@@ -75,11 +75,11 @@ class PackageChange:
         lines = []
         for name, wanted in names.items():
             is_same = wanted == f"{name}=={versions.get(name)}"
-            again = _("{name} is installed again.").format(name=wanted)
+            again = _("{name} will be reinstalled.").format(name=wanted)
             lines.append(again if is_same else f"{name} {versions.get(name, '')} → {wanted}")
-        removed = _("{name} is removed.")
+        removed = _("{name} will be removed.")
         lines += [removed.format(name=name) for name in self.remove if name not in names]
-        return [*lines, _("Libraries that these need may change with them.")]
+        return [*lines, _("The libraries they depend on may change too.")]
 
     def leaving(self) -> list[str]:
         arriving, present = {file.package for file in self.lock().artifacts}, self.python.versions
@@ -91,16 +91,16 @@ def changing_packages(change: PackageChange) -> Iterator[Step]:
     needs: tuple[str, ...] = ()
     for make, kind, step_id, title in (
         (ResolveChanges, "resolve", "resolve:repair", _("Find the files for the repair")),
-        (DownloadChanges, "download", "download:repair", _("Download them")),
-        (RecordPackages, "record", "record", _("Record the packages as they are now")),
-        (ChangePackages, "repair", "repair", _("Change the packages")),
+        (DownloadChanges, "download", "download:repair", _("Download the files for the repair")),
+        (RecordPackages, "record", "record", _("Back up the current packages")),
+        (ChangePackages, "repair", "repair", _("Apply the package changes")),
     ):
         yield make(kind=kind, id=step_id, title=title, needs=needs, change=change)
         needs = (step_id,)
 
 
 def not_repairable(message: str) -> WizardError:
-    remedy = _("Let the wizard make a fresh environment instead.")
+    remedy = _("Let the wizard create a new environment instead.")
     return WizardError("not-repairable", message, remedy)
 
 
@@ -146,7 +146,9 @@ class RecordPackages(RepairStep):
         for name in set(change.leaving()) - set(snapshot.touched):
             distribution = python.distributions[name]
             if distribution.read_text("RECORD") is None:
-                message = _("{name} has no list of its files, so it could not be put back.")
+                message = _(
+                    "{name} has no list of its files, so changes to it could not be undone."
+                )
                 raise not_repairable(message.format(name=name))
             context.log(f"{name} {distribution.version}")
             for path in (Path(str(file.locate())) for file in distribution.files or ()):

@@ -54,7 +54,7 @@ def markdown(report: Report) -> str:
         _("Computer"): report["summary"],
         _("Findings"): [str(Finding(**fields)) for fields in report["findings"]],
         _("Frameworks and their libraries"): [*report["frameworks"], *report["libraries"]],
-        _("Variables"): report["variables"],
+        _("Environment variables"): report["variables"],
         _("Steps"): [line for step in report["steps"] for line in _step_lines(step)],
         "deviceQuery": (report["device_query"] or "").splitlines(),
     }

@@ -51,7 +51,7 @@ class DoctorSession:
         change = python and PackageChange(self.workspace.home, python)
         if not (change and change.snapshot()):
             return None
-        title = _("Put the earlier packages back")
+        title = _("Restore the previous packages")
         return self._run([Restore(kind="restore", title=title, change=change)])
 
     def _python_now(self) -> Python | None:

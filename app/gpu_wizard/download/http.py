@@ -103,29 +103,35 @@ def diagnosed(error: WizardError, network: Network, address: str = "") -> Wizard
 def failure(url: str, error: Exception, details: str = "") -> WizardError:
     said, status = str(error), getattr(getattr(error, "response", None), "status_code", None)
     if isinstance(error, LoginPage) or status == 511:
-        cause, message = "captive-portal", _("A web page came in place of the file from {host}.")
-        remedy = _("Open a browser and log in to the network, then retry.")
+        cause, message = "captive-portal", _("{host} sent a web page instead of the file.")
+        remedy = _("Your network may need you to log in. Open a browser and log in, then retry.")
     elif isinstance(error, requests.exceptions.ProxyError) or status == 407 or "SOCKS" in said:
         cause = "proxy-misconfigured"
-        message = _("The proxy does not answer, or will not connect to {host}.")
+        message = _("The proxy is not responding, or it cannot connect to {host}.")
         remedy = _(
-            "Start the proxy program, correct its address (it usually "
-            "begins with http://), or switch it off."
+            "Start your proxy app, check the proxy address (it usually starts with http://), "
+            "or turn the proxy off."
         )
     elif re.search("has expired|not yet valid|validity period", said):
-        cause, message = "wrong-clock", _("The certificate of {host} is not valid on {date}.")
-        remedy = _("If that is not today’s date, set the computer’s clock, then retry.")
+        cause = "wrong-clock"
+        message = _(
+            "The security certificate for {host} is not valid on this computer’s date, {date}."
+        )
+        remedy = _("If that is not today’s date, correct the computer’s clock, then retry.")
     elif "CERTIFICATE_VERIFY_FAILED" in said or "CertVerification" in said:
-        cause, message = "ssl-certificate", _("The certificate of {host} is not trusted.")
+        cause, message = "ssl-certificate", _("The security certificate for {host} is not trusted.")
         remedy = _(
-            "Log in to the network if it asks for that, or install its certificate in the system."
+            "If your network needs you to log in, do that first. Otherwise, "
+            "install the network’s certificate on this computer."
         )
     elif status:
-        cause, message = "download-refused", _("{host} refused the request with status {status}.")
+        cause, message = "download-refused", _("{host} refused the request (error {status}).")
         remedy = _("Try again later, or use a mirror.")
     else:
-        cause, message = "download-timeout", _("The connection to {host} failed.")
-        remedy = _("Check the network or use a mirror, then retry. What has arrived is kept.")
+        cause, message = "download-timeout", _("Could not connect to {host}.")
+        remedy = _(
+            "Check your connection or use a mirror, then retry. Your download progress is saved."
+        )
     host, today = urlsplit(url).hostname, time.strftime("%Y-%m-%d")
     details = re.sub(r"(?<=://)[^/\s]+@", "", f"{details}\n{said}".strip())
     return WizardError(cause, message.format(host=host, status=status, date=today), remedy, details)

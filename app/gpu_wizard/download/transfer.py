@@ -124,9 +124,13 @@ class _Fetch:
             if last and len(self._routes) > 1:
                 self._routes.remove(last)
         name = artifact.file_name
-        message = _("{file} arrived damaged twice, and was thrown away.").format(file=name)
+        message = _(
+            "{file} was downloaded twice and was damaged both times, so it was deleted."
+        ).format(file=name)
         details = f"expected {artifact.sha256}\nreceived {digest}"
-        raise WizardError("hash-mismatch", message, _("Retry, or use another source."), details)
+        raise WizardError(
+            "hash-mismatch", message, _("Retry, or choose another download source."), details
+        )
 
     def _complete(self, file: FileIO) -> Route | None:
         """Appends to the file until it is whole. Returns the route that finished it."""

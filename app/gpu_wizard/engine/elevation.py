@@ -150,13 +150,19 @@ def helper_command() -> list[str]:
 
 
 def declined(details: str) -> WizardError:
-    message = _("Permission was declined, so nothing was changed.")
-    return WizardError("elevation-declined", message, _("Retry to be asked again."), details)
+    message = _("Administrator permission was not given, so nothing was changed.")
+    return WizardError(
+        "elevation-declined",
+        message,
+        _("Retry, and you will be asked for permission again."),
+        details,
+    )
 
 
 def _unavailable(details: str) -> WizardError:
-    message = _("There is no way to act as administrator from here.")
+    message = _("The wizard cannot get administrator rights here.")
     remedy = _(
-        "Ask an administrator to run the commands under “Details”, or choose again without them."
+        "Ask an administrator to run the commands under “Details”, "
+        "or go back and choose options that do not need them."
     )
     return WizardError("elevation-unavailable", message, remedy, details)

@@ -14,7 +14,7 @@ from gpu_wizard.engine.step import Step
 from gpu_wizard.model.installer import Installer
 from gpu_wizard.model.network import Network
 
-_NO_RESULT = N_("The installer ended without an error, but its result is not there.")
+_NO_RESULT = N_("The installer reported no errors, but what it should have installed is missing.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,9 +50,9 @@ class Elevate(Step):
 
 
 def restart_needed(context: Context, message: str, advice: str = "") -> WizardError:
-    remedy = _("Restart it, then run “gpu-wizard retry”.")
+    remedy = _("Restart the computer, then run “gpu-wizard retry”.")
     if context.windowed:
         program = [sys.executable] if getattr(sys, "frozen", False) else child.own_command()
         power.open_once_at_login([*program, "--resume", "--home", str(context.home.root)])
-        remedy = _("Restart it, and the wizard opens by itself to finish.")
+        remedy = _("Restart the computer. The wizard will reopen automatically and finish the job.")
     return WizardError(RESTART_NEEDED, message, f"{remedy} {advice}".strip())

@@ -68,7 +68,7 @@ class Run:
         """Makes one step due again. Returns it with the steps that wait on it, and their needs."""
         if step_id not in self.steps:
             message = _("The last run has no step called “{step}”.").format(step=step_id)
-            remedy = _("Its steps are: {steps}.").format(steps=", ".join(self.steps))
+            remedy = _("The steps are: {steps}.").format(steps=", ".join(self.steps))
             raise BadInput(message, remedy)
         self._forced.add(step_id)
         waiting = self._dependents(step_id)
@@ -250,11 +250,16 @@ def problem_of(error: Exception) -> Problem:
         return error.problem
     details = "".join(traceback.format_exception(error))
     if isinstance(error, OSError) and error.errno in _DISK_FULL:
-        remedy = _("Free some space, or choose a folder on another disk.")
+        remedy = _("Free up some space, or choose a folder on another disk.")
         return Problem("no-disk-space", _("The disk is full."), remedy, details)
     if isinstance(error, OSError) and error.filename:
         message = _("Cannot use {path}: {error}.").format(path=error.filename, error=error.strerror)
-        remedy = _("Check its permissions, close programs that use it, and retry.")
+        remedy = _("Check its permissions and close any programs that are using it, then retry.")
         return Problem("file-access", message, remedy, details)
-    message = _("Something unexpected went wrong: {error}").format(error=repr(error))
-    return Problem("unexpected", message, _("Retry. If it happens again, save a report."), details)
+    message = _("An unexpected error occurred: {error}").format(error=repr(error))
+    return Problem(
+        "unexpected",
+        message,
+        _("Please retry. If it happens again, save a report to share when you ask for help."),
+        details,
+    )

@@ -69,8 +69,11 @@ class Step(ABC):
 
     def script(self, network: Network) -> Iterable[Action]:
         """The same work, for a computer that has no GPU Wizard."""
-        message = _("A script cannot do the step “{title}” ({id}).")
-        remedy = _("Leave out what needs it, or run “gpu-wizard install” on that computer.")
+        message = _("The step “{title}” ({id}) cannot be done from a script.")
+        remedy = _(
+            "Leave out the option that needs this step, "
+            "or run “gpu-wizard install” on that computer."
+        )
         raise BadInput(message.format(title=self.title, id=self.id), remedy)
 
     @property
@@ -79,7 +82,7 @@ class Step(ABC):
         return Path("state", "done-" + self.id.replace(":", "-").replace("/", "-"))
 
     def left_to_the_user(self, *instructions: Word) -> Action:
-        request = _("When that is done, create this empty file:")
+        request = _("When you have done that, create this empty file:")
         return require([Exists(self.mark)], *instructions, request, self.mark)
 
 

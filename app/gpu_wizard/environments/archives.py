@@ -45,7 +45,7 @@ def resolve(
                 for name, version, path, entry in parts
             ]
         except (LookupError, TypeError, ValueError) as error:
-            message = _("The list at {url} lacks a part that is needed: {part}")
+            message = _("The file list at {url} is missing a required component: {part}")
             raise WizardError("manifest-incomplete", message.format(url=url, part=error)) from error
 
     return from_any_address(listing.source, read_at, context)

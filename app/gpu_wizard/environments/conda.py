@@ -30,7 +30,9 @@ def solve_at(recipe: Recipe, context: Context, more: Sequence[str], address: str
     }
     context.log("conda-forge: " + ", ".join(specs))
     try:
-        solution = _ask(request, context, _("conda-forge could not supply the packages."))
+        solution = _ask(
+            request, context, _("The wizard could not get the packages from conda-forge.")
+        )
     except WizardError as error:
         index = address and f"{address}/noarch/repodata.json"
         raise http.diagnosed(error, context.network, index) from None

@@ -26,7 +26,9 @@ class ListInConda(Step):
     def run(self, context: Context) -> None:
         self.environment.note(in_conda=True)
         if not add(self.environment):
-            message = _("conda has a “{name}” of its own. For this one, type: {command}")
+            message = _(
+                "conda already has an environment called “{name}”. To use this one, run: {command}"
+            )
             command = f'conda activate "{self.environment.prefix}"'
             context.notify(message.format(name=self.environment.name, command=command))
 

@@ -23,8 +23,8 @@ def from_any_address(source: str, ask: Callable[[str], Answer], context: Context
             continue
         if address != addresses[0]:
             notice = _(
-                "{source} itself did not answer, so the list of files "
-                "and their hashes come from {host}."
+                "{source} did not respond, "
+                "so the list of files and their checksums came from {host} instead."
             )
             context.notify(notice.format(source=source, host=urlsplit(address).hostname))
         return answer

@@ -73,7 +73,7 @@ class Resolve(Step):
             files.save(plan_file(environment), carry)
 
     def script(self, network: Network) -> Iterator[Action]:
-        message = _("Files fixed when this script was written: {count}")
+        message = _("Files selected when this script was created: {count}")
         yield Call("say", [message.format(count=len(self.environment.required_lock().artifacts))])
 
 
@@ -179,9 +179,9 @@ def _makes_hard_links(scratch: Path) -> bool:
 def require_room(needs: Mapping[Path, float]) -> None:
     for folder, needed in needs.items():
         if (free := files.free_bytes(folder)) < needed:
-            message = _("About {needed} is needed in {path}, and only {free} is free.")
+            message = _("This needs about {needed} of space in {path}, but only {free} is free.")
             message = message.format(needed=units.size(needed), path=folder, free=units.size(free))
-            remedy = _("Free some space, or choose a folder on another disk.")
+            remedy = _("Free up some space, or choose a folder on another disk.")
             raise WizardError("no-disk-space", message, remedy)
 
 

@@ -272,13 +272,15 @@ def claim(environment: Environment) -> None:
         return
     was_left = environment.name in environment.home.left and not Contents(prefix).packages
     if not (was_left or audit.came_from_our_cache(environment)):
-        message = _("{path} already exists, and GPU Wizard did not make it.").format(path=prefix)
-        raise WizardError("folder-taken", message, _("Move it away, or choose another folder."))
+        message = _("{path} already exists and was not created by GPU Wizard.").format(path=prefix)
+        raise WizardError(
+            "folder-taken", message, _("Move it somewhere else, or choose another folder.")
+        )
     environment.note(entries=(RECEIPT,))  # it has been in use, and may hold the user's files
 
 
 def _require_whole(artifacts: list[Artifact], cache: Cache) -> None:
     if damaged := [file.file_name for file in artifacts if not cache.recheck(file)]:
-        message = _("{file} was missing or damaged in the cache.").format(file=damaged[0])
-        remedy = _("Retry, and it will be downloaded again.")
+        message = _("The downloaded copy of {file} is missing or damaged.").format(file=damaged[0])
+        remedy = _("Retry to download it again.")
         raise WizardError("cache-damaged", message, remedy) from None

@@ -47,7 +47,7 @@ class _Obtain(Step):
             action = fetch_in_script(self.installer.name, artifact, network)
         else:
             where = f"{self.title}: {public(artifact.url) if artifact else self.page}"
-            request = _("Put that file, and no other, into this folder, and run the script again:")
+            request = _("Put only that file in this folder, then run the script again:")
             action = Call("supply", [self.installer.drop_folder, where, request])
         yield Unless(self.unneeded_if, [action]) if self.unneeded_if else action
 
@@ -86,10 +86,12 @@ class SupplyFile(_Obtain):
                 return
         if context.windowed and not context.forced:
             webbrowser.open(self.page)
-        message = _("Only you can download {what}.").format(what=self.what)
+        message = _("You need to download {what} yourself.").format(what=self.what)
         if self.picked:
-            message = _("{file} is not {what}.").format(file=self.picked[-1].name, what=self.what)
-        remedy = _("Get it from {page}, leave it in {folder} under any name, and retry.")
+            message = _("{file} is not the right file. The wizard needs {what}.").format(
+                file=self.picked[-1].name, what=self.what
+            )
+        remedy = _("Download it from {page}, save it in {folder} under any name, then retry.")
         raise WizardError("file-needed", message, remedy.format(page=self.page, folder=downloads))
 
     def _adopt(self, path: Path, name: str, context: Context) -> None:

@@ -32,7 +32,7 @@ def filling(environment: Environment, inputs: PlanInputs, after: str) -> list[St
         add(InstallWheels, _("Install the extra packages"))
     if recipe.archives:
         add(UnpackArchives, _("Unpack {name}"))
-    add(Configure, _("Configure and pin {name}"), catalog=inputs.catalog)
+    add(Configure, _("Configure {name} and lock its version"), catalog=inputs.catalog)
     for member in environment.members:
         framework = inputs.catalog.installer_of(member.framework, member.build)
         steps += framework.steps(environment, inputs, steps[-1].id)

@@ -20,7 +20,7 @@ def describe(path: Path, catalog: Catalog) -> Python:
     argv = command(path, "--describe", *names)
     result = process.run(argv, timeout_s=60, on_stdout=child.replies_to(answer.update))
     if not answer:
-        message = _("{python} did not run as a Python 3 interpreter.").format(python=path)
+        message = _("{python} could not be run as Python 3.").format(python=path)
         raise BadInput(message, result.output.rpartition("\n")[2])
     return msgspec.convert(answer | {"path": path}, Python, dec_hook=lambda _kind, value: value)
 

@@ -51,8 +51,8 @@ class SetVariables(Step):
             yield self._edit()
             return
         request = _(
-            "Open “Edit environment variables for your account”. Set these, and put the folders "
-            "for PATH first in its list:"
+            "Open “Edit environment variables for your account” and set the variables below. "
+            "For PATH, add the folders at the top of the list:"
         )
         settings = [setting.replace("+=", ": ", 1) for setting in self.variables.settings()]
         yield self.left_to_the_user(request, *settings)

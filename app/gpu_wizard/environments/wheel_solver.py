@@ -88,7 +88,7 @@ class WheelSolver:
         options += [f"--no-binary={name}" for name in self._from_source]
         own = {"UV_HTTP_RETRIES": "1", "UV_CACHE_DIR": str(self._context.home.lists / "uv")}
         variables = wheels.target_variables(self._recipe) | own
-        failure = _("No set of Python packages could be found.")
+        failure = _("The wizard could not find Python packages that work together.")
         # uv keeps the versions that it finds in an output file, which takes a pass of its own.
         passes = ["wanted.txt", *(["kept.txt"] if prefer else []), "pylock.toml"]
         for source, output in pairwise(passes):
@@ -105,13 +105,14 @@ def _worded(error: WizardError, compiled: set[str]) -> WizardError:
     if error.problem.cause not in UNEXPLAINED or not is_unsolvable(error.problem):
         return error
     remedy = _(
-        "Check the packages’ names and versions. If one needs another release of the framework, "
-        "make a second environment for it."
+        "Check the package names and versions. "
+        "If a package needs a different version of the framework, "
+        "create a second environment for it."
     )
     if compiled:
         remedy = _(
-            "There is no ready-made {names} of that version for this Python. "
-            "Ask for another version of it, or of Python."
+            "That version of {names} has no ready-to-install package for this Python. "
+            "Try another version of the package or of Python."
         ).format(names=", ".join(sorted(compiled)))
     return WizardError.of(replace(error.problem, remedy=remedy))
 

@@ -45,7 +45,7 @@ def run_uv(argv: list[str], failure: str | None, context: Context, **variables: 
 
 def uninstall(names: Iterable[str], python: Path, context: Context) -> None:
     if names := list(names):
-        failure = _("The earlier packages could not be removed.")
+        failure = _("The old packages could not be removed.")
         run_uv(uv("uninstall", "--python", python, *names), failure, context)
 
 

@@ -13,7 +13,8 @@ from gpu_wizard.explain.shells import Shell, shell_for
 from gpu_wizard.model.machine import Machine
 
 UNKNOWN = N_(
-    "I do not know this error. It may come from the program itself, and not from the set-up."
+    "The wizard does not recognise this error. "
+    "It may come from the program itself rather than from your set-up."
 )
 
 
@@ -43,7 +44,9 @@ def explained(problem: Problem, machine: Machine, catalog: Catalog) -> Problem:
     if found := first_fault(problem.details, machine, catalog):
         message = f"{problem.message} {found.meaning}"
         return Problem(found.cause, message, found.fix, problem.details)
-    remedy = problem.remedy or _("Retry. If it happens again, save a report.")
+    remedy = problem.remedy or _(
+        "Please retry. If it happens again, save a report to share when you ask for help."
+    )
     return replace(problem, remedy=remedy)
 
 

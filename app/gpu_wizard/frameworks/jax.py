@@ -12,7 +12,7 @@ from gpu_wizard.model.recipe import Listing, Recipe
 class Jax(Framework):
     name = "jax"
     title = "JAX"
-    summary = N_("Differentiable NumPy, for research")
+    summary = N_("NumPy with automatic gradients, for research")
     aliases = ("jaxlib",)
     needs_wsl = True
     parts = "jaxlib|jax-cuda.*"
@@ -27,4 +27,6 @@ class Jax(Framework):
 
     def notes(self, build: Build, situation: Situation) -> Iterator[Reason]:
         if situation.machine.os == "windows" and situation.has_card_for("cuda"):
-            yield Reason("advice", _("In WSL (Linux inside Windows), JAX can use the GPU."))
+            yield Reason(
+                "advice", _("JAX can use the GPU if you install it in WSL (Linux inside Windows).")
+            )

@@ -60,7 +60,7 @@ class Julia(Framework):
     summary = N_("The Julia language on the GPU")
     aliases = ("cudajl", "juliacuda", "julialang")
     importable = False
-    not_in_pack = N_("CUDA.jl is not in the pack: Julia fetches it by itself.")
+    not_in_pack = N_("CUDA.jl is not in the pack, because Julia downloads it separately.")
     harmful_variables = dict.fromkeys(
         ("JULIA_CUDA_VERSION", "JULIA_CUDA_USE_BINARYBUILDER", "JULIA_PKG_TOKEN_PATH"), ".+"
     )
@@ -76,11 +76,12 @@ class Julia(Framework):
 
     def obstacles(self, build: Build, situation: Situation) -> Iterator[str]:
         if situation.registries_only:  # Julia is on conda-forge, but not its packages
-            yield _("CUDA.jl is on neither PyPI nor conda-forge, the only sources allowed.")
+            yield _("CUDA.jl is not on PyPI or conda-forge, which are the only sources allowed.")
 
     def notes(self, build: Build, situation: Situation) -> Iterator[Reason]:
         message = _(
-            "Julia {julia} comes with it, and then fetches CUDA {cuda} by itself, a large download."
+            "Julia {julia} is included. It will then download CUDA {cuda}, "
+            "which is a large download."
         )
         yield Reason("note", message.format(julia=build.julia, cuda=build.cuda))
 

@@ -19,7 +19,7 @@ _CONDA_LIBRARIES = ("libcu[!r]*.so.*", "libcurand.so.*", "libnv*.so.*")
 class TensorFlow(Framework):
     name = "tensorflow"
     title = "TensorFlow"
-    summary = N_("Deep learning, with Keras")
+    summary = N_("Deep learning, with Keras included")
     aliases = ("tf", "tf2", "tensorflow2", "tensorflowgpu", "keras")
     needs_wsl = True
     deepest_path = 200
@@ -48,8 +48,8 @@ class TensorFlow(Framework):
     def notes(self, build: Build, situation: Situation) -> Iterator[Reason]:
         if situation.machine.os == "windows" and situation.has_card_for("cuda"):
             advice = _(
-                "On Windows itself, 2.10 is the last TensorFlow that uses a GPU. "
-                "WSL (Linux inside Windows) gets the current release."
+                "TensorFlow 2.10 is the last version that can use a GPU directly on Windows. "
+                "For the latest version, use WSL (Linux inside Windows)."
             )
             yield Reason("advice", advice)
 

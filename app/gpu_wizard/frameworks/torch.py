@@ -15,7 +15,7 @@ from gpu_wizard.model.results import Remedy, Symptom
 class Torch(Framework):
     name = "torch"
     title = "PyTorch"
-    summary = N_("Deep learning; what most courses use")
+    summary = N_("Deep learning, used by most courses")
     aliases = ("pytorch", "torchvision", "torchaudio", "pytorchgpu")
     deepest_path = 165
     companions = ("torchvision", "torchaudio")

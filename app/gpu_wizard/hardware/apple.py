@@ -15,16 +15,16 @@ class Apple(Vendor):
     pci_vendor = APPLE
 
     def verdict(self, machine: Machine, catalog: Catalog) -> str | None:
-        return _("This Mac can compute on its GPU through Metal.") if self.gpus(machine) else None
+        return _("This Mac can use its GPU through Apple’s Metal.") if self.gpus(machine) else None
 
     def obstacles(self, build: Build, situation: Situation) -> Iterator[str]:
         machine = situation.machine
         # Any Mac that runs macOS 11 has Metal itself, but "mps" leaves Intel's GPUs out.
         has_amd = any(gpu.maker == AMD for gpu in machine.gpus or ())
         if not (machine.arch == "arm64" or build.variant == "metal" or has_amd):
-            yield _("It needs Apple silicon or an AMD card.")
+            yield _("It needs Apple silicon or an AMD graphics card.")
 
     def why_unused(self, situation: Situation, has_gpu_builds: bool) -> str | None:
         if situation.machine.os == "macos" and not has_gpu_builds:
-            return _("It has no build for this Mac’s GPU.")
+            return _("It has no version that can use this Mac’s GPU.")
         return None

@@ -20,7 +20,7 @@ class Vulkan(Vendor):
         from_kepler_on = any(at_least(card.cc, "3.0") for card in own(situation.cards))
         of_another_make = any(gpu.maker in (AMD, INTEL) for gpu in machine.gpus or ())
         if machine.os == "wsl" or not (from_kepler_on or of_another_make):
-            yield _("It needs a card with a Vulkan driver.")
+            yield _("It needs a graphics card with a Vulkan driver.")
 
     def grade(self, build: Build, request: Request) -> Grade:
         return Grade.PORTABLE

@@ -46,7 +46,9 @@ class Changes(Guard):
         if made.has_been_ready or has_their_files:
             change.begin(made, arriving(made, forced))
             if programs := in_use.programs_in(made.prefix):
-                message = _("Restart these afterwards, since they run from “{name}”: {programs}.")
+                message = _(
+                    "These programs are using “{name}”, so restart them afterwards: {programs}."
+                )
                 notify(message.format(name=made.name, programs=", ".join(programs)))
 
     def close(
@@ -67,7 +69,9 @@ class Changes(Guard):
             if reached and reached > Stage.DOWNLOAD:  # a new toolkit, say, serves the others too
                 upkeep.renew(self._home, self._catalog)
         except OSError as error:
-            message = _("Cannot use {path}: {error}. The next start of GPU Wizard tidies up.")
+            message = _(
+                "Cannot use {path}: {error}. GPU Wizard will clean up the next time it starts."
+            )
             notify(message.format(path=error.filename or self._home.root, error=error.strerror))
         return taken_back
 

@@ -21,7 +21,7 @@ def profile(made: Environment, workspace: Workspace) -> tuple[str, list[str]]:
     """Its text, and the student's packages that no index is known to have."""
     made = upkeep.with_members(made, workspace.catalog)
     if not made.members:
-        raise BadInput(_("It is not completely installed."))
+        raise BadInput(_("This environment is not fully installed."))
     asked, before = remembered.earlier(made, workspace), Before(made)
     contents, present = before.contents, needs.versions_in(before.contents)
     local = [one for one in before.theirs if one.kind == "conda" or needs.origin(contents, one)]
@@ -36,9 +36,12 @@ def profile(made: Environment, workspace: Workspace) -> tuple[str, list[str]]:
     values["jupyter"] = asked.jupyter
     values["packages"] = extras_among(map(Requirement, lines.values()), workspace.catalog)
     left_out = [f"{package.name} {package.version}" for package in local]
-    text = [f"# {_('Use with: gpu-wizard install --profile THIS-FILE')}"]
+    text = [f"# {_('To use this file, run: gpu-wizard install --profile THIS-FILE')}"]
     text += [f"{key} = {_toml(value)}" for key, value in values.items() if value]
-    text += [f"# {_('Not from PyPI, so install it yourself:')} {name!a}" for name in left_out]
+    text += [
+        f"# {_('This package is not from PyPI, so you will need to install it yourself:')} {name!a}"
+        for name in left_out
+    ]
     return "\n".join(text) + "\n", left_out
 
 

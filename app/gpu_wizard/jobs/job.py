@@ -105,7 +105,10 @@ class Job:
         if refused:
             said = dict.fromkeys(reason.text for chosen in refused for reason in chosen.reasons)
             is_remembered = any(one.nearest and self._is_held(one.environment) for one in refused)
-            hint = _("Versions that you asked for earlier still count. --upgrade lets go of them.")
+            hint = _(
+                "The versions you asked for earlier still apply. "
+                "Add --upgrade to allow other versions."
+            )
             raise BadInput(" ".join(said), hint if is_remembered and not spec.upgrade else "")
         made = self.environments.values()
         if self.pack:
@@ -115,10 +118,21 @@ class Job:
             return
         members = (member for environment in made for member in environment.members)
         if not any(self.catalog.frameworks[one.framework].system_wide for one in members):
-            raise BadInput(_("A system-wide CUDA needs the toolkit among the frameworks."))
+            raise BadInput(
+                _("To install CUDA for the whole system, also choose the CUDA Toolkit (“toolkit”).")
+            )
         if not self.journal.machine.admin:
-            message = _("A system-wide CUDA needs administrator rights, which you do not have.")
-            raise BadInput(message, _("Leave it out: the toolkit works from its own environment."))
+            message = _(
+                "Installing CUDA for the whole system needs administrator rights, "
+                "which you do not have."
+            )
+            raise BadInput(
+                message,
+                _(
+                    "You can leave this option out. "
+                    "The toolkit also works from its own environment."
+                ),
+            )
 
     def _is_held(self, name: str) -> bool:
         """Whether this job asks for a version, or a Python, that an earlier one asked for."""
@@ -134,7 +148,9 @@ class Job:
         planned, here = self.journal.machine.platform, describe().platform
         if planned != here:
             message = _("This plan is for {planned}, but this computer is {here}.")
-            remedy = _("Add --dry-run to see the steps, or make a pack for that computer.")
+            remedy = _(
+                "Add --dry-run to preview the steps, or make an offline pack for that computer."
+            )
             raise BadInput(message.format(planned=planned, here=here), remedy)
         self.home.check_usable(self.environments)
 

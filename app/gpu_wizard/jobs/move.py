@@ -23,7 +23,9 @@ def check(old: Home, new: Home) -> None:
     new.check_usable(made.name for made in environments(old))
     is_inside = new.root.resolve().is_relative_to(old.root.resolve())
     if is_inside or new.envs.exists():
-        message = _("{path} is inside the present home, or has environments of its own.")
+        message = _(
+            "{path} is inside the current install folder, or already contains environments."
+        )
         raise BadInput(message.format(path=new.root), _("Choose another folder."))
 
 

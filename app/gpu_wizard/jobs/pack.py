@@ -32,7 +32,7 @@ class Pack:
     def contents(self) -> Contents:
         contents = self._so_far()
         if not contents.entries:
-            message = _("{path} is not a pack, or its pack.json is damaged.")
+            message = _("{path} is not an offline pack, or its pack.json file is damaged.")
             raise BadInput(message.format(path=self.folder), _("Copy the pack again."))
         return contents
 
@@ -51,12 +51,14 @@ class Pack:
         for entry in self.contents().entries:
             if entry.framework == framework and entry.serves(recipe):
                 return Lock(recipe, entry.lock.artifacts)
-        message = _("This pack’s {name} was made for another card, or with other packages.")
+        message = _(
+            "The {name} in this pack was made for a different card or with different packages."
+        )
         raise BadInput(message.format(name=framework), self.advice())
 
     def explained(self, choice: Choice) -> Choice:
         """With only the pack's builds on offer, the rules' own reasons would mislead."""
-        message = _("This pack has no {name} that suits this computer.")
+        message = _("This pack has no version of {name} that works on this computer.")
         selections = []
         for selection in choice.selections:
             result = Reason("result", message.format(name=selection.title))
@@ -67,7 +69,8 @@ class Pack:
     def advice(self) -> str:
         held = ", ".join(dict.fromkeys(map(str, self.contents().entries)))
         return _(
-            "The pack holds {builds}. Send your teacher the output of “gpu-wizard detect --json”."
+            "The pack contains {builds}. "
+            "Run “gpu-wizard detect --json” and send the output to your teacher."
         ).format(builds=held)
 
     def with_earlier_extras(self, spec: Spec) -> Spec:

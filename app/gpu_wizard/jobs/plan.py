@@ -63,7 +63,7 @@ def plan(
         if inputs.spec.asked_of(name).jupyter and has_python:
             steps.append(jupyter_kernel(environment, inputs, ready[environment]))
         if inputs.spec.conda:
-            title, needs = _("List “{name}” in conda").format(name=name), (ready[environment],)
+            title, needs = _("Add “{name}” to conda").format(name=name), (ready[environment],)
             steps.append(ListInConda(title=title, needs=needs, environment=environment))
     if inputs.spec.shell_variables and wanted:
         steps.append(_variables(wanted[0], inputs, ready[wanted[0]]))
@@ -104,7 +104,7 @@ def _fetching(wanted: tuple[Environment, ...], inputs: PlanInputs, pack: Pack | 
 
 def _variables(environment: Environment, inputs: PlanInputs, after: str) -> Step:
     member = max(environment.members, key=lambda one: _installer(one, inputs).serves_others)
-    title = _("Set the variables for every terminal")
+    title = _("Set environment variables for all terminals")
     values = _installer(member, inputs).shell_variables(environment, member.build, inputs.spec)
     return SetVariables(title=title, needs=(after,), environment=environment, variables=values)
 

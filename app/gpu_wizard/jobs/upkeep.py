@@ -93,7 +93,7 @@ def _follow_move(made: Environment, receipt: Receipt) -> str:
             conda_listing.remove(Path(old))
             conda_listing.add(made)
     _apply(finishing(made))  # which notes the new place
-    message = _("“{name}” was made in {old}, and now works from {new}.")
+    message = _("“{name}” was moved from {old} and now works in {new}.")
     return message.format(name=made.name, old=old, new=made.prefix)
 
 

@@ -36,8 +36,8 @@ def targets_in_python(path: Path, workspace: Workspace, machine: Machine) -> lis
         return ours
     catalog, targets = workspace.catalog, []
     if not (names := probes.describe(path, catalog).frameworks):
-        message = _("{python} has none of PyTorch, TensorFlow, JAX, CuPy or Taichi.")
-        remedy = _("Pick another Python, or let the wizard install a framework.")
+        message = _("{python} does not have PyTorch, TensorFlow, JAX, CuPy or Taichi installed.")
+        remedy = _("Choose another Python, or let the wizard install a framework.")
         raise BadInput(message.format(python=path), remedy)
     choice = choose(replace(machine, admin=True), Spec(tuple(map(Request, names))), catalog)
     for name in names:  # one that cannot run here is tried on its usual device, to hear why

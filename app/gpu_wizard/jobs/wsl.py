@@ -87,7 +87,7 @@ class PrepareCopy(Step):
         shutil.copytree(resource(), package / "resources")
 
     def script(self, network: Network) -> Iterator[Action]:
-        yield Call("say", [_("WSL gets a script of its own instead.")])
+        yield Call("say", [_("A separate script will be used inside WSL.")])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,17 +112,15 @@ class SetUpWsl(Step):
         if re.search("ERROR_CANCELLED|0x800704c7", said):
             raise declined(said)
         if installed.ok:  # it says that a restart is due, skips the distribution, and exits with 0
-            raise restart_needed(context, _("Windows has to start again to switch WSL on."))
+            raise restart_needed(context, _("Windows needs to restart to turn on WSL."))
         no_virtualisation = re.search("0x80370102|HCS_E_HYPERV_NOT_INSTALLED", said)
-        remedy = _(
-            "Switch on virtualisation in the computer’s firmware settings (BIOS), then retry."
-        )
+        remedy = _("Turn on virtualisation in the computer’s firmware settings (BIOS), then retry.")
         message = _("WSL could not be set up.")
         raise WizardError("wsl-failed", message, remedy if no_virtualisation else "", said)
 
     def script(self, network: Network) -> Iterator[Action]:
         ready = [Prints("Python", _START)]
-        restart = require(ready, _("Restart Windows if it asks you to, and open Ubuntu once."))
+        restart = require(ready, _("Restart Windows if it asks you to, then open Ubuntu once."))
         yield Unless(ready, [Command(self.commands()[0]), restart])
 
 
@@ -174,15 +172,18 @@ class InstallInWsl(Step):
         if problem := next(filter(None, problems), None):
             raise WizardError.of(Problem(**problem))
         if not result.ok:
-            message = _("The wizard did not run inside WSL.")
+            message = _("The wizard could not run inside WSL.")
             raise WizardError("wsl-failed", message, details=result.output)
         proven = answer["verification"]["frameworks"][chosen.framework]
         if proven["device"] != chosen.device:
             remedy = _("Run “wsl --update” in Windows, then retry.")
-            raise WizardError("wsl-libcuda", _("WSL does not see the card."), remedy)
+            raise WizardError("wsl-libcuda", _("WSL cannot find the graphics card."), remedy)
         python = answer["environments"][chosen.environment]["python"]
         if python.startswith("/root/"):  # Ubuntu makes its ordinary user when it is first opened
-            message = _("Inside WSL, it belongs to the user root. Open Ubuntu with: {command}")
+            message = _(
+                "In WSL, this was installed for the user “root”. To use it, open Ubuntu with: "
+                "{command}"
+            )
             context.notify(message.format(command=f"wsl -d {DISTRIBUTION} -u root"))
         found = ProbeResult(
             framework=chosen.framework,

@@ -194,7 +194,7 @@ def required(home: Home, name: str) -> Environment:
         return found
     message = _("There is no environment called “{name}” in {path}.")
     names = ", ".join(made.name for made in environments(home))
-    remedy = _("The environments are: {names}.").format(names=names) if names else ""
+    remedy = _("Your environments are: {names}.").format(names=names) if names else ""
     raise BadInput(message.format(name=name, path=home.root), remedy)
 
 

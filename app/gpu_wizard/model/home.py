@@ -131,13 +131,16 @@ class Home:
         if not existing.is_dir():
             raise BadInput(_("{path} is not a folder.").format(path=existing), another)
         if not os.access(existing, os.W_OK):
-            raise BadInput(_("You cannot write to {path}.").format(path=existing), another)
+            raise BadInput(
+                _("You do not have permission to save files in {path}.").format(path=existing),
+                another,
+            )
         if self.is_ours:
             files.load(self.marker, _Marker)  # refuses a newer release's home
             return
         for path in (self.envs, self.cache, self.state, self.marker):
             if path.exists():
-                message = _("{path} already exists, and GPU Wizard did not make it.")
+                message = _("{path} already exists and was not created by GPU Wizard.")
                 raise BadInput(message.format(path=path), another)
 
     def check_usable(self, names: Iterable[str] = ()) -> None:
@@ -155,14 +158,14 @@ class Home:
     def warnings(self) -> Iterator[str]:
         path = str(self.root)
         if any(part.lower().startswith(("onedrive", "dropbox")) for part in self.root.parts):
-            yield _("This folder is synchronised, so gigabytes would be uploaded.")
+            yield _("This folder syncs to the cloud, so gigabytes of files would be uploaded.")
         if sys.platform == "win32" and not _is_plain(path):
             yield _(
-                "On Windows, nvcc and older TensorFlow fail in a folder whose path is long "
-                "or has spaces or non-English letters."
+                "On Windows, nvcc and older versions of TensorFlow do not work if the folder’s path"
+                " is long or contains spaces or non-English characters."
             )
         elif " " in path:
-            yield _("PyTorch extensions cannot be compiled in a folder whose path has spaces.")
+            yield _("PyTorch extensions cannot be compiled if the folder’s path contains spaces.")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -179,7 +182,7 @@ class Home:
             lock = filelock.FileLock(self.state / "lock", blocking=False)
             lock.acquire()
         except filelock.Timeout:
-            message = _("Another GPU Wizard is working in {path}.").format(path=self.root)
+            message = _("Another copy of GPU Wizard is using {path}.").format(path=self.root)
             remedy = _("Wait for it to finish, or close it.")
             raise WizardError("home-busy", message, remedy) from None
         try:
@@ -254,20 +257,20 @@ def _fault_of(prefix: Path) -> str | None:
     # The first splits PATH. conda writes the others into shell scripts without escaping them.
     forbidden = ";" if sys.platform == "win32" else ':"$`\\'
     if bad := next((sign for sign in text if sign in forbidden or sign < " "), None):
-        message = _("Python cannot work in {path}, because its path has the character {sign}.")
+        message = _("Python cannot work in {path}, because the path contains the character {sign}.")
         return message.format(path=prefix, sign=repr(bad))
     if sys.platform != "win32":
         as_utf_8 = text.encode(errors="replace")
         if text.encode(sys.getfilesystemencoding(), "ignore") != as_utf_8:
             message = _(
-                "The path {path} has non-English letters that this system does not store as "
-                "UTF-8, so the installers cannot read it."
+                "The installers cannot read the path {path}, "
+                "because it has non-English characters that this system does not store as UTF-8."
             )
             return message.format(path=prefix)
         if len(as_utf_8) > _LONGEST_PREFIX:
             return _("The path {path} is too long for Python.").format(path=prefix)
         if os.statvfs(files.nearest_existing(prefix)).f_flag & getattr(os, "ST_NOEXEC", 0):
-            message = _("The disk that holds {path} does not let programs run (noexec).")
+            message = _("{path} is on a disk that does not allow programs to run (noexec).")
             return message.format(path=prefix)
     return None
 

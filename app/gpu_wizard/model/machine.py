@@ -128,8 +128,8 @@ def load_machine(path: Path) -> Machine:
         fields = json.loads(read_user_file(path), parse_float=str, parse_int=str)
         return msgspec.convert(_tidy(fields), Machine, strict=False)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        message = _("{path} does not describe a machine: {error}")
-        remedy = _("Run “gpu-wizard detect --json” on that machine to make such a file.")
+        message = _("{path} is not a valid computer description: {error}")
+        remedy = _("To create one, run “gpu-wizard detect --json” on that computer.")
         raise BadInput(message.format(path=path, error=f"{error}."), remedy) from None
 
 

@@ -99,7 +99,7 @@ class _Reader:
             raise BadInput(_("“{key}” should be true or false.").format(key=written))
         elif key == "format" and str(value) != str(FORMAT):
             if isinstance(value, int) and value > FORMAT:
-                message = _("{path} was written by a newer GPU Wizard.")
+                message = _("{path} was saved by a newer version of GPU Wizard.")
                 raise BadInput(message.format(path=self._path.name))
             raise BadInput(_("“format” should be {number}.").format(number=FORMAT))
         elif key in _KEYS:
@@ -118,7 +118,7 @@ class _Reader:
         if "version" in values:
             if len(words) != 1:
                 message = _(
-                    "In {path}, “version” is unclear unless there is exactly one framework."
+                    "In {path}, “version” can only be used when there is exactly one framework."
                 )
                 remedy = _('Write the version after each name, such as "torch==2.1".')
                 raise BadInput(message.format(path=self._path), remedy)
@@ -128,7 +128,9 @@ class _Reader:
         spec = requirements.completed(spec, self._listed, catalog)
         if not spec.requests and "pack" not in values:
             remedy = _('Add a line such as: frameworks = ["torch"]')
-            raise BadInput(_("{path} names no framework.").format(path=self._path), remedy)
+            raise BadInput(
+                _("{path} does not list any frameworks.").format(path=self._path), remedy
+            )
         switches: dict[str, Any] = {
             key: values[key].lower() in ("true", "yes") for key in _SWITCHES if key in values
         }
@@ -159,14 +161,16 @@ def _one_text(key: str, value: Any) -> str:
     if isinstance(value, list | dict) or not text:
         raise BadInput(_("“{key}” should have one value, in quotes.").format(key=key))
     if re.search(r"[\0-\x1f]", text):  # TOML reads the \t of "..\torch" as a tab
-        raise BadInput(_("Cannot read “{word}”.").format(word=key), _syntax_advice("\\"))
+        raise BadInput(
+            _("The wizard did not understand “{word}”.").format(word=key), _syntax_advice("\\")
+        )
     return text
 
 
 def _word(name: str, version: Any) -> str:
     if isinstance(version, dict):
         if stray := [key for key in version if key.lower() != "version"]:
-            raise BadInput(_("“{key}” belongs above the first [table].").format(key=stray[0]))
+            raise BadInput(_("Move “{key}” above the first [table] heading.").format(key=stray[0]))
         version = next(iter(version.values()), "")
     text = str(version).strip().lstrip("=")
     return name if text.lower() in ("", "*", "true", "latest", "any") else f"{name}=={text}"
@@ -182,7 +186,7 @@ def _syntax_advice(line: str) -> str:
     if line.startswith("```"):
         return _("Delete the lines that begin with ```.")
     if re.search("[“”\u2018\u2019，\uff1d]", line):
-        return _("Type plain quotes, commas and equals signs, with the English keyboard.")
+        return _("Switch to an English keyboard and retype the quotes, commas and equals signs.")
     if "\\" in line:
         return _("Write paths with / instead of \\.")
-    return _("Write name = value, with text and versions in quotes.")
+    return _("Write each setting as name = value, with text and versions in quotes.")

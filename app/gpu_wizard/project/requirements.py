@@ -44,14 +44,14 @@ def requirement(text: str) -> Requirement:
         parsed = None
     if parsed is None or parsed.url or parsed.name.lower().endswith((".whl", ".tar.gz", ".txt")):
         message = _("“{text}” is not a package from PyPI.").format(text=text[:_LONGEST])
-        raise BadInput(message, _("Write a name, or a name and a version, such as pandas==2.2."))
+        raise BadInput(message, _("Enter a name, or a name with a version, such as pandas==2.2."))
     return parsed
 
 
 def read_requirements(path: Path, into: Listed, constrains: bool = False, depth: int = 0) -> None:
     """With the files that it includes."""
     if depth > _DEEPEST:
-        message = _("Files include each other more than {limit} deep.")
+        message = _("These files include each other more than {limit} levels deep.")
         raise BadInput(message.format(limit=_DEEPEST))
     text = read_user_file(path)
     if (path.resolve(), constrains) in into.files:
@@ -87,11 +87,13 @@ def with_extras(spec: Spec, words: Iterable[str], catalog: Catalog) -> Spec:
     lines = [requirement(unicodedata.normalize("NFKC", word).strip()) for word in words]
     for line in lines:
         if not extras_among([line], catalog):
-            message = _("“{name}” belongs to a framework’s build, which the wizard chooses.")
-            remedy = _("Name the framework itself, such as torch==2.1.")
+            message = _(
+                "“{name}” is part of a framework, so the wizard chooses its version for you."
+            )
+            remedy = _("Enter the framework itself instead, such as torch==2.1.")
             raise BadInput(message.format(name=line.name), remedy)
     if not any(catalog.frameworks[request.framework].importable for request in spec.requests):
-        raise BadInput(_("Packages can only be added beside a Python framework."))
+        raise BadInput(_("Extra packages can only be added together with a Python framework."))
     return replace(spec, packages=with_newer(spec.packages, list(map(str, lines))))
 
 
@@ -128,8 +130,8 @@ def _words(framework: str, lines: list[Requirement], catalog: Catalog) -> list[s
     known = sorted({build.version for build in catalog.builds(framework)}, key=numbers)
     allowed = [version for version in known if all(limit.contains(version) for limit in limits)]
     if not allowed:
-        message = _("No known release fits “{text}”.").format(text=", ".join(map(str, lines)))
-        raise BadInput(message, _("Write a name, or a name and a version, such as torch==2.1."))
+        message = _("No known version matches “{text}”.").format(text=", ".join(map(str, lines)))
+        raise BadInput(message, _("Enter a name, or a name with a version, such as torch==2.1."))
     # A range that reaches the newest release leaves each card free to take an older one.
     return [framework if allowed[-1] == known[-1] else f"{framework}=={allowed[-1]}"]
 

@@ -17,7 +17,7 @@ from gpu_wizard.model.recipe import Recipe
 
 def steps(planned: Iterable[Step]) -> list[Step]:
     found: list[Step] = []
-    hashing, like = _("Find the hashes for {name}"), None
+    hashing, like = _("Find the checksums for {name}"), None
     for step in planned:
         if isinstance(step, fetch.Resolve):
             found.append(step)
@@ -72,7 +72,7 @@ class _HashInstaller(Step):
             if not artifact.sha256:
                 replace(self.of, locate=lambda _context: artifact).run(context)
         except WizardError as error:
-            message = _("The script leaves the step “{title}” to whoever runs it.")
+            message = _("Whoever runs the script will need to do the step “{title}” by hand.")
             context.notify(f"{error.problem.message} {message.format(title=self.of.title)}")
 
 

@@ -14,7 +14,7 @@ def run(invocation: Invocation) -> Exit:
 
 
 def choice_text(choice: Choice) -> str:
-    offer = [_("Add --update-driver to take it.")] if choice.driver.offer else []
+    offer = [_("To update the driver, add --update-driver.")] if choice.driver.offer else []
     groups = [[_("Driver"), *sentences(choice.driver.reasons), *offer]]
     for selection in choice.selections:
         build, recipe = selection.build, selection.recipe

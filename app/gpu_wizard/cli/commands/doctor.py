@@ -75,7 +75,9 @@ def _fix(invocation: Invocation, session: DoctorSession, diagnosis: Diagnosis) -
     changes += map(shlex.join, repair.admin_commands())
     invocation.tell("\n\n".join(map(str, diagnosis.findings)))
     invocation.tell("\n    ".join([_("The repair will change:"), *changes]))
-    invocation.confirm(_("Go ahead? “gpu-wizard doctor --restore” puts the packages back."))
+    invocation.confirm(
+        _("Continue? You can undo the package changes with “gpu-wizard doctor --restore”.")
+    )
     progress.execute(repair, retryable=False)
     return repair
 
@@ -83,10 +85,12 @@ def _fix(invocation: Invocation, session: DoctorSession, diagnosis: Diagnosis) -
 def _restore(invocation: Invocation, sessions: list[DoctorSession]) -> Exit:
     runs = {one.python.path: undo for one in sessions if one.python and (undo := one.restoration())}
     if not runs:
-        raise BadInput(_("No repair is on record, so there is nothing to put back."))
-    heading = _("These Pythons will be put back as they were before their first repair:")
+        raise BadInput(_("No earlier repair was found, so there is nothing to restore."))
+    heading = _(
+        "These Python installations will be restored to how they were before their first repair:"
+    )
     invocation.tell("\n    ".join([heading, *map(str, runs)]))
-    invocation.confirm(_("Go ahead?"))
+    invocation.confirm(_("Continue?"))
     for undo in runs.values():
         progress.execute(undo, retryable=False)
     restored = all(undo.succeeded for undo in runs.values())
@@ -99,11 +103,11 @@ def _lines(diagnosis: Diagnosis, loaded: list[str], offer_fix: bool) -> Iterator
         yield f"{python.path} (Python {python.version})"
     if not diagnosis.findings:
         found = python and python.frameworks
-        nothing = _("No fault was found, and no framework is installed.")
-        yield _("All is well.") if found else nothing
+        nothing = _("No problems were found, but no framework is installed yet.")
+        yield _("Everything looks good.") if found else nothing
         return
     yield "\n\n".join(map(str, diagnosis.findings))
     if loaded:
         yield "\n    ".join([_("CUDA libraries that were loaded:"), *loaded])
     if diagnosis.is_fixable and offer_fix:
-        yield _("Add --fix to let the wizard mend this.")
+        yield _("Add --fix to let the wizard fix this.")

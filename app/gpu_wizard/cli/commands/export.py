@@ -13,11 +13,13 @@ def run(invocation: Invocation) -> Exit:
     made = required(invocation.workspace.home, invocation.flag("environment"))
     text, left_out = export.profile(made, invocation.workspace)
     for name in left_out:
-        invocation.tell(f"{_('Not from PyPI, so install it yourself:')} {name}")
+        invocation.tell(
+            f"{_('This package is not from PyPI, so you will need to install it yourself:')} {name}"
+        )
     document = {"profile": text, "left_out": left_out}
     if output := invocation.flag("output"):
         output.write_bytes(text.encode())
-        invocation.answer(document, _("Saved {path}.").format(path=output))
+        invocation.answer(document, _("Saved to {path}.").format(path=output))
     elif invocation.flag("json"):
         invocation.answer(document, "")
     else:  # as bytes, so that no console changes the letters of its name

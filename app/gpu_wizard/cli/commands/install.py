@@ -24,7 +24,9 @@ def run(invocation: Invocation) -> Exit:
     job.check_host()
     invocation.tell("\n".join([choice_text(job.choice), *job.home.warnings()]))
     if workspace.china_may_help:
-        invocation.tell(_("In mainland China, add --mirror china for a much faster download."))
+        invocation.tell(
+            _("If you are in mainland China, add --mirror china for much faster downloads.")
+        )
     show_admin_commands(invocation, job)
     invocation.confirm(_("Install into {path}?").format(path=job.home.root))
     return carry_out(invocation, job)
@@ -40,7 +42,7 @@ def carry_out(invocation: Invocation, job: Job, only: set[str] | None = None) ->
     try:
         progress.execute(job.run, only)
     except Cancelled:
-        invocation.answer(job.as_json(), _("Cancelled. “gpu-wizard retry” continues."))
+        invocation.answer(job.as_json(), _("Cancelled. To continue later, run “gpu-wizard retry”."))
         return Exit.CANCELLED
     return conclude(invocation, job, only)
 
@@ -70,19 +72,24 @@ def _closing_text(job: Job) -> str:
         activate = f'"{script}"' if made.windows else f"source {shlex.quote(str(script))}"
         lines += [
             _("{name} is ready.").format(name=job.choice.title_of(made.name)),
-            "    " + _("Interpreter, for VS Code and PyCharm: {path}").format(path=made.python),
-            "    " + _("In a terminal: {command}").format(command=activate),
+            "    "
+            + _("Interpreter to select in VS Code or PyCharm: {path}").format(path=made.python),
+            "    " + _("To use it in a terminal: {command}").format(command=activate),
         ]
         if any(change.environment == made.name for change in job.changes.differences) and can_undo(
             made
         ):
             lines.append(
-                "    " + _("To go back: {command}").format(command=f"gpu-wizard undo {made.name}")
+                "    "
+                + _("To undo this change: {command}").format(command=f"gpu-wizard undo {made.name}")
             )
         receipt = made.receipt()
         if conda_listing.has_conda() and not (receipt and receipt.in_conda):
             command = f"gpu-wizard install --name {made.name} --conda"
-            lines.append("    " + _("To list it in your conda: {command}").format(command=command))
+            lines.append(
+                "    "
+                + _("To add it to your conda environments: {command}").format(command=command)
+            )
     if not job.run.succeeded:
-        lines.append(_("Not every step is done. “gpu-wizard status” lists them."))
+        lines.append(_("Some steps did not finish. Run “gpu-wizard status” to see which ones."))
     return "\n".join(filter(None, lines))

@@ -34,7 +34,7 @@ def run(invocation: Invocation) -> Exit:
         }
         titles = (catalog.frameworks[one.framework].label(one.build) for one in made.members)
         heading = " · ".join(filter(None, (made.name, *titles, state.label, units.size(size))))
-        undo = _("Its last change can be undone, which keeps {size} in use.")
+        undo = _("You can undo its last change. The backup for that takes up {size}.")
         undo = undo.format(size=units.size(snapshot)) if can_undo(made) else ""
         details = filter(None, (str(made.python), state.reason, offer, undo))
         lines.append("\n    ".join([heading, *details]))

@@ -20,6 +20,6 @@ def run(invocation: Invocation) -> Exit:
     gathered = report.gather(machine, workspace.catalog, runs, findings)
     if output := invocation.flag("output"):
         report.save(gathered, output)
-    said = _("Saved {path}.").format(path=output) if output else report.markdown(gathered)
+    said = _("Saved to {path}.").format(path=output) if output else report.markdown(gathered)
     invocation.answer(gathered, said)
     return Exit.DONE

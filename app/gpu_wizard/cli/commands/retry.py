@@ -11,7 +11,7 @@ def run(invocation: Invocation) -> Exit:
     invocation.tidy(repair_moves=False)
     job = Job.last(invocation.workspace)
     if job is None:
-        remedy = _("Start with “gpu-wizard install torch”.")
+        remedy = _("To get started, run “gpu-wizard install torch”.")
         raise BadInput(why_no_job(invocation.workspace.home), remedy)
     if any(map(invocation.flag, ("mirror", "source", "proxy"))):
         job.run.network = invocation.with_network().network

@@ -16,11 +16,11 @@ from gpu_wizard.script import USUAL_HOME, Export, job_to_export
 def run(invocation: Invocation) -> Exit:
     workspace, output = invocation.with_network(), invocation.flag("output")
     if output and output.is_dir():
-        raise BadInput(_("{path} is a folder.").format(path=output))
+        raise BadInput(_("{path} is a folder, not a file.").format(path=output))
     spec, machine = invocation.spec(workspace), workspace.machine()
     shell = "powershell" if machine.os == "windows" else "bash"
     if invocation.flag("shell") == "bash" and shell != "bash":
-        raise BadInput(_("A script for Windows must be in PowerShell."))
+        raise BadInput(_("A script for Windows must be a PowerShell script."))
     shell = invocation.flag("shell") or shell
     # Another computer's folder is taken as it was typed, and means nothing on this one.
     home = str(workspace.home.root)
@@ -35,7 +35,7 @@ def run(invocation: Invocation) -> Exit:
     document = {"shell": shell, "steps": steps, "script": text, "path": None}
     if output:
         _save(output, text, shell)
-        said = _("The script is in {path}.").format(path=output)
+        said = _("The script was saved to {path}.").format(path=output)
         invocation.answer(document | {"path": str(output.absolute())}, said)
     elif invocation.flag("json"):
         invocation.answer(document, "")

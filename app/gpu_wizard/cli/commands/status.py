@@ -30,7 +30,12 @@ def run(invocation: Invocation) -> Exit:
 
 def why_no_job(home: Home) -> str:
     if home.journal.exists():
-        return _("The record of the last run is damaged. Installing again keeps what is done.")
+        return _(
+            "The record of the last run is damaged. Install again, "
+            "and the finished steps will be kept."
+        )
     if environments(home):
-        return _("No run is on record. “gpu-wizard list” shows the environments.")
+        return _(
+            "There is no record of an earlier run. To see your environments, run “gpu-wizard list”."
+        )
     return _("Nothing has been installed in {path} yet.").format(path=home.root)

@@ -11,11 +11,15 @@ def run(invocation: Invocation) -> Exit:
     made = required(invocation.workspace.home, invocation.flag("environment"))
     if not invocation.flag("yes"):
         lines = undo.preview(made)
-        invocation.tell("\n    ".join([_("Undoing the last change will give:"), *lines]))
-        invocation.confirm(_("Go ahead?"))
+        invocation.tell(
+            "\n    ".join([_("If you undo the last change, this will be the result:"), *lines])
+        )
+        invocation.confirm(_("Continue?"))
     outcome = undo.undo(made, invocation.workspace)
     changes = list(map(vars, outcome.differences))
-    done = _("“{name}” is back as it was before its last change.").format(name=made.name)
+    done = _("“{name}” has been restored to how it was before its last change.").format(
+        name=made.name
+    )
     document = {"environment": made.name, "changes": changes, "notices": outcome.notices}
     invocation.answer(document, "\n".join([*outcome.notices, done]))
     return Exit.DONE

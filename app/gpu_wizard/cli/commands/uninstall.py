@@ -13,7 +13,9 @@ def run(invocation: Invocation) -> Exit:
     names = [made.name for made in chosen(home, name)]
     if names and invocation.is_attended:
         question = _("Remove {names} from {path}?")
-        invocation.tell(_("The packages that you added go too. Your own files are kept."))
+        invocation.tell(
+            _("Any packages you added will be removed too. Your own files will be kept.")
+        )
         invocation.confirm(question.format(names=", ".join(names), path=home.root))
     kept = [str(path) for path in uninstall(home, name)]
     if name and home.is_ours:  # the others may have had the use of its toolkit
@@ -23,6 +25,6 @@ def run(invocation: Invocation) -> Exit:
         settings.remember(home=None)
     removed = _("Removed: {names}.") if names else _("There was no environment to remove.")
     lines = [removed.format(names=", ".join(names))]
-    lines += [_("Kept, because it is yours: {path}").format(path=path) for path in kept]
+    lines += [_("Kept, because it belongs to you: {path}").format(path=path) for path in kept]
     invocation.answer({"removed": names, "kept": kept}, "\n".join(lines))
     return Exit.DONE

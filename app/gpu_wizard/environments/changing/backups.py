@@ -28,7 +28,7 @@ class Backups:
 
     def notices(self) -> list[str]:
         message = _(
-            "Files that you had changed were replaced. Your versions ({count}) are in {path}."
+            "Some files you had edited were replaced. Your copies ({count}) are saved in {path}."
         )
         count = len(self.paths())
         return [message.format(count=count, path=self.folder)] if count else []

@@ -79,7 +79,7 @@ def can_undo(environment: Environment) -> bool:
 
 def require_undoable(environment: Environment) -> None:
     if not can_undo(environment):
-        raise BadInput(_("“{name}” has no change to undo.").format(name=environment.name))
+        raise BadInput(_("“{name}” has no changes to undo.").format(name=environment.name))
 
 
 def undo(environment: Environment) -> Outcome:
@@ -113,7 +113,7 @@ def recover(home: Home) -> dict[str, Outcome]:
 
 
 def busy(environment: Environment) -> WizardError:
-    message = _("Another GPU Wizard is working in {path}.").format(path=environment.prefix)
+    message = _("Another copy of GPU Wizard is using {path}.").format(path=environment.prefix)
     return WizardError("home-busy", message, _("Wait for it to finish, or close it."))
 
 
@@ -189,7 +189,9 @@ def _restore(snapshot: Snapshot, intent: Intent) -> Outcome:
     if snapshot.phase == "undoing":
         result = outcome.compared(name, later, outcome.versions(now))
     else:
-        message = _("The change to “{name}” was not finished, so it is back as it was before.")
+        message = _(
+            "The change to “{name}” did not finish, so the environment was restored to how it was."
+        )
         result = Outcome(notices=[message.format(name=name)] if snapshot.phase in _FAILED else [])
     result.notices += restoration.lost
     result.notices += outcome.unmet(now, restoration.kept, intent.earlier.python)

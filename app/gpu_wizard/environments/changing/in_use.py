@@ -23,7 +23,7 @@ def require_idle(folder: Path) -> None:
     if programs := programs_in(folder):
         message = _("{path} is in use by {programs}, so nothing was changed.")
         message = message.format(path=folder, programs=", ".join(programs))
-        raise WizardError("environment-in-use", message, _("Close them, and try again."))
+        raise WizardError("environment-in-use", message, _("Close those programs, then try again."))
 
 
 def require_changeable(folder: Path) -> None:

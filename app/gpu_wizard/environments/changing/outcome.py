@@ -45,16 +45,20 @@ def compared(name: str, then: Mapping[str, str], now: Mapping[str, str]) -> Outc
 
 
 def left_behind(package: Package, contents: Contents) -> str:
-    message = _("Your package {package} could not come along: none of its builds fits any more.")
+    message = _(
+        "Your package {package} could not be kept, because no compatible version was found."
+    )
     if origin := needs.origin(contents, package):
-        message = _("Your package {package} could not come along. Install it again from {origin}.")
+        message = _("Your package {package} could not be kept. Please reinstall it from {origin}.")
     return message.format(package=f"{package.name} {package.version}", origin=public(origin or ""))
 
 
 def unmet(contents: Contents, names: Iterable[str], python: str) -> Iterator[str]:
     """A sentence for each requirement of these packages that the environment does not meet."""
     present, wanted = needs.versions_in(contents), set(names)
-    message = _("Your package {package} is still there, but may not work: it needs {needed}.")
+    message = _(
+        "Your package {package} is still installed, but may not work because it needs {needed}."
+    )
     for package in contents.wheels:
         if package.name in wanted:
             for needed in needs.requirements(contents, package, python):

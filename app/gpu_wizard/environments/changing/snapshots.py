@@ -115,8 +115,8 @@ def _fill(snapshot: Snapshot, live: Contents) -> None:
 def _refuse_to_write_through(link: str, live: Contents) -> None:
     """Someone who works on a package may have put a link to their own copy in its place."""
     if any(path.startswith(f"{fold(link)}/") for path in live.listed):
-        message = _("{path} is a link to a folder of yours, which a change would overwrite.")
-        remedy = _("Remove the link, or make a second environment.")
+        message = _("{path} links to one of your own folders, and this change would overwrite it.")
+        remedy = _("Remove the link, or create a second environment.")
         raise WizardError("folder-taken", message.format(path=live.at(link)), remedy)
 
 

@@ -41,7 +41,7 @@ def choose_driver(choice: Choice, situation: Situation, spec: Spec) -> Choice:
     if not need_new_driver and not (newer and spec.update_driver):
         if not newer or not _can_change(machine):
             return kept
-        message = _("Optional: driver {target} or newer would allow {releases}.")
+        message = _("Optional: with driver {target} or newer, you could use {releases}.")
         offer = Reason("advice", message.format(target=target, releases=", ".join(newer)))
         reasons = (_kept(machine, own(situation.cards)), offer)
         return replace(kept, driver=DriverChoice(offer=target, reasons=reasons))
@@ -145,23 +145,27 @@ def _action(machine: Machine, card: NvidiaCard) -> DriverAction:
 
 def _kept(machine: Machine, cards: Sequence[NvidiaCard]) -> Reason:
     if machine.gpus is None:
-        message = _("The graphics cards could not be read, so the driver stays as it is.")
+        message = _(
+            "The wizard could not check the graphics cards, so it will not change the driver."
+        )
     elif not cards or machine.os == "macos":
         message = _("No NVIDIA driver is needed.")
     elif machine.driver is None:
-        message = _("An NVIDIA driver would not help these frameworks on this card.")
+        message = _("These frameworks could not use this card even with an NVIDIA driver.")
     else:
-        message = _("Driver {driver} stays as it is.")
+        message = _("Your current driver ({driver}) will be kept.")
     return Reason("result", message.format(driver=machine.driver))
 
 
 def _cannot_change(machine: Machine, target: str | None) -> Reason:
     if machine.container:
-        message = _("Driver {target} would do better, but a container uses its host’s driver.")
+        message = _(
+            "Driver {target} would work better, but a container has to use its host’s driver."
+        )
     elif machine.driver is None:
         message = _("The card needs driver {target}, which only an administrator can install.")
     else:
-        message = _("Driver {target} would do better, but installing it needs an administrator.")
+        message = _("Driver {target} would work better, but only an administrator can install it.")
     return Reason("result", message.format(target=target))
 
 
@@ -171,9 +175,11 @@ def _why_change(
     if action == "install":
         why = _("The {card} has no working driver, so driver {target} will be installed.")
     elif action == "downgrade":
-        why = _("Driver {driver} has dropped the {card}; {target} is the last that supports it.")
+        why = _(
+            "Driver {driver} no longer supports the {card}. The last driver that does is {target}."
+        )
     elif not card.runs_with(machine.driver):
-        why = _("Driver {driver} is older than the {card}, so it will be updated to {target}.")
+        why = _("Driver {driver} is too old for the {card}, so it will be updated to {target}.")
     else:
         why = _("Driver {driver} is too old for {users}, so it will be updated to {target}.")
     facts = {"card": card.name, "driver": machine.driver, "target": target}

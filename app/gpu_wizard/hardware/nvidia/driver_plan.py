@@ -33,12 +33,12 @@ def steps(inputs: PlanInputs) -> Iterator[Step]:
         yield _note(inputs)
     if driver.action == "keep":
         return
-    title, works = _("Install NVIDIA’s driver"), driver_steps.driver_check(inputs)
+    title, works = _("Install the NVIDIA driver"), driver_steps.driver_check(inputs)
     if machine.os == "windows":
         installer = Installer(inputs.home, f"driver-{driver.lowest}-{driver.highest or 0}")
         yield DownloadInstaller(
             id="download:driver",
-            title=_("Download NVIDIA’s driver"),
+            title=_("Download the NVIDIA driver"),
             installer=installer,
             locate=partial(windows_driver.locate, inputs),
             page="nvidia.com/drivers",
@@ -90,7 +90,9 @@ def linux_driver(inputs: PlanInputs, target: str | None) -> InstallLinuxDriver |
 
 
 def _documented_way(inputs: PlanInputs) -> str:
-    message = _("Install NVIDIA’s driver {target} in the way that {system} documents, and restart.")
+    message = _(
+        "Follow the instructions for {system} to install NVIDIA driver {target}, then restart."
+    )
     return message.format(target=inputs.choice.driver.target, system=inputs.machine.system_name)
 
 
@@ -98,8 +100,8 @@ def _instructions(inputs: PlanInputs) -> str:
     distribution = tables.distribution(inputs.catalog, inputs.machine)
     if inputs.machine.os == "wsl":
         message = _(
-            "In Windows, not here, update NVIDIA’s driver to {target} "
-            "or newer, and run “wsl --shutdown”."
+            "In Windows (not in WSL), update the NVIDIA driver to {target} or newer, "
+            "then run “wsl --shutdown”."
         )
     elif distribution and FAMILIES[distribution.family].older_drivers:
         message = _(FAMILIES[distribution.family].older_drivers)
@@ -113,12 +115,10 @@ def _note(inputs: PlanInputs) -> Step:
     driver, path = inputs.choice.driver, inputs.home.note
     cards, system = identify(inputs.machine, inputs.catalog), inputs.machine.system_name
     card = cards[0].name if cards else "GPU"
-    request = _(
-        "Please install NVIDIA’s driver {branch} for the {card} on this computer ({system})."
-    )
+    request = _("Please install NVIDIA driver {branch} for the {card} on this computer ({system}).")
     lines = [request.format(branch=driver.wanted, card=card, system=system)]
     if driver.highest:
-        limit = _("Branches after {branch} no longer support this card.")
+        limit = _("Drivers newer than the {branch} series no longer support this card.")
         lines.append(limit.format(branch=driver.highest))
     lines.append(_("Nothing else needs an administrator. Afterwards, run GPU Wizard again."))
     if packages := linux_driver(inputs, driver.wanted):

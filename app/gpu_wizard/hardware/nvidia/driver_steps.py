@@ -57,9 +57,12 @@ class InstallDriver(Elevate):
     def run(self, context: Context) -> None:
         if (percent := power.low_battery()) is not None and not context.forced:
             message = _(
-                "The battery is at {percent}%, and losing power now could leave no working display."
+                "The battery is at {percent}%. If the power runs out during the install, "
+                "the display may stop working."
             )
-            remedy = _("Plug the computer in first: a retry goes ahead whatever the battery says.")
+            remedy = _(
+                "Plug in the computer before you retry. The battery will not be checked again."
+            )
             raise WizardError("low-battery", message.format(percent=percent), remedy)
         outcome = context.elevation.perform(self.operation(), context.log)
         self.judge(outcome)
@@ -83,9 +86,14 @@ class InstallDriverPackages(InstallDriver):
         if FAMILIES[packages.family].source_files(packages):
             advice.append(_("First add Debian’s contrib and non-free components to apt’s sources."))
         if packages.secure_boot:
-            key = _("Secure Boot is on, so a module that is built here needs its key enrolled.")
+            key = _(
+                "Secure Boot is on, "
+                "so you need to enroll the signing key for a driver module built here."
+            )
             advice.append(key)
-        heading = _("GPU Wizard would run these commands, and undo them if they gave no driver:")
+        heading = _(
+            "GPU Wizard would run these commands, and undo them if no driver was installed:"
+        )
         advice.append(heading)
         advice += [f"  sudo {shlex.join(argv)}" for argv in listing(self.script_actions())]
         yield require([self.works], "\n".join(advice))
@@ -95,8 +103,8 @@ class RunDriverInstaller(InstallDriver):
     def judge(self, outcome: Outcome) -> None:
         artifact, found = self.installer and self.installer.downloaded(), installed_driver()
         if not (artifact and found == artifact.version) and "restart" not in outcome:
-            message = _("NVIDIA’s installer did not change the driver.")
-            remedy = _("Let Windows Update finish, restart the computer, and retry.")
+            message = _("The NVIDIA installer did not change the driver.")
+            remedy = _("Wait for Windows Update to finish, restart the computer, then retry.")
             details = f"exit status {outcome['exit_status']}, driver {found}"
             raise WizardError("installer-failed", message, remedy, details)
 
@@ -116,27 +124,28 @@ class Restart(Step):
         if (restarted or "restart" not in outcome) and holds(self.works):
             return
         if not restarted:
-            message = _("The new driver starts with the computer.")
+            message = _("The new driver will start working after a restart.")
             raise restart_needed(context, message, _blue_screen(outcome))
         message = _("The driver did not start after the restart.")
         if "mok_password" in outcome:
             remedy = _(
-                "Secure Boot’s blue screen was probably missed. Retry "
-                "the driver’s step to get it again."
+                "You may have missed the blue Secure Boot screen. "
+                "Retry the step that installs the driver to see it again."
             )
             raise WizardError("secure-boot", message, remedy)
-        remedy = _("Retry the driver’s step. If that does not help, save a report.")
+        remedy = _("Retry the step that installs the driver. If that does not help, save a report.")
         raise WizardError("driver-not-loaded", message, remedy)
 
     def script(self, network: Network) -> Iterator[Action]:
-        yield require([self.works], _("The new driver starts with the computer. Restart it."))
+        yield require([self.works], _("Restart the computer to start using the new driver."))
 
 
 def _blue_screen(outcome: Outcome) -> str:
     if "mok_password" not in outcome:
         return ""
     return _(
-        "Write this down first. A blue screen will appear for ten seconds: press a key, choose "
-        "“Enroll MOK”, “Continue” and “Yes”, type {password} on the top row of keys (it stays "
-        "invisible), and choose “Reboot”."
+        "Write this down before you restart. A blue screen will appear for ten seconds. "
+        "Press any key, then choose “Enroll MOK”, “Continue” and “Yes”. "
+        "Type {password} with the number keys above the letters (nothing shows as you type), "
+        "then choose “Reboot”."
     ).format(password=outcome["mok_password"])

@@ -18,14 +18,16 @@ def obstacles(build: Build, situation: Situation) -> Iterator[str]:
         yield _("It needs an NVIDIA card with a working driver.")
     for card in cards:
         if not _covers(build, card, situation.catalog):
-            message = _("It has no code for the {card} (compute capability {cc}).")
+            message = _("It does not support the {card} (compute capability {cc}).")
             yield message.format(card=card.name, cc=card.cc)
         if build.cudnn and not _cudnns_for([card], build.cudnn, situation.catalog):
-            message = _("Its cuDNN {cudnn} does not support the {card}.")
+            message = _(
+                "It uses NVIDIA’s cuDNN {cudnn} library, which does not support the {card}."
+            )
             yield message.format(cudnn=build.cudnn, card=card.name)
     needed = driver_for(build.cuda, situation, full=needs_jit(build, situation))
     if not has_driver(needed, situation):
-        message = _("It needs driver {needed} or newer, and this computer has {found}.")
+        message = _("It needs driver {needed} or newer, but this computer has {found}.")
         yield message.format(needed=needed, found=situation.driver)
 
 
@@ -38,16 +40,22 @@ def reasons(framework: Framework, build: Build, situation: Situation) -> Iterato
     yield Reason("result", message.format(name=label, cuda=build.cuda, cards=names, driver=driver))
     left_out = [card.name for card in identify(situation.machine, catalog) if card not in cards]
     if left_out:
-        message = _("No build and driver cover every card, so the {cards} will not be used.")
+        message = _(
+            "No version and driver support all your cards at once, so the {cards} will not be used."
+        )
         yield Reason("note", message.format(cards=", ".join(left_out)))
     if needs_jit(build, situation):
-        wait = _("The driver compiles its code for this card on first use, which can take minutes.")
+        wait = _(
+            "The first run may take a few minutes while the driver compiles code for this card."
+        )
         yield Reason("note", wait)
     unknown = [card.name for card in cards if card.guess]
     if driver and branch(driver) > catalog.table(tables.BRANCHES).newest:
         unknown.append(_("driver {driver}").format(driver=driver))
     if unknown:
-        message = _("This is a guess, because the catalog does not know this yet: {unknown}.")
+        message = _(
+            "This is a best guess, because the wizard has no information yet about: {unknown}."
+        )
         yield Reason("guess", message.format(unknown=", ".join(unknown)))
 
 

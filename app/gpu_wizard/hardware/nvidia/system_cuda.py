@@ -47,7 +47,7 @@ def title_for(version: str) -> str:
 
 
 def register_libraries(version: str, needs: tuple[str, ...] = (), root: Path = Path("/")) -> Step:
-    title = _("Tell the system where CUDA’s libraries are")
+    title = _("Tell the system where the CUDA libraries are")
     make = partial(RegisterLibraries, version=version)
     listed = Contains(Places(root).path(LOADER_FILE), f"/cuda-{version}/")
     return Elevate(kind="ldconfig", title=title, needs=needs, make=make, checks=[listed])
@@ -59,8 +59,8 @@ def _on_linux(version: str, inputs: PlanInputs) -> Iterator[Step]:
     has_nvcc = Exists(folder / "bin/nvcc")
     if not distribution or not distribution.nvidia:
         message = _(
-            "The wizard knows no NVIDIA repository for {system}. Install CUDA into {path} by "
-            "hand, or skip this step."
+            "The wizard does not know of an NVIDIA package source for {system}. "
+            "Install CUDA into {path} yourself, or skip this step."
         )
         instructions = message.format(system=inputs.machine.system_name, path=folder)
         yield ByHand(kind="system-cuda", title=title, instructions=instructions, until=[has_nvcc])
@@ -110,7 +110,7 @@ def _on_windows(build: Build, recipe: Recipe, home: Home) -> Iterator[Step]:
     )
     yield Elevate(
         kind="system-cudnn",
-        title=_("Add cuDNN to it"),
+        title=_("Add cuDNN to CUDA"),
         needs=("system-cuda", "download:system-cudnn"),
         make=partial(AddWindowsCudnn, version=version),
         installer=cudnn,

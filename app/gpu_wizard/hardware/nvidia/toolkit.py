@@ -37,7 +37,7 @@ _PLATFORMS = {"linux-64": "linux-x86_64", "win-64": "windows-x86_64"}
 class Toolkit(Framework):
     name = "toolkit"
     title = "CUDA Toolkit"
-    summary = N_("nvcc and cuDNN, to compile CUDA code")
+    summary = N_("nvcc and cuDNN, for compiling CUDA code")
     aliases = ("cuda", "cudatoolkit", "nvcc", "cudnn")
     importable = False
     serves_others = True
@@ -73,7 +73,7 @@ class Toolkit(Framework):
         if wanted is None:
             return None
         if numbers(build.version)[0] == numbers(wanted)[0]:
-            message = _("It suits the framework’s CUDA {cuda}, so extensions compile.")
+            message = _("It matches the framework’s CUDA {cuda}, so you can compile extensions.")
         else:
             message = _(
                 "The framework uses CUDA {cuda}, so this toolkit cannot compile its extensions."
@@ -82,16 +82,21 @@ class Toolkit(Framework):
 
     def notes(self, build: Build, situation: Situation) -> Iterator[Reason]:
         if not _suits_the_driver(build, situation):
-            advice = _("This nvcc is newer than the driver, so compile with -arch=native.")
+            advice = _(
+                "This compiler (nvcc) is newer than the driver, "
+                "so add -arch=native when you compile."
+            )
             yield Reason("advice", advice)
         if situation.machine.os == "windows":
             message = _(
-                "nvcc also needs Microsoft’s free C++ Build Tools, {year} or older; "
-                "the Verify page says whether they are there."
+                "nvcc also needs Microsoft’s free C++ Build Tools, {year} or older. "
+                "The Verify page will show whether you have them."
             )
             year = tables.cuda_release(situation.catalog, build.version).visual_studio
             yield Reason("advice", message.format(year=year))
-        yield Reason("note", _("Installing it accepts NVIDIA’s licences for CUDA and cuDNN."))
+        yield Reason(
+            "note", _("By installing it, you accept NVIDIA’s licences for CUDA and cuDNN.")
+        )
 
     def archive_parts(
         self, manifest: Any, wanted: Archives, platform: str

@@ -67,8 +67,9 @@ def _look_up(machine: Machine, pci_id: str | None, context: Context) -> tuple[st
 
 
 def _not_offered(details: str) -> WizardError:
-    message = _("NVIDIA’s service offers no fitting driver for this card.")
+    message = _("NVIDIA’s download service has no suitable driver for this card.")
     remedy = _(
-        "Get one from nvidia.com/drivers or from the computer’s maker, then run the wizard again."
+        "Download one from nvidia.com/drivers or from your computer manufacturer’s website, "
+        "then run the wizard again."
     )
     return WizardError("driver-not-offered", message, remedy, details)

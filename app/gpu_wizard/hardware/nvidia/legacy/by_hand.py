@@ -38,11 +38,11 @@ def boot_loader(needs: tuple[str, ...]) -> ByHand:
 
 def xcode(old: OldRecipe) -> ByHand:
     instructions = _(
-        "Download Xcode {version} from https://developer.apple.com/download/all/ with "
-        "your Apple ID, and move it into Applications, beside any other Xcode."
+        "Download Xcode {version} from https://developer.apple.com/download/all/ with your Apple "
+        "ID, and move it into Applications. You can keep any other Xcode there too."
     )
     usual = places.xcode_or_usual(old)
-    where = _("A script looks for it at {path}.").format(path=usual.as_posix())
+    where = _("The script will look for it at {path}.").format(path=usual.as_posix())
     return ByHand(
         kind="xcode",
         title=_("Find Xcode {version}").format(version=old.xcode),
@@ -70,8 +70,9 @@ def before_compiling(old: OldRecipe, home: Home) -> Iterator[ByHand]:
         kind="sip",
         title=_("Check that System Integrity Protection is off"),
         instructions=_(
-            "Restart holding Command-R, open Utilities > Terminal, run “csrutil disable”, and "
-            "restart. After the build, “csrutil enable” switches it on again."
+            "Restart while holding Command-R, open Utilities > Terminal, run “csrutil disable”, "
+            "then restart again. After the build, "
+            "run “csrutil enable” the same way to turn it back on."
         ),
         until=[Prints("status: disabled", ["csrutil", "status"])],
     )
@@ -79,8 +80,10 @@ def before_compiling(old: OldRecipe, home: Home) -> Iterator[ByHand]:
     instructions = _("Run “{command}”.").format(command=brew)
     present = [Exists(places.at(f"/usr/local/opt/{name}")) for name in _HOMEBREW]
     yield ByHand(kind="homebrew", title=title, instructions=instructions, until=present)
-    title, plain = _("Check the folder’s name"), Not(Prints(" ", ["echo", home.root]))
-    instructions = _("Bazel fails in a path with spaces. Start again in another folder.")
+    title, plain = _("Check the folder name"), Not(Prints(" ", ["echo", home.root]))
+    instructions = _(
+        "The build tool, Bazel, does not work in a path with spaces. Start again in another folder."
+    )
     yield ByHand(kind="plain-path", title=title, instructions=instructions, until=[plain])
 
 

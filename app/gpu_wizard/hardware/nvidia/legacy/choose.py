@@ -35,7 +35,10 @@ def revised(choice: Choice, situation: Situation, spec: Spec) -> Choice:
     floor = tables.cuda_release(catalog, first.cuda).floor[0]
     driver, obstacle = choice.driver, None
     if not machine.admin:
-        obstacle = _("A system-wide CUDA needs administrator rights, which you do not have.")
+        obstacle = _(
+            "Installing CUDA for the whole system needs administrator rights, "
+            "which you do not have."
+        )
     elif machine.os == "macos":
         driver = _web_driver(machine)
     elif driver.action == "keep" and not _has_driver(machine, cards[0], floor):
@@ -47,7 +50,7 @@ def revised(choice: Choice, situation: Situation, spec: Spec) -> Choice:
         title = catalog.frameworks[old.framework].title
         place = choice.selections.index(choice[name])
         bare = Selection(environment=name, framework=old.framework, title=title)
-        apart = _("{name} needs CUDA {cuda}, so install it in a run of its own.")
+        apart = _("{name} needs CUDA {cuda}, so please install it separately.")
         if obstacle or old.cuda != first.cuda:
             refusal = obstacle or apart.format(name=title, cuda=old.cuda)
             selections[place] = replace(bare, refused=True, reasons=(Reason("cause", refusal),))
@@ -73,7 +76,7 @@ def _with_hint(selection: Selection, possible: list[OldRecipe], machine: Machine
     words = [f"{name}=={old.request}" for old in possible if old.framework == name]
     if not words or not machine.admin or selection.uses_gpu:
         return selection
-    asking = _("An old set-up can use this card. Ask for: {requests}")
+    asking = _("This card can still be used with an old set-up. To get one, ask for: {requests}")
     hint = asking.format(requests=", ".join(words))
     return replace(selection, reasons=(*selection.reasons, Reason("advice", hint)))
 
@@ -104,11 +107,14 @@ def _usual_driver(situation: Situation, card: NvidiaCard, old: OldRecipe) -> Dri
 def _web_driver(machine: Machine) -> DriverChoice:
     target = old_recipes.web_driver(machine.os_build)
     if machine.driver and target in (None, machine.driver):
-        kept = _("Driver {driver} stays as it is.").format(driver=machine.driver)
+        kept = _("Your current driver ({driver}) will be kept.").format(driver=machine.driver)
         return DriverChoice(reasons=(Reason("result", kept),))
-    why = _("Each build of macOS 10.13 has its own web driver, and {build} takes {driver}.")
+    why = _("Each build of macOS 10.13 has its own web driver, and build {build} needs {driver}.")
     if not target:
-        why = _("The catalog has no web driver for build {build}, so you will install it yourself.")
+        why = _(
+            "The wizard has no web driver for build {build}, "
+            "so you will need to install it yourself."
+        )
     why = why.format(build=machine.os_build or machine.os_version, driver=target)
     return DriverChoice(action="install", target=target, reasons=(Reason("result", why),))
 
@@ -134,8 +140,9 @@ def _selected(bare: Selection, old: OldRecipe, machine: Machine, spec: Spec) -> 
         conda_twins=("pytorch", "torchvision", "tensorflow"),
     )
     result = _(
-        "{name} {version} is an old set-up: CUDA {cuda} and cuDNN {cudnn} go into the system, as "
-        "administrator."
+        "{name} {version} is an old set-up. "
+        "CUDA {cuda} and cuDNN {cudnn} will be installed for the whole system, "
+        "which needs administrator rights."
     ).format(name=bare.title, version=old.request, cuda=old.cuda, cudnn=old.cudnn)
     reasons = (Reason("result", result), *(Reason("note", note) for note in _notes(old, spec)))
     title = f"{bare.title} {old.request}"
@@ -145,19 +152,20 @@ def _selected(bare: Selection, old: OldRecipe, machine: Machine, spec: Spec) -> 
 def _notes(old: OldRecipe, spec: Spec) -> Iterator[str]:
     if old.framework == "torch":
         yield _(
-            "PyTorch’s makers never built it for CUDA on a Mac. You will be shown a community "
-            "build, and it is used only if you download it."
+            "There is no official PyTorch with CUDA for the Mac. "
+            "The wizard will show you a community version, "
+            "which is only used if you download it yourself."
         )
     elif old.framework == "tensorflow":
-        yield _("It is compiled on this Mac, which takes hours.")
-        yield _("You will have to switch off System Integrity Protection, and install Homebrew.")
+        yield _("It will be compiled on this Mac, which takes hours.")
+        yield _("You will need to turn off System Integrity Protection and install Homebrew.")
     elif old.system == "linux":
-        yield _("Its environment also gets the PyTorch that matches.")
+        yield _("A matching version of PyTorch will also be installed in its environment.")
     if old.xcode:
-        xcode = _("Its compiler needs Xcode {version}, which you download with an Apple ID.")
+        xcode = _("Its compiler needs Xcode {version}, which you can download with an Apple ID.")
         yield xcode.format(version=old.xcode)
     if old_recipes.files()[f"cudnn-{old.cuda}-{old.system}"].page:
-        yield _("You will download cuDNN yourself, because NVIDIA asks for a login.")
+        yield _("You will need to download cuDNN yourself, because NVIDIA asks you to log in.")
     if (spec.jupyter or spec.packages) and old.framework != "toolkit":
         yield _("Jupyter and extra packages are not added to an old set-up.")
-    yield _("Installing it accepts NVIDIA’s licences for CUDA and cuDNN.")
+    yield _("By installing it, you accept NVIDIA’s licences for CUDA and cuDNN.")

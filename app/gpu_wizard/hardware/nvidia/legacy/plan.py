@@ -26,7 +26,7 @@ from gpu_wizard.model.lock import Artifact
 
 def web_driver(inputs: PlanInputs) -> Iterator[Step]:
     driver, works = inputs.choice.driver, driver_check(inputs)
-    title = _("Install NVIDIA’s driver")
+    title = _("Install the NVIDIA driver")
     if driver.action != "keep" and driver.target:
         installer = Installer(inputs.home, f"web-driver-{driver.target}")
         make = partial(old_installers.InstallWebDriver, version=driver.target)
@@ -36,7 +36,7 @@ def web_driver(inputs: PlanInputs) -> Iterator[Step]:
         )
         yield Restart(title=_("Start the new driver"), works=works)
     elif driver.action != "keep":
-        instructions = _("Install NVIDIA’s web driver for this build of macOS, and restart.")
+        instructions = _("Install the NVIDIA web driver for this build of macOS, then restart.")
         yield ByHand(kind="restart", title=title, instructions=instructions, until=[works])
     if any(build and build.source == old_recipes.SOURCE for build in inputs.choice.builds):
         yield by_hand.boot_loader(needs=() if driver.action == "keep" else ("restart",))
@@ -100,7 +100,7 @@ class Planner:
         version = zip(("MAJOR", "MINOR"), numbers(old.cudnn), strict=False)
         yield Elevate(
             kind="system-cudnn",
-            title=_("Add cuDNN to it"),
+            title=_("Add cuDNN to CUDA"),
             needs=tuple(needs),
             make=partial(old_installers.AddOldCudnn, cuda=old.cuda, target=old.system),
             installer=archive,
@@ -127,7 +127,7 @@ class Planner:
         yield from (downloads := [_download(self._file(name.lower()), name) for name in names])
         patching = tensorflow.PrepareSource(
             kind="patch",
-            title=_("Patch TensorFlow’s source"),
+            title=_("Patch the TensorFlow source code"),
             needs=("plain-path", *(download.id for download in downloads)),
             environment=environment,
         )
@@ -153,7 +153,7 @@ class Planner:
 
     def _link_libraries(self, name: str, after: str, on_rpath: str, binaries: str) -> Step:
         words = (self.environment.site_packages / on_rpath, binaries, places.libraries(self.old))
-        title = _("Link CUDA’s libraries under the names that {name} asks for")
+        title = _("Link the CUDA libraries under the names that {name} expects")
         title, needs = title.format(name=name), (after, "system-cudnn")
         actions = [Edit(library_edits.link_libraries, words)]
         return LinkLibraries(kind="library-names", title=title, needs=needs, actions=actions)

@@ -93,7 +93,9 @@ class PrepareSource(_Building):
             archive = Installer(home, target.name).file
             yield Command(["tar", "-xf", archive, "-C", target, "--strip-components", "1"])
         yield Command(["mv", nccl / "src/nccl.h", source / "third_party/nccl"])
-        failure = _("The source is not as expected: {file} cannot be patched.")
+        failure = _(
+            "{file} could not be patched, because the source code is not what the wizard expected."
+        )
         for name, old, new in PATCHES:
             yield Edit(edits.patch, [source / name, old, new], failure.format(file=name))
         yield Command(["mv", source, folder / self.makes])
