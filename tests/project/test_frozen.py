@@ -41,7 +41,7 @@ def test_somebodys_own_file_is_not_swapped_for_its_namesake_on_pypi(tmp_path):
 def test_a_long_chain_of_files_is_refused(tmp_path):
     for number in range(1200):
         (tmp_path / f"{number}.txt").write_text(f"-r {number + 1}.txt")
-    with pytest.raises(BadInput, match="more than 50 deep"):
+    with pytest.raises(BadInput, match="more than 50 levels deep"):
         spec_for(tmp_path, "-r 0.txt")
 
 
