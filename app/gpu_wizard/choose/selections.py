@@ -8,7 +8,7 @@ from gpu_wizard.catalog import Framework, Situation
 from gpu_wizard.catalog.vendor import Grade
 from gpu_wizard.choose.recipes import recipe_for
 from gpu_wizard.choose.search import Scenario, best, candidates, obstacle
-from gpu_wizard.model.build import CPU, Build
+from gpu_wizard.model.build import CPU, REGISTRIES, Build
 from gpu_wizard.model.choice import Reason, Selection
 from gpu_wizard.model.spec import Asked, Request, Spec
 
@@ -130,8 +130,12 @@ def _why_no_gpu(framework: Framework, situation: Situation) -> str:
     for vendor in situation.catalog.vendors:
         if why := vendor.why_unused(situation, bool(on_gpu)):
             return why
-    absent = _("It has no GPU version for {system}.").format(system=machine.system_name)
-    return _least_obstacle(framework.name, on_gpu, situation) or absent
+    closest = _closest(framework.name, on_gpu, situation)
+    if closest and (why := obstacle(framework.name, closest, situation)):
+        # It is named, because it may be of another release than the one that gets installed.
+        message = _("The GPU version of {name} cannot be used here. {reason}")
+        return message.format(name=framework.label(closest), reason=why)
+    return _("It has no GPU version for {system}.").format(system=machine.system_name)
 
 
 def _why_not_newer(request: Request, build: Build, situation: Situation) -> str | None:
@@ -139,17 +143,50 @@ def _why_not_newer(request: Request, build: Build, situation: Situation) -> str 
         return None
     alike = [other for other in candidates(request, situation) if other.device == build.device]
     newest = max((other.version for other in alike), key=numbers)
-    missed = [other for other in alike if other.version == newest != build.version]
-    why = _least_obstacle(request.framework, missed, situation)
+    if newest == build.version:
+        return _why_last(request, build, situation)
+    missed = [other for other in alike if other.version == newest]
+    why = _least_obstacle(request.framework, missed, situation) or _held_back(request, missed)
     return why and _("Why not {version}? {reason}").format(version=newest, reason=why)
 
 
+def _why_last(request: Request, build: Build, situation: Situation) -> str | None:
+    """Where the later releases have no build for this platform and device."""
+    catalog = situation.catalog
+    framework = catalog.frameworks[request.framework]
+    if framework.needs_wsl and situation.machine.os == "windows" and build.device != CPU:
+        return None  # its own note says so, and offers WSL
+    if all(numbers(it.version) <= numbers(build.version) for it in catalog.builds(framework.name)):
+        return None
+    device = "CPU" if build.device == CPU else catalog.vendor(build.device).devices[build.device]
+    message = _("The wizard knows of no newer {kind} version for this kind of computer.")
+    return message.format(kind=request.variant or device)
+
+
+def _held_back(request: Request, builds: Sequence[Build]) -> str | None:
+    """For builds that would work, but that are chosen only on request."""
+    if not all(build.on_request for build in builds):
+        return None
+    message = _("The wizard only installs it if you ask for {request}.")
+    if not any(build.source in REGISTRIES for build in builds):
+        message = _(
+            "The version for this computer is not on the usual download sites "
+            "(PyPI and conda-forge), so the wizard only installs it if you ask for {request}."
+        )
+    return message.format(request=f"{request.framework}=={builds[0].version}")
+
+
 def _least_obstacle(framework: str, builds: Sequence[Build], situation: Situation) -> str | None:
-    """Of several builds that all fail, explains the one that comes closest."""
+    closest = _closest(framework, builds, situation)
+    return obstacle(framework, closest, situation) if closest else None
+
+
+def _closest(framework: str, builds: Sequence[Build], situation: Situation) -> Build | None:
+    """Of several builds that all fail, the one that comes closest to working."""
     any_driver = replace(situation, driver="9999")
     any_python = replace(any_driver, python=None)
 
     def distance(build: Build) -> list[bool]:
         return [bool(obstacle(framework, build, eased)) for eased in (any_python, any_driver)]
 
-    return obstacle(framework, min(builds, key=distance), situation) if builds else None
+    return min(builds, key=distance, default=None)

@@ -34,10 +34,18 @@ def obstacles(build: Build, situation: Situation) -> Iterator[str]:
 def reasons(framework: Framework, build: Build, situation: Situation) -> Iterator[Reason]:
     cards, catalog, driver = own(situation.cards), situation.catalog, situation.driver
     message = _("{name} for CUDA {cuda} supports the {cards} and works with driver {driver}.")
-    if build.driver_only or framework.name == "toolkit":
+    names_cuda = not (build.driver_only or framework.name == "toolkit")
+    if not names_cuda:
         message = _("{name} supports the {cards} and works with driver {driver}.")
     names, label = ", ".join(dict.fromkeys(card.name for card in cards)), framework.label(build)
     yield Reason("result", message.format(name=label, cuda=build.cuda, cards=names, driver=driver))
+    if names_cuda and (supported := _older_cuda_of_driver(build, situation)):
+        message = _(
+            "The driver supports CUDA up to {supported}, but it can also run this "
+            "CUDA {cuda} version, because both are part of CUDA {major}."
+        )
+        major = numbers(supported)[0]
+        yield Reason("note", message.format(supported=supported, cuda=build.cuda, major=major))
     left_out = [card.name for card in identify(situation.machine, catalog) if card not in cards]
     if left_out:
         message = _(
@@ -57,6 +65,19 @@ def reasons(framework: Framework, build: Build, situation: Situation) -> Iterato
             "This is a best guess, because the wizard has no information yet about: {unknown}."
         )
         yield Reason("guess", message.format(unknown=", ".join(unknown)))
+
+
+def _older_cuda_of_driver(build: Build, situation: Situation) -> str | None:
+    """The driver's own CUDA, if the build relies on NVIDIA's minor-version compatibility."""
+    machine, wanted = situation.machine, numbers(build.cuda or "")[:2]
+    supported = machine.driver_cuda if situation.driver == machine.driver else None
+    if not supported:  # the driver did not say, or is yet to be installed
+        if has_driver(driver_for(build.cuda, situation, full=True), situation):
+            return None
+        known = (release.version for release in situation.catalog.table(tables.CUDA))
+        met = (it for it in known if has_driver(driver_for(it, situation, full=True), situation))
+        supported = max(met, key=numbers, default="")
+    return supported if wanted[:1] <= numbers(supported)[:2] < wanted else None
 
 
 def cudnn_ceiling(build: Build, situation: Situation) -> Iterator[str]:

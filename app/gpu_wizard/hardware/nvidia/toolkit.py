@@ -9,6 +9,7 @@ from typing import Any
 from gpu_wizard.base import N_, _, edits, numbers
 from gpu_wizard.base.actions import Edit, Link
 from gpu_wizard.catalog import ArchivePart, Framework, Situation
+from gpu_wizard.choose.search import candidates, obstacle
 from gpu_wizard.elevated.nvidia.folders import toolkit_folder
 from gpu_wizard.hardware.nvidia import fit, tables
 from gpu_wizard.model.activation import Activation
@@ -16,7 +17,7 @@ from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
 from gpu_wizard.model.environment import Environment, environments
 from gpu_wizard.model.recipe import Archives, Listing, Recipe
-from gpu_wizard.model.spec import Spec
+from gpu_wizard.model.spec import Request, Spec
 
 # The libraries are there because PyTorch's headers include theirs.
 _CONDA_PARTS = (
@@ -71,7 +72,7 @@ class Toolkit(Framework):
     def why_this_release(self, build: Build, situation: Situation) -> str | None:
         wanted = _cuda_to_match(situation)
         if wanted is None:
-            return None
+            return self._why_it_follows_the_driver(build, situation)
         if numbers(build.version)[0] == numbers(wanted)[0]:
             message = _("It matches the framework’s CUDA {cuda}, so you can compile extensions.")
         else:
@@ -79,6 +80,17 @@ class Toolkit(Framework):
                 "The framework uses CUDA {cuda}, so this toolkit cannot compile its extensions."
             )
         return message.format(cuda=wanted)
+
+    def _why_it_follows_the_driver(self, build: Build, situation: Situation) -> str | None:
+        """Where a newer toolkit would run too, but its nvcc is ahead of the driver."""
+        if _suits_the_driver(build, situation) and any(
+            numbers(other.version) > numbers(build.version)
+            and not obstacle(self.name, other, situation)
+            and not _suits_the_driver(other, situation)
+            for other in candidates(Request(self.name), situation)
+        ):
+            return _("This is the newest toolkit that the driver fully supports.")
+        return None
 
     def notes(self, build: Build, situation: Situation) -> Iterator[Reason]:
         if not _suits_the_driver(build, situation):
