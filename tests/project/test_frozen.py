@@ -41,7 +41,7 @@ def test_somebodys_own_file_is_not_swapped_for_its_namesake_on_pypi(tmp_path):
 def test_a_long_chain_of_files_is_refused(tmp_path):
     for number in range(1200):
         (tmp_path / f"{number}.txt").write_text(f"-r {number + 1}.txt")
-    with pytest.raises(BadInput, match="more than 50 deep"):
+    with pytest.raises(BadInput, match="more than 50 levels deep"):
         spec_for(tmp_path, "-r 0.txt")
 
 
@@ -49,5 +49,5 @@ def test_a_long_chain_of_files_is_refused(tmp_path):
 @pytest.mark.parametrize("read", [lambda path: load_course(path, CATALOG), load_catalog])
 def test_a_key_of_thousands_of_parts_is_refused_unread(tmp_path, part, read):
     (tmp_path / "deep.toml").write_text(f"{part * 20000}a = 1")
-    with pytest.raises(BadInput, match="dotted parts"):
+    with pytest.raises(BadInput, match="parts separated by dots"):
         read(tmp_path / "deep.toml")

@@ -8,7 +8,7 @@ from gpu_wizard.catalog import Framework, Situation
 from gpu_wizard.catalog.vendor import Grade
 from gpu_wizard.choose.recipes import recipe_for
 from gpu_wizard.choose.search import Scenario, best, candidates, obstacle
-from gpu_wizard.model.build import CPU, Build
+from gpu_wizard.model.build import CPU, REGISTRIES, Build
 from gpu_wizard.model.choice import Reason, Selection
 from gpu_wizard.model.spec import Asked, Request, Spec
 
@@ -65,28 +65,32 @@ def _nearest(request: Request, situation: Situation, grade: Grade) -> Build:
 def _chosen(request: Request, build: Build, situation: Situation, spec: Spec) -> Iterator[Reason]:
     framework = situation.catalog.frameworks[request.framework]
     if build.device == CPU:
-        message = _("{name} will compute on the CPU, not on a GPU.")
+        message = _("{name} will run on the CPU, not on a GPU.")
         yield Reason("result", message.format(name=framework.label(build)))
-        asked = _("You asked for this build.")
+        asked = _("This is the version you asked for.")
         yield Reason("cause", asked if request.variant else _why_no_gpu(framework, situation))
     else:
         yield from situation.catalog.vendor(build.device).reasons(framework, build, situation)
     why = framework.why_this_release(build, situation)
     if len(spec.asked_of(request.name).requests) > 1:
-        why = why or _("This build agrees with the others in “{name}”.").format(name=request.name)
+        why = why or _("This version is compatible with the other frameworks in “{name}”.").format(
+            name=request.name
+        )
     if why := why or _why_not_newer(request, build, situation):
         yield Reason("note", why)
     yield from framework.notes(build, situation)
     if len(spec.requests) == len(spec.names) > 1 and request == spec.requests[1]:
-        apart = _("Each framework gets a folder and a Python of its own, so they cannot clash.")
+        apart = _(
+            "Each framework gets its own folder and its own Python, so they will not conflict."
+        )
         yield Reason("note", apart)
 
 
 def _clashing(request: Request, asked: Asked) -> Iterator[Reason]:
     others = ", ".join(str(other) for other in asked.requests if other != request)
-    message = _("No build of {name} for this computer can share an environment with {others}.")
+    message = _("On this computer, no version of {name} can share an environment with {others}.")
     yield Reason("result", message.format(name=request, others=others))
-    yield Reason("advice", _("Give each an environment of its own."))
+    yield Reason("advice", _("Install each one in its own environment."))
 
 
 def _impossible(framework: Framework, situation: Situation) -> Iterator[Reason]:
@@ -101,18 +105,18 @@ def _impossible(framework: Framework, situation: Situation) -> Iterator[Reason]:
 def _refused(request: Request, situation: Situation, nearest: Build) -> Iterator[Reason]:
     framework = situation.catalog.frameworks[request.framework]
     wanted = " ".join(filter(None, (framework.title, request.version, request.variant)))
-    yield Reason("result", _("{name} cannot be installed as asked.").format(name=wanted))
+    yield Reason("result", _("{name} cannot be installed the way you asked.").format(name=wanted))
 
     builds = [build for build in candidates(request, situation) if build.device == nearest.device]
     if not builds and request.variant:
         builds = candidates(request, situation)
-    absent = _("The catalog has no such build that can use this computer’s {device}.")
+    absent = _("The wizard knows of no such version that can use this computer’s {device}.")
     absent = absent.format(device="CPU" if nearest.device == CPU else "GPU")
     yield Reason("cause", _least_obstacle(framework.name, builds, situation) or absent)
 
-    instead = _("The nearest that works is {name}.")
+    instead = _("The closest version that works is {name}.")
     if situation.python and not within(situation.python, nearest.python):
-        instead = _("The nearest that works is {name}, with Python {python}.")
+        instead = _("The closest version that works is {name}, with Python {python}.")
     yield Reason("advice", instead.format(name=framework.label(nearest), python=nearest.python))
 
 
@@ -120,12 +124,18 @@ def _why_no_gpu(framework: Framework, situation: Situation) -> str:
     machine, builds = situation.machine, candidates(Request(framework.name), situation)
     on_gpu = [build for build in builds if build.device != CPU]
     if machine.gpus is None:
-        return _("The graphics cards could not be read, so it is unknown whether one would work.")
+        return _(
+            "The wizard could not check the graphics cards, so it cannot tell if one would work."
+        )
     for vendor in situation.catalog.vendors:
         if why := vendor.why_unused(situation, bool(on_gpu)):
             return why
-    absent = _("It has no GPU build for {system}.").format(system=machine.system_name)
-    return _least_obstacle(framework.name, on_gpu, situation) or absent
+    closest = _closest(framework.name, on_gpu, situation)
+    if closest and (why := obstacle(framework.name, closest, situation)):
+        # It is named, because it may be of another release than the one that gets installed.
+        message = _("The GPU version of {name} cannot be used here. {reason}")
+        return message.format(name=framework.label(closest), reason=why)
+    return _("It has no GPU version for {system}.").format(system=machine.system_name)
 
 
 def _why_not_newer(request: Request, build: Build, situation: Situation) -> str | None:
@@ -133,17 +143,50 @@ def _why_not_newer(request: Request, build: Build, situation: Situation) -> str 
         return None
     alike = [other for other in candidates(request, situation) if other.device == build.device]
     newest = max((other.version for other in alike), key=numbers)
-    missed = [other for other in alike if other.version == newest != build.version]
-    why = _least_obstacle(request.framework, missed, situation)
+    if newest == build.version:
+        return _why_last(request, build, situation)
+    missed = [other for other in alike if other.version == newest]
+    why = _least_obstacle(request.framework, missed, situation) or _held_back(request, missed)
     return why and _("Why not {version}? {reason}").format(version=newest, reason=why)
 
 
+def _why_last(request: Request, build: Build, situation: Situation) -> str | None:
+    """Where the later releases have no build for this platform and device."""
+    catalog = situation.catalog
+    framework = catalog.frameworks[request.framework]
+    if framework.needs_wsl and situation.machine.os == "windows" and build.device != CPU:
+        return None  # its own note says so, and offers WSL
+    if all(numbers(it.version) <= numbers(build.version) for it in catalog.builds(framework.name)):
+        return None
+    device = "CPU" if build.device == CPU else catalog.vendor(build.device).devices[build.device]
+    message = _("The wizard knows of no newer {kind} version for this kind of computer.")
+    return message.format(kind=request.variant or device)
+
+
+def _held_back(request: Request, builds: Sequence[Build]) -> str | None:
+    """For builds that would work, but that are chosen only on request."""
+    if not all(build.on_request for build in builds):
+        return None
+    message = _("The wizard only installs it if you ask for {request}.")
+    if not any(build.source in REGISTRIES for build in builds):
+        message = _(
+            "The version for this computer is not on the usual download sites "
+            "(PyPI and conda-forge), so the wizard only installs it if you ask for {request}."
+        )
+    return message.format(request=f"{request.framework}=={builds[0].version}")
+
+
 def _least_obstacle(framework: str, builds: Sequence[Build], situation: Situation) -> str | None:
-    """Of several builds that all fail, explains the one that comes closest."""
+    closest = _closest(framework, builds, situation)
+    return obstacle(framework, closest, situation) if closest else None
+
+
+def _closest(framework: str, builds: Sequence[Build], situation: Situation) -> Build | None:
+    """Of several builds that all fail, the one that comes closest to working."""
     any_driver = replace(situation, driver="9999")
     any_python = replace(any_driver, python=None)
 
     def distance(build: Build) -> list[bool]:
         return [bool(obstacle(framework, build, eased)) for eased in (any_python, any_driver)]
 
-    return obstacle(framework, min(builds, key=distance), situation) if builds else None
+    return min(builds, key=distance, default=None)
