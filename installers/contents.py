@@ -16,7 +16,8 @@ CHINESE_FONT = Path("/usr/share/fonts/truetype/wqy/wqy-microhei.ttc")
 _UNUSED_FILES = re.compile(
     r"Qt6?(Network|Pdf|Qml|Quick|VirtualKeyboard|EglFS|EglFs|WlShell)"
     r"|PySide6/.*(opengl32sw|translations/(?!qtbase_zh_CN))"
-    r"|plugins/(tls|networkinformation|generic|egldevice|imageformats|iconengines|xcbglintegrations"
+    r"|plugins/(tls|networkinformation|generic|egldevice|iconengines|xcbglintegrations"
+    r"|imageformats/(?!(lib)?qsvg)"  # the style sheet has pictures
     r"|wayland-graphics|platformthemes/libqgtk|platforminputcontexts/.*virtual"
     r"|platforms/.*(eglfs|linuxfb|minimal|vnc|vkkhr|direct2d))"
     r"|pyqtgraph/(examples|colors/maps)"

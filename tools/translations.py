@@ -25,7 +25,10 @@ def messages():
         found |= dict.fromkeys((cause["meaning"], cause["fix"]))
     for source in bundled_toml("failures.toml").values():
         found |= {
-            text: None for one in source.values() for key, text in one.items() if key != "cause"
+            text: None
+            for one in source.values()
+            for key, text in one.items()
+            if key in ("message", "remedy")
         }
     return [
         *found,

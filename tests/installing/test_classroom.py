@@ -6,11 +6,11 @@ import subprocess
 
 import msgspec
 import pytest
+from gpu_wizard.ui.storage_dialog import StorageDialog
 from PySide6.QtWidgets import QMessageBox, QPushButton
 
 from gpu_wizard.base.errors import WizardError
 from gpu_wizard.environments import archives
-from gpu_wizard.ui.storage_dialog import StorageDialog
 from tests import machines
 from tests.conftest import run_command
 from tests.standins import indexes

@@ -1,7 +1,7 @@
 import pytest
+from gpu_wizard.ui.consent import ConsentDialog
 
 from gpu_wizard.base import files
-from gpu_wizard.ui.consent import ConsentDialog
 from tests.broken import Venv, assert_cured
 from tests.machines import linux
 

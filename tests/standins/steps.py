@@ -40,6 +40,7 @@ class Rehearsal:
 
     def _act(self, step, context):
         kind, name = step.kind, step.environment.name if step.environment else step.id
+        context.log(f"A stand-in for {step.id}")
         if kind == "download":
             file = FileProgress(f"{name}.whl", name, 10**9, 10**8, False, step.id in self.failures)
             context.emit(Downloading(step.id, (file,), file.held_bytes))
@@ -53,5 +54,6 @@ class Rehearsal:
         if kind == "verify":
             framework, device = step.target.framework, step.target.device
             named = {"framework": framework.name, "title": framework.title, "step_id": step.id}
-            result = ProbeResult(**named, device=device, version="1.0", where="a stand-in")
+            times = {"step_seconds": 0.01, "cpu_step_seconds": None if device == "cpu" else 0.2}
+            result = ProbeResult(**named, **times, device=device, version="1.0", where="a stand-in")
             context.report_result(name, result)

@@ -10,7 +10,6 @@ from gpu_wizard.cli.commands.install import show_admin_commands
 from gpu_wizard.cli.existing import job_for
 from gpu_wizard.cli.invocation import Invocation
 from gpu_wizard.cli.terminal_questions import ask, index_of, plain, yes_or_no
-from gpu_wizard.jobs import summary
 from gpu_wizard.jobs.estimate import estimate
 from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.workspace import Workspace

@@ -50,9 +50,16 @@ class Meter:
         return 0 < speed < _SLOW_BYTES_PER_S and (self.total_bytes - self.held_bytes) / speed > 1800
 
     def text(self, moving: bool = True) -> str:
-        held, total, speed = self.held_bytes, self.total_bytes, self.bytes_per_s
-        parts = [_("{held} of {total}").format(held=units.size(held), total=units.size(total))]
-        if moving and speed and held < total:
-            left = _("{time} left").format(time=units.duration((total - held) / speed))
-            parts += [f"{units.size(speed)}/s", left]
-        return " · ".join(parts)
+        held, total = units.size(self.held_bytes), units.size(self.total_bytes)
+        amount = _("{held} of {total}").format(held=held, total=total)
+        return " · ".join([amount, *(self.pace() if moving else ())])
+
+    def pace(self) -> list[str]:
+        """The speed and the time left, while there are any."""
+        left, speed = self.total_bytes - self.held_bytes, self.bytes_per_s
+        if not speed or left <= 0:
+            return []
+        return [
+            f"{units.size(speed)}/s",
+            _("{time} left").format(time=units.duration(left / speed)),
+        ]

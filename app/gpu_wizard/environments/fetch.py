@@ -30,7 +30,7 @@ from gpu_wizard.model.network import Network, public
 from gpu_wizard.model.recipe import Recipe
 
 # Unpacked size over download size, measured on CUDA PyTorch (wheels) and CPU PyTorch (conda).
-_UNPACKED_RATIO = {"wheel": 2.0, "archive": 2.5, "conda": 5.0}
+UNPACKED_RATIO = {"wheel": 2.0, "archive": 2.5, "conda": 5.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +156,7 @@ def is_fetched(environment: Environment) -> bool:
 
 def check_room_for(artifacts: Collection[Artifact], home: Home) -> None:
     """Where hard links fail (across disks, and on FAT or exFAT), the environment is a copy."""
-    unpacked = sum((file.size_bytes or 0) * _UNPACKED_RATIO[file.kind] for file in artifacts)
+    unpacked = sum((file.size_bytes or 0) * UNPACKED_RATIO[file.kind] for file in artifacts)
     needs = {home.cache: Cache(home.files).bytes_missing(artifacts) + unpacked}
     disks = {files.nearest_existing(path).stat().st_dev for path in (home.cache, home.envs)}
     if len(disks) > 1:

@@ -41,7 +41,7 @@ def find_vs_code() -> Path | None:
 
 
 def vs_code(program: Path, made: Environment, folder: Path) -> None:
-    """Through a workspace file in the home, so that nothing is written into the student's folder."""
+    """Through a workspace file of ours, so that nothing is written into the student's folder."""
     document = {
         "folders": [{"path": str(folder)}],
         "settings": {"python.defaultInterpreterPath": str(made.python)},

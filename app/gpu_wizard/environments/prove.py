@@ -138,9 +138,7 @@ class Probe(Step):
         if not environment or environment.home != context.home or problem.cause not in UNEXPLAINED:
             return None
         if stray := self._stray_variables(context):
-            message = _(
-                "The variable {names} makes Python load the wrong files. Without it, the test passes."
-            )
+            message = _("The variable {names} makes Python load the wrong files.")
             remedy = _("Remove that variable, unless you set it on purpose.")
             return Problem("stray-variable", message.format(names=stray), remedy, problem.details)
         context.log(_("Checking the installed files…"))
@@ -154,7 +152,7 @@ class Probe(Step):
         message = _("Installed files are missing or changed ({count}), such as {path}.")
         message = message.format(count=len(found), path=found[0].path)
         remedy = _(
-            "Retry to put the originals back; your own edits are backed up first. "
+            "Retry to restore the original files. Your own edits are backed up first. "
             "If it happens again, check your virus scanner."
         )
         return Problem("environment-damaged", message, remedy, problem.details)

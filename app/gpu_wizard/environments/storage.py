@@ -17,11 +17,12 @@ class Storage:
     environments: dict[Environment, int]  # bytes
     snapshots: dict[str, int]  # by environment: what only its snapshot holds
     cache_bytes: int  # what cleaning would free, with the snapshots. Shared files stay.
+    total_bytes: int
 
 
 def measure(home: Home) -> Storage:
     sizes = {environment: _files(environment.prefix) for environment in environments(home)}
-    in_use = {inode for found in sizes.values() for inode in found}
+    in_use = {inode: size for found in sizes.values() for inode, size in found.items()}
     earlier = {made.name: _files(Snapshot(made, "undo").folder) for made in sizes}
     spare = _files(home.cache) if home.is_ours else {}
     for found in earlier.values():
@@ -32,7 +33,7 @@ def measure(home: Home) -> Storage:
 
     totals = {environment: sum(found.values()) for environment, found in sizes.items()}
     snapshots = {name: beyond_use(found) for name, found in earlier.items()}
-    return Storage(totals, snapshots, beyond_use(spare))
+    return Storage(totals, snapshots, beyond_use(spare), sum(in_use.values()) + beyond_use(spare))
 
 
 def clean(home: Home, keep_snapshots: bool = False) -> None:

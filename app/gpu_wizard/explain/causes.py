@@ -11,6 +11,8 @@ from gpu_wizard.base import _, bundled_toml
 from gpu_wizard.explain import shells
 from gpu_wizard.explain.log import Log
 
+Offer = Literal["restart", "driver", "install", "space"]  # what the wizard can do about a cause
+
 
 class Certainty(IntEnum):
     MAYBE = 1
@@ -51,6 +53,8 @@ class Cause:
     prepend: dict[str, str] = field(default_factory=dict)
     unset: str = ""
     cure: Literal["build", "driver", "windows"] | None = None
+    offers: tuple[Offer, ...] = ()
+    frameworks: tuple[str, ...] = ()
 
     def match(self, log: Log, *systems: str) -> Match | None:
         applies = not self.on or any(system in self.on for system in systems)
@@ -83,3 +87,13 @@ def all_causes() -> tuple[Cause, ...]:
 def cause(cause_id: str) -> Cause | None:
     """The last entry with this id, which is the general one."""
     return {known.id: known for known in all_causes()}.get(cause_id)
+
+
+def offers(cause_id: str) -> tuple[Offer, ...]:
+    """Also for the wizard's own failures, which resources/failures.toml describes."""
+    if not (known := cause(cause_id)):
+        own = (one for source in bundled_toml("failures.toml").values() for one in source.items())
+        alike = (entry for code, entry in own if entry.get("cause", code) == cause_id)
+        return next((tuple(entry.get("offers", ())) for entry in alike), ())
+    cured: tuple[Offer, ...] = ("driver" if known.cure == "driver" else "install",)
+    return known.offers + cured if known.cure else known.offers

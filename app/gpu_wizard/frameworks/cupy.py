@@ -12,6 +12,9 @@ class CuPy(Framework):
     summary = N_("NumPy and SciPy on the GPU")
     aliases = ("cupycuda11x", "cupycuda12x", "cupycuda13x")
 
+    def sample(self, device: str) -> str:
+        return 'python -c "import cupy; print(cupy.arange(3) * 2)"'
+
     def recipe(self, build: Build, situation: Situation) -> Recipe:
         extra = "" if build.conda else "[ctk]"
         wheel = f"cupy-{build.variant}{extra}=={build.version}"

@@ -19,6 +19,9 @@ class Jax(Framework):
     first_for_numpy_2 = {"jaxlib": "0.4.26"}
     harmful_variables = {"JAX_PLATFORMS": "cpu", "JAX_PLATFORM_NAME": "cpu"}
 
+    def sample(self, device: str) -> str:
+        return 'python -c "import jax; print(jax.numpy.ones(3).devices())"'
+
     def recipe(self, build: Build, situation: Situation) -> Recipe:
         extra = f"[{build.variant}]" if build.cuda else ""
         pages = (Listing("jax", "jax_cuda_releases.html"),) if build.source == "jax" else ()

@@ -65,6 +65,9 @@ class Julia(Framework):
         ("JULIA_CUDA_VERSION", "JULIA_CUDA_USE_BINARYBUILDER", "JULIA_PKG_TOKEN_PATH"), ".+"
     )
 
+    def sample(self, device: str) -> str:
+        return 'julia -e "using CUDA; println(CUDA.ones(3))"'
+
     def recipe(self, build: Build, situation: Situation) -> Recipe:
         if build.source == "conda-forge":
             return Recipe(conda=(f"julia=={build.julia}",))

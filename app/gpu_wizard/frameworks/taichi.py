@@ -17,5 +17,8 @@ class Taichi(Framework):
         "TI_VISIBLE_DEVICE": "[^0].*",
     }
 
+    def sample(self, device: str) -> str:
+        return f'python -c "import taichi as ti; ti.init(arch=ti.{device})"'
+
     def recipe(self, build: Build, situation: Situation) -> Recipe:
         return Recipe(wheels=(f"taichi=={build.version}",))

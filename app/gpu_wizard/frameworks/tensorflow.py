@@ -26,6 +26,9 @@ class TensorFlow(Framework):
     parts = "tensorflow-(metal|macos|intel)"
     first_for_numpy_2 = {"tensorflow": "2.18", "tensorflow-cpu": "2.18"}
 
+    def sample(self, device: str) -> str:
+        return 'python -c "import tensorflow as tf; print(tf.add(1., 2.).device)"'
+
     def recipe(self, build: Build, situation: Situation) -> Recipe:
         name = "tensorflow"
         extras = [pin for pin in build.pins if package_name(pin) == "tensorflow-metal"]

@@ -22,6 +22,10 @@ class Torch(Framework):
     parts = "torchvision|torchaudio|triton"
     first_for_numpy_2 = {"torch": "2.3"}
 
+    def sample(self, device: str) -> str:
+        named = {"metal": "mps"}.get(device, device)
+        return f'''python -c "import torch; print(torch.ones(3, device='{named}'))"'''
+
     def recipe(self, build: Build, situation: Situation) -> Recipe:
         if build.source == "conda-forge":
             specs = (f"pytorch=={build.version}", *build.companions)

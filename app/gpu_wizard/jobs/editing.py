@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from dataclasses import replace
 from itertools import count
 
 from gpu_wizard.base import BadInput, _
@@ -44,10 +43,10 @@ def as_it_is(made: Environment, workspace: Workspace, machine: Machine) -> Spec:
     return spec
 
 
-def with_packages(made: Environment, typed: str, catalog: Catalog) -> Spec:
+def with_packages(spec: Spec, typed: str, catalog: Catalog) -> Spec:
     """Takes a list, or a whole "pip install" line from a course's notes."""
     text = " ".join(unicodedata.normalize("NFKC", typed).replace("、", ",").split())
     text = re.sub("[\"']", "", _PIP_INSTALL.sub("", text)).strip(" ,")
     if not text:
         raise BadInput(_("Type the name of at least one package."))
-    return with_extras(of(made, catalog), _BETWEEN_PACKAGES.split(text), catalog)
+    return with_extras(spec, _BETWEEN_PACKAGES.split(text), catalog)

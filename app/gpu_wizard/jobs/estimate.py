@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from gpu_wizard.base import _, files, units
-from gpu_wizard.environments.fetch import _UNPACKED_RATIO
-from gpu_wizard.jobs.plan import environments_for
 from gpu_wizard.catalog import Catalog
+from gpu_wizard.environments.fetch import UNPACKED_RATIO
+from gpu_wizard.jobs.plan import environments_for
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.choice import Choice, Selection
 from gpu_wizard.model.environment import Environment, environments
@@ -61,7 +61,7 @@ def _from_lock(lock: Lock, wanted: Environment) -> Estimate:
 
 
 def _unpacked_bytes(file: Artifact) -> float:
-    return (file.size_bytes or 0) * _UNPACKED_RATIO[file.kind]
+    return (file.size_bytes or 0) * UNPACKED_RATIO[file.kind]
 
 
 def _from_catalog(selections: list[Selection]) -> Estimate:
@@ -71,5 +71,5 @@ def _from_catalog(selections: list[Selection]) -> Estimate:
         # Large conda packages are compiled GPU code, which shrinks no more than in a wheel.
         is_conda = chosen.build and chosen.build.source == "conda-forge" and not chosen.uses_gpu
         download += size
-        disk += size * (1 + _UNPACKED_RATIO["conda" if is_conda else "wheel"])
+        disk += size * (1 + UNPACKED_RATIO["conda" if is_conda else "wheel"])
     return Estimate(download, disk)

@@ -91,6 +91,13 @@ class Job:
         }
         return [made for made in self.environments.values() if made not in unproven]
 
+    def discard(self) -> None:
+        """Takes back what is half done, and no longer offers to continue. Downloads stay."""
+        self.changes.abandon()
+        if self.home.journal.exists():
+            with self.home.locked():
+                files.remove(self.home.journal)
+
     def check_choice(self) -> None:
         """Refuses a spec that cannot be met as asked, or of which nothing can be installed."""
         missing = [chosen for chosen in self.choice.selections if not chosen.build]

@@ -22,7 +22,9 @@ class State:
 
     @property
     def label(self) -> str:
-        return {"ok": _("Works"), "unchecked": _("Needs a check"), "broken": _("Needs repair")}[self.word]
+        return {"ok": _("Works"), "unchecked": _("Needs a check"), "broken": _("Needs repair")}[
+            self.word
+        ]
 
 
 def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
@@ -67,13 +69,13 @@ def gpu_offer(made: Environment, machine: Machine, catalog: Catalog) -> str | No
 def _fault(made: Environment, catalog: Catalog) -> str | None:
     receipt = made.receipt()
     if not (receipt and made.members and made.python.exists() and made.has_been_ready):
-        return _("It is not completely installed.")
+        return _("This environment is not fully installed.")
     if made.has_moved():
         return _("Its folder has been moved. Checking it again repairs that.")
     lock = made.lock()
     kinds = {file.kind for file in lock.artifacts} if lock else set()
     if not all(receipt.stamps.get(kind) for kind in kinds):
-        return _("It is not completely installed.")
+        return _("This environment is not fully installed.")
     for member in made.members:
         framework = catalog.installer_of(member.framework, member.build)
         if framework.importable and not (made.site_packages / framework.name).exists():

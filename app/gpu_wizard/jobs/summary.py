@@ -5,11 +5,9 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator
 
-from gpu_wizard.base import _, files, units
+from gpu_wizard.base import _, units
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.model.build import CPU, Build
-from gpu_wizard.model.choice import Choice
-from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Gpu, Machine
 from gpu_wizard.model.results import Fact, GpuReport, ProbeResult, Severity, Speed
 
@@ -34,6 +32,11 @@ def verdict(machine: Machine, catalog: Catalog) -> str:
         return _("The wizard could not tell which graphics card this computer has.")
     vendors = sorted(catalog.vendors, key=lambda vendor: not vendor.gpus(machine))
     return next(filter(None, (vendor.verdict(machine, catalog) for vendor in vendors)), "")
+
+
+def main_card(machine: Machine, catalog: Catalog) -> Gpu | None:
+    served = (gpu for vendor in catalog.vendors for gpu in vendor.gpus(machine))
+    return next(served, None)
 
 
 def facts(machine: Machine, catalog: Catalog) -> Iterator[Fact]:

@@ -16,6 +16,7 @@ from gpu_wizard.model.choice import Choice
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Machine, load_machine
 from gpu_wizard.model.network import Network
+from gpu_wizard.model.settings import Sources
 from gpu_wizard.model.spec import Request, Spec
 from gpu_wizard.project.course import Course, beside_the_app, load_course
 
@@ -61,9 +62,28 @@ class Workspace:
     def with_mirrors(self, *words: str) -> "Workspace":
         return replace(self, network=self.network.with_mirrors(words))
 
+    def with_sources(self, sources: Sources, overriding: bool = False) -> "Workspace":
+        """A region or proxy from a flag or a course stays, unless it is being overridden."""
+        network = self.network.with_mirrors(sources.mirrors)
+        if overriding or not network.region:
+            network = replace(network, region=sources.region)
+        if overriding or not network.proxy:
+            network = network.with_proxy(sources.proxy)
+        return replace(self, network=network)
+
+    def without_sources(self, sources: Sources) -> "Workspace":
+        gone = Network().with_mirrors(sources.mirrors).mirrors
+        mirrors = {
+            source: kept
+            for source, urls in self.network.mirrors.items()
+            if (kept := tuple(url for url in urls if url not in gone.get(source, ())))
+        }
+        return replace(self, network=replace(self.network, mirrors=mirrors))
+
     @property
     def china_may_help(self) -> bool:
-        in_china = i18n.system_locale().replace("-", "_").startswith(("zh_CN", "zh_Hans"))
+        locales = (i18n.language(), i18n.system_locale().replace("-", "_"))
+        in_china = any(name.startswith(("zh_CN", "zh_Hans")) for name in locales)
         return in_china and not (self.network.region or self.pack)
 
     @property

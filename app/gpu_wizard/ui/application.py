@@ -9,10 +9,10 @@ from PySide6.QtCore import QEvent, QLibraryInfo, QObject, QTranslator
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication
 
-from gpu_wizard.base import crash, i18n, resource
+from gpu_wizard.base import Problem, crash, i18n, resource
 from gpu_wizard.model import settings
-from gpu_wizard.ui import theme, widgets
-from gpu_wizard.ui.pages.page import PageId
+from gpu_wizard.ui import theme
+from gpu_wizard.ui.routes import PageId
 from gpu_wizard.ui.session import Session
 from gpu_wizard.ui.window import Window
 
@@ -32,25 +32,26 @@ class Shell(QObject):
 
     def reopen(self) -> None:
         """Pages read their text and colours when built. The session carries the work over."""
-        if self._session.worker.busy:
+        old, session = self.window, self._session
+        if session.worker.busy or not old.is_loaded:
             return
-        old, reached = self.window, self.window.currentId()
-        self._session.watcher.stop()
-        self._session.refresh()
+        place, reached = old.place, PageId(old.wizard.currentId())
+        old.wizard.open_at(PageId.DETECT)  # its pages no longer follow the run
+        session.refresh()
         self.window = self._open()
-        self.window.setGeometry(old.geometry())
-        self.window.show()
         self.window.load()
-        if reached == PageId.CHOOSE:
-            self.window.next()
-        elif reached > PageId.CHOOSE:
-            self.window.detect.go(PageId(reached))
+        self.window.setGeometry(old.geometry())
+        if session.errand:
+            self.window.show_page(reached)
+        if place:
+            self.window.show_place(place)
+        self.window.show()
         old.hide()
         old.deleteLater()
 
     def close(self) -> None:
         """Destroys the window now. Left to Python's exit, Qt's objects die in the wrong order."""
-        self.window.reject()
+        self.window.close()
         self.window.deleteLater()
         self._application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
@@ -60,7 +61,7 @@ class Shell(QObject):
         if self._translator.load(f"qtbase_{i18n.language()}", folder):  # Qt's own dialogs
             self._application.installTranslator(self._translator)
         window = Window(self._session)
-        window.language_chosen.connect(self.switch_language)
+        window.rail.language_chosen.connect(self.switch_language)
         return window
 
 
@@ -81,15 +82,20 @@ def run(application: QApplication, session: Session) -> int:
         theme.apply(application)
         shell.reopen()
 
+    def show(problem: Problem) -> None:
+        from gpu_wizard.ui.dialogs.messages import show_problem
+
+        show_problem(shell.window, problem)
+
     def show_crash(_kind: object, error: BaseException, _trace: TracebackType | None) -> None:
-        widgets.show_problem(shell.window, crash.record(error))
+        show(crash.record(error))
 
     application.styleHints().colorSchemeChanged.connect(follow_scheme)
     sys.excepthook = show_crash
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler never runs inside Qt's loop
     with crash.watching_for_aborts() if getattr(sys, "frozen", False) else nullcontext() as earlier:
         if earlier:
-            widgets.show_problem(shell.window, earlier)
+            show(earlier)
         try:
             return application.exec()
         finally:

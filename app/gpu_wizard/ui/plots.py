@@ -1,26 +1,36 @@
 """Live plots. pyqtgraph is slow to import, so this module loads after the first paint."""
 
-import time
-from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
+from itertools import count
+from typing import Any
 
+import numpy
 import pyqtgraph
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QColor, QFontMetrics
+from PySide6.QtWidgets import QGraphicsRectItem, QSizePolicy, QWidget
 
-from gpu_wizard.base import _
+from gpu_wizard.base import _, units
+from gpu_wizard.jobs.monitoring import QUANTITIES, Quantity, Trace
+from gpu_wizard.model.readings import Reading
 from gpu_wizard.ui import theme, widgets
 
-_POINTS = 600
-_SHORTEST_SPAN_S = 5.0
-_OTHER_COLOURS = ("#3b8eea", "#e08a1e", "#b06ad9", "#d95878", "#1fb0b8", "#9a9a2e", "#8d7bf0")
+Ticks = Sequence[tuple[float, str]]
+
+_TICK_STEPS_S = (5, 10, 15, 30, 60, 120, 300, 900)
+_MOST_TICKS = 6
 
 
-def series_colour(index: int) -> str:
-    return (theme.colours.accent, *_OTHER_COLOURS)[index % (len(_OTHER_COLOURS) + 1)]
+@dataclass
+class Mark:
+    """A stretch of time with a name."""
+
+    title: str
+    start: float
+    end: float | None = None  # None while it lasts
 
 
 @cache
@@ -29,71 +39,147 @@ def collect_garbage_between_events() -> object:
     return GarbageCollector()
 
 
+def round_up(value: float) -> float:
+    """To 1, 2 or 5 times a power of ten, for a scale that has no natural end."""
+    steps = (digit * 10.0**power for power in count(-1) for digit in (1, 2, 5))
+    return next(step for step in steps if step >= value)
+
+
+def ticks_between(start_s: float, end_s: float) -> Ticks:
+    """For seconds since something began."""
+    step = next((one for one in _TICK_STEPS_S if (end_s - start_s) / one <= _MOST_TICKS), 3600)
+    times = range(-int(-start_s // step) * step, int(end_s) + 1, step)
+    seconds = _("{seconds} s")
+    return [(at, seconds.format(seconds=at) if end_s < 100 else units.clock(at)) for at in times]
+
+
+def ticks_until_now(span_s: int, ends_only: bool = False) -> Ticks:
+    step = span_s if ends_only else next(one for one in _TICK_STEPS_S if span_s / one <= 5)
+    unit_s, form = (1, _("{seconds} s")) if span_s <= 60 else (60, _("{minutes} min"))
+    amounts = ((at, at // unit_s) for at in range(step, span_s + 1, step))
+    earlier = [(-at, "\u2212" + form.format(seconds=n, minutes=n)) for at, n in amounts]
+    return [*earlier, (0, _("now"))]
+
+
 class LivePlot(QWidget):
-    """The recent history of one quantity, with a curve for each thing that has it."""
+    """One quantity over time. It grows with the window."""
 
-    def __init__(self, title: str, unit: str, height: int, least_top: float = 1) -> None:
+    def __init__(self, name: str, least_height: int, has_time_axis: bool = True) -> None:
         super().__init__()
-        self._unit, self._least_top = unit, least_top
-        self._started = time.monotonic()
-        self.history: list[deque[tuple[float, float]]] = []
-        self._curves: list[pyqtgraph.PlotCurveItem] = []
-        self.reading = widgets.label("…", "strong")
-
-        # A bare ViewBox and axis: a PlotItem builds menus and forms that we would never show.
-        canvas = pyqtgraph.GraphicsLayoutWidget()
-        canvas.setBackground(theme.colours.card)
-        canvas.setAntialiasing(True)
-        canvas.setFixedHeight(height)
-        canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        canvas.setAccessibleName(title)
-        canvas.ci.setContentsMargins(0, 6, 0, 6)
-        self._view = pyqtgraph.ViewBox(enableMenu=False, enableMouse=False)
         colours = theme.colours
-        axis = pyqtgraph.AxisItem("left", colours.line, colours.muted, linkView=self._view)
-        axis.setStyle(tickLength=0, maxTickLevel=0)
-        font = self.font()
-        font.setPixelSize(10)
-        axis.setTickFont(font)
+        # A bare ViewBox and axes: a PlotItem builds menus and forms that we would never show.
+        canvas = pyqtgraph.GraphicsLayoutWidget()
+        canvas.setBackground(colours.card)
+        canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        canvas.setAccessibleName(name)
+        canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        canvas.setMinimumHeight(least_height)
+        canvas.ci.setContentsMargins(0, 8, 16, 0 if has_time_axis else 8)
+        canvas.ci.setSpacing(0)
+        self._font = self.font()
+        self._font.setPixelSize(11)
+        self.view = pyqtgraph.ViewBox(enableMenu=False, enableMouse=False)
+        self.view.disableAutoRange()
+        self._scale, self._time = self._axis("left"), self._axis("bottom")
+        self._scale.setGrid(255)
+        self._scale.setZValue(-1000)
+        self._time.setHeight(20)
+        canvas.addItem(self._scale, 0, 0)
+        canvas.addItem(self.view, 0, 1)
+        if has_time_axis:
+            canvas.addItem(self._time, 1, 1)
+        self.curve = pyqtgraph.PlotCurveItem(fillLevel=0, antialias=True, connect="finite")
+        dashes = pyqtgraph.mkPen(colours.warning, style=Qt.PenStyle.DashLine)
+        self._limit = pyqtgraph.InfiniteLine(angle=0, pen=dashes)
+        self._limit.hide()
+        self.view.addItem(self.curve)
+        self.view.addItem(self._limit)
+        self._marks: list[tuple[QGraphicsRectItem, Any]] = []
+        self._set: dict[str, object] = {}
+        self.set_colour(colours.plots[0])
+        self.setLayout(widgets.column(canvas))
+
+    def set_time(self, start_s: float, end_s: float, ticks: Ticks) -> None:
+        if self._changes("time", (start_s, end_s)):
+            self.view.setXRange(start_s, end_s, padding=0)
+        if self._changes("ticks", ticks):
+            self._time.setTicks([ticks])
+
+    def set_scale(self, top: float, ticks: Ticks) -> None:
+        if self._changes("scale", ticks):
+            self.view.setYRange(0, top * 1.02, padding=0)  # a line at the very top stays whole
+            self._scale.setTicks([ticks])
+            widths = (QFontMetrics(self._font).horizontalAdvance(text) for _at, text in ticks)
+            self._scale.setWidth(max(widths, default=0) + 10)
+
+    def set_colour(self, name: str) -> None:
+        if self._changes("colour", name):
+            shade = QColor(name)
+            shade.setAlpha(36)
+            self.curve.setPen(pyqtgraph.mkPen(name, width=1.6))
+            self.curve.setBrush(shade)
+
+    def draw(self, trace: Trace, zero: float) -> None:
+        """`zero` is the moment that stands at 0 on the time axis."""
+        self.curve.setData(numpy.array(trace.times) - zero, numpy.array(trace.values))
+
+    def draw_quantity(
+        self, quantity: Quantity, reading: Reading, trace: Trace, zero: float, halves: bool = False
+    ) -> None:
+        top, limit = quantity.top(reading, trace.peak), quantity.limit(reading)
+        levels = (top / 2, top) if halves else (top,)
+        self.set_scale(top, [(0, "0"), *((level, quantity.amount(level)) for level in levels)])
+        self.set_colour(theme.colours.plots[QUANTITIES.index(quantity)])
+        if self._changes("limit", limit := limit if limit and limit < top else None):
+            self._limit.setVisible(bool(limit))
+            self._limit.setValue(limit or 0)
+        self.draw(trace, zero)
+
+    def show_marks(self, marks: Sequence[Mark], zero: float, now: float) -> None:
+        """A name that would run into its neighbour's goes on a line above."""
+        (left, right), (_bottom, top) = self.view.viewRange()
+        seconds_per_pixel, step_per_pixel = self.view.viewPixelSize()
+        line_ends: list[float] = []
+        while len(self._marks) < len(marks):
+            self._marks.append(self._new_mark())
+        for mark, (band, label) in zip(marks, self._marks, strict=False):
+            start, end = mark.start - zero, (mark.end or now) - zero
+            band.setRect(start, 0, end - start, top)
+            label.setVisible(end > left)
+            if label.toPlainText() != mark.title:
+                label.setText(mark.title)
+            width = label.boundingRect().width() * seconds_per_pixel
+            at = max(left, min((start + end - width) / 2, right - width))
+            line = next((n for n, taken in enumerate(line_ends) if taken <= at), len(line_ends))
+            line_ends[line : line + 1] = [at + width]
+            label.setPos(at, (3 + 19 * line) * step_per_pixel)
+
+    def _new_mark(self) -> tuple[QGraphicsRectItem, Any]:
+        shade, paper = QColor(theme.colours.text), QColor(theme.colours.card)
+        shade.setAlpha(16)
+        paper.setAlpha(215)
+        band = QGraphicsRectItem()
+        band.setPen(Qt.PenStyle.NoPen)
+        band.setBrush(shade)
+        label = pyqtgraph.TextItem(color=theme.colours.text, anchor=(0, 1), fill=paper)
+        label.setFont(self._font)
+        label.textItem.document().setDocumentMargin(2)
+        label.setZValue(10)
+        self.view.addItem(band, ignoreBounds=True)
+        self.view.addItem(label, ignoreBounds=True)
+        return band, label
+
+    def _axis(self, side: str) -> Any:
+        colours = theme.colours
+        axis = pyqtgraph.AxisItem(
+            side, pyqtgraph.mkPen(None), colours.muted, colours.line, self.view
+        )
+        axis.setStyle(tickLength=0, tickAlpha=255, hideOverlappingLabels=False, tickTextOffset=5)
+        axis.setTickFont(self._font)
         axis.setTicks([[]])  # none until there is a reading
-        self._axis = axis
-        canvas.addItem(axis)
-        canvas.addItem(self._view)
-        heading = widgets.label(title, "muted")
-        self.setLayout(widgets.column(heading, self.reading, canvas, spacing=0))
+        return axis
 
-    def add(self, values: Sequence[float | None]) -> None:
-        """None is a reading that its source lacks; nothing is drawn for it."""
-        now = time.monotonic() - self._started
-        while len(self._curves) < len(values):
-            self._add_curve()
-        for value, points, curve in zip(values, self.history, self._curves, strict=False):
-            if value is not None:
-                points.append((now, value))
-                curve.setData(*map(list, zip(*points, strict=True)))
-        known = [value for value in values if value is not None]
-        highest = max((value for points in self.history for _at, value in points), default=0)
-        self.reading.setText(self._in_words(known) if known else _("Unavailable"))
-        first = min((points[0][0] for points in self.history if points), default=now)
-        top = max(self._least_top, float(f"{highest * 1.15:.2g}") if self._unit != "%" else 0)
-        self._axis.setTicks([[(value, f"{value:g}") for value in (0, top)]])
-        last = max(now, first + _SHORTEST_SPAN_S)
-        self._view.setRange(xRange=(first, last), yRange=(0, top), padding=0.03)
-
-    def show_peak(self) -> None:
-        if peaks := [max(value for _at, value in points) for points in self.history if points]:
-            self.reading.setText(_("Peak {value}").format(value=self._in_words(peaks)))
-
-    def _in_words(self, values: Sequence[float]) -> str:
-        digits = 1 if max(values) < 10 and self._unit != "%" else 0
-        return " / ".join(f"{value:.{digits}f}" for value in values) + f" {self._unit}"
-
-    def _add_curve(self) -> None:
-        colour = QColor(series_colour(len(self._curves)))
-        shade = QColor(colour)
-        shade.setAlpha(40)
-        pen = pyqtgraph.mkPen(colour, width=1.5)
-        curve = pyqtgraph.PlotCurveItem(pen=pen, fillLevel=0, brush=shade, antialias=True)
-        self._curves.append(curve)
-        self.history.append(deque(maxlen=_POINTS))
-        self._view.addItem(self._curves[-1])
+    def _changes(self, name: str, value: object) -> bool:
+        """Setting an axis again, even to the same, has it laid out and painted anew."""
+        before, self._set[name] = self._set.get(name), value
+        return before != value

@@ -1,16 +1,21 @@
-"""What the pages share. It outlives the window, which is rebuilt when the language changes."""
+"""What the screens share. It outlives the window, which is rebuilt when the language changes."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
 
 from gpu_wizard.base import Cancelled
 from gpu_wizard.jobs.flags import Flags
+from gpu_wizard.model import settings
+from gpu_wizard.ui.routes import PageId, Place
 from gpu_wizard.ui.worker import Worker
 
 if TYPE_CHECKING:  # the core loads after the first paint
@@ -18,24 +23,64 @@ if TYPE_CHECKING:  # the core loads after the first paint
     from gpu_wizard.engine.run import Run
     from gpu_wizard.engine.step import Stage
     from gpu_wizard.jobs.job import Job
+    from gpu_wizard.jobs.monitoring import History
+    from gpu_wizard.jobs.pack import Pack
     from gpu_wizard.jobs.workspace import Workspace
+    from gpu_wizard.model.choice import Choice
+    from gpu_wizard.model.environment import Environment
     from gpu_wizard.model.machine import Machine
     from gpu_wizard.model.spec import Spec
+    from gpu_wizard.ui.panels.live import Recording
 
 Then = Callable[[], object]
+Result = TypeVar("Result")
+
+SPANS_S = (60, 300, 3600)  # of the monitor's plots
+INTERVAL_S = 1.0  # between its readings
 
 
-class Session:
+@dataclass(kw_only=True)
+class Errand:
+    """What the wizard's pages are being used for: a set-up, a change, a check or a pack."""
+
+    first: PageId = PageId.DETECT
+    last: PageId = PageId.VERIFY
+    origin: Place = Place.ENVIRONMENTS  # where the student goes afterwards
+    editing: Environment | None = None
+    job: Job | None = None
+    run: Run | None = None  # the job's, or one that checks, repairs or packs
+    doctor: DoctorSession | None = None
+    pack: Pack | None = None  # the one being made
+    left_out: list[str] = field(default_factory=list)  # of that pack
+    starts_jupyter: bool = False
+    recording: Recording | None = None  # the sensors' view of the tests
+    scratch: ExitStack = field(default_factory=ExitStack)
+
+    def take(self, job: Job) -> None:
+        self.job, self.run, self.doctor, self.recording = job, job.run, None, None
+
+    def end(self) -> None:
+        if self.job:
+            self.job.changes.abandon()
+        self.scratch.close()
+
+
+class Session(QObject):
+    page_wanted = Signal(PageId)
+    place_wanted = Signal(Place)
+    home_changed = Signal()
+
     def __init__(self, flags: Flags, resume: bool = False) -> None:
+        super().__init__()
         self.resumes_at_once = resume
         self._flags, self._is_read = flags, False
         self.machine: Machine | None = None
         self.unfinished: Job | None = None
-        self.job: Job | None = None
-        self.run: Run | None = None  # the job's, or one that only verifies
-        self.doctor: DoctorSession | None = None  # set while an existing Python is being looked at
-        self.worker, self.watcher = Worker(), Worker()  # the second reads the sensors
-        self._scratch = ExitStack()
+        self.sources = settings.load().sources
+        self.worker, self.reader = Worker(), Worker()  # the second only ever looks
+        is_returning = any(flags.home.envs.glob("*/activate.*"))
+        has_a_course = flags.profile_file or flags.pack_folder
+        self.errand = Errand() if has_a_course or not is_returning else None
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -47,10 +92,23 @@ class Session:
     def spec(self) -> Spec:
         return self.workspace.suggestion()
 
-    def detect(self, then: Then) -> None:
+    @cached_property
+    def history(self) -> History:
+        from gpu_wizard.jobs.monitoring import History
+
+        return History(*SPANS_S)
+
+    @property
+    def job(self) -> Job | None:
+        return self.errand.job if self.errand else None
+
+    @property
+    def run(self) -> Run | None:
+        return self.errand.run if self.errand else None
+
+    def detect(self, then: Then, failed: Then = lambda: None) -> None:
         from gpu_wizard.base import power
         from gpu_wizard.jobs import upkeep
-        from gpu_wizard.jobs.job import Job
 
         def look() -> None:
             power.open_once_at_login(None)
@@ -58,80 +116,131 @@ class Session:
                 self.workspace.catalog.builds(name)
             self.machine = self.workspace.machine_with_inventory()
             if not self._is_read:  # a slip in these is shown once, and the wizard goes on without
-                self._is_read, flags = True, self._flags
-                self.workspace = self.workspace.with_network(flags)
-                opened = self.workspace.with_course(flags.profile_file, flags.pack_folder)
-                self.spec, self.workspace = opened.suggestion(), opened.with_network(flags)
+                self._is_read = True
+                self._read_flags()
             upkeep.tidy(self.workspace.home, self.workspace.catalog)
-            last = Job.last(self.workspace)
-            self.unfinished = last if last and last.is_unfinished else None
+            self.unfinished = self.find_unfinished()
 
-        self.machine = self.unfinished = None
-        self.in_background(look, then)
+        self.worker.start(lambda *_unused: look(), lambda _result: then(), failed)
+
+    def _read_flags(self) -> None:
+        flags, saved = self._flags, self.sources
+        self.workspace = self.workspace.with_network(flags).with_sources(saved)
+        opened = self.workspace.with_course(flags.profile_file, flags.pack_folder)
+        self.spec, self.workspace = (
+            opened.suggestion(),
+            opened.with_network(flags).with_sources(saved),
+        )
+
+    def find_unfinished(self) -> Job | None:
+        from gpu_wizard.jobs.job import Job
+
+        last = Job.last(self.workspace)
+        return last if last and last.is_unfinished else None
 
     def open(self, path: Path) -> None:
-        """A course profile, or a pack's pack.json. A mistake in it leaves all as it was."""
-        if path.suffix.lower() == ".json":
-            opened = self.workspace.with_course(None, path.parent)
+        """A course profile, a pack, or its pack.json. A mistake in it leaves all as it was."""
+        if path.is_dir() or path.suffix.lower() == ".json":
+            opened = self.workspace.with_course(None, path if path.is_dir() else path.parent)
         else:
             opened = self.workspace.with_course(path, None)
         opened = opened.with_mirrors(*(opened.course.mirrors if opened.course else ()))
         self.spec, self.workspace = opened.spec() or self.spec, opened
 
-    def begin(self) -> None:
+    def use_sources(self, sources: settings.Sources) -> None:
+        """In place of the earlier ones, from now on and at every start."""
+        self.workspace = self.workspace.without_sources(self.sources).with_sources(sources, True)
+        self.sources = sources
+        settings.remember(sources=sources)
+
+    def asking(self, spec: Spec) -> Spec:
+        """The spec as it is chosen for: with the setting that limits the sources."""
+        return replace(spec, registries_only=spec.registries_only or self.sources.registries_only)
+
+    def choose(self, spec: Spec) -> Choice:
+        from gpu_wizard.jobs.remembered import completed
+
+        assert self.machine
+        whole, _asked = completed(self.asking(spec), self.workspace, self.machine)
+        return self.workspace.choose(self.machine, whole)
+
+    def new_job(self, spec: Spec) -> Job:
         from gpu_wizard.jobs.job import Job
 
         assert self.machine
-        job = Job.start(self.workspace, self.spec, self.machine)
+        if self.job:  # the student has chosen again
+            self.job.changes.abandon()
+        job = Job.start(self.workspace, self.asking(spec), self.machine)
         job.check_choice()
         job.check_host()
-        self._adopt(job)
-
-    def resume(self) -> None:
-        assert self.unfinished
-        self.spec = self.unfinished.journal.spec
-        self.unfinished.run.reopen_failures()
-        self._adopt(self.unfinished)
+        return job
 
     def refresh(self) -> None:
         """Plans the same job again, so that its titles and reasons follow the language."""
-        if self.job:
-            self._adopt(self.job.replanned())
+        self.reader.stop()
+        if self.errand and self.errand.job:
+            self.errand.job = self.errand.job.replanned()
+            self.errand.run = self.errand.job.run
 
-    def check(self, python: Path, then: Then) -> None:
-        """Prepares a run that verifies any Python, and installs nothing."""
-        from gpu_wizard.doctor.session import DoctorSession
-        from gpu_wizard.environments import probes
-        from gpu_wizard.jobs.verifying import verification
+    def begin(self, errand: Errand, page: PageId | None = None) -> None:
+        """Puts the errand so far aside, and opens the wizard for this one."""
 
-        def prepare() -> None:
-            assert self.machine
-            catalog = self.workspace.catalog
-            doctor = DoctorSession(self.workspace, self.machine, probes.describe(python, catalog))
-            targets = doctor.targets()
-            self._scratch.close()
-            self.job, self.doctor = None, doctor
-            self.run = self._scratch.enter_context(verification(targets, self.machine, catalog))
+        def go() -> None:
+            self.errand = errand
+            self.page_wanted.emit(errand.first if page is None else page)
 
-        self.in_background(prepare, then)
+        if self.errand and self.errand.run:
+            self.in_background(self.errand.end, go)
+        else:
+            go()
 
-    def execute(self, until: Stage, then: Then) -> None:
+    def leave(self, discard: bool = False, to: Place | None = None) -> None:
+        """Ends the errand, and goes back to where it came from."""
+        errand = self.errand
+        assert errand
+
+        def end() -> None:
+            errand.end()
+            if discard and errand.job:
+                errand.job.discard()
+
+        def go(_result: object = None) -> None:
+            self.errand = self.unfinished = None
+            self.place_wanted.emit(to or errand.origin)
+
+        self.worker.start(lambda *_unused: end(), go, failed=go)
+
+    def change_home(self, task: Callable[[], Result], then: Callable[[Result], object]) -> None:
+        """A run that was left halfway is put aside first, since its plan would no longer hold."""
+        ended = self.errand if self.run else None
+
+        def work() -> Result:
+            if ended:
+                ended.end()
+            return task()
+
+        def report(result: Result) -> None:
+            self.home_changed.emit()
+            then(result)
+
+        self.errand = None if ended else self.errand
+        self.work_out(work, report)
+
+    def execute(self, run: Run, until: Stage, then: Then) -> None:
         def work(emit: Callable[[Any], None], cancel: threading.Event) -> None:
-            assert self.run
             with suppress(Cancelled):
-                self.run.execute(emit, cancel, until=until, windowed=True)
+                run.execute(emit, cancel, until=until, windowed=True)
 
         self.worker.start(work, lambda _result: then())
 
     def in_background(self, task: Callable[[], object], then: Then) -> None:
-        self.worker.start(lambda _emit, _cancel: task(), lambda _result: then())
+        self.work_out(task, lambda _result: then())
+
+    def work_out(self, task: Callable[[], Result], then: Callable[[Result], object]) -> None:
+        self.worker.start(lambda _emit, _cancel: task(), then)
 
     def close(self) -> None:
-        self.watcher.stop()
+        self.reader.stop()
         self.worker.stop()
-        if self.job:
-            self.job.changes.abandon()
-        self._scratch.close()
-
-    def _adopt(self, job: Job) -> None:
-        self.job, self.run, self.doctor = job, job.run, None
+        if self.errand:
+            self.errand.end()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
@@ -24,16 +24,20 @@ class Colours:
     on_accent: str
     tint: str
     warning: str
+    warning_tint: str
     bad: str
+    bad_tint: str
+    plots: list[str]  # one for each of the monitor's quantities
     rail: str = "#12352a"
     rail_current: str = "#24604a"
     rail_muted: str = "#b4d1c4"
+    rail_done: str = "#55cf91"
 
 
 _SCHEMES = bundled_toml("colours.toml")
 LIGHT, DARK = Colours(**_SCHEMES["light"]), Colours(**_SCHEMES["dark"])
 
-_SMALLEST_POINTS = 9.5
+_SMALLEST_POINTS = 10
 
 colours = LIGHT
 
@@ -64,22 +68,55 @@ def apply(application: QApplication, dark: bool | None = None) -> None:
     application.setStyle("Fusion")
     application.setPalette(palette)
     style = Template(resource("style.qss").read_text(encoding="utf-8").partition("\n")[2])
-    application.setStyleSheet(style.substitute(vars(colours)))
+    pictures = {"tick": "ticked-dark" if dark else "ticked-light", "arrow": "arrow"}
+    paths = {key: resource("icons", f"{name}.svg").as_posix() for key, name in pictures.items()}
+    application.setStyleSheet(style.substitute(vars(colours) | paths))
 
 
-def icon(name: str, size: int = 20) -> QPixmap:
+def icon(name: str, size: int = 20, colour: str = "") -> QPixmap:
     tints = {"done": colours.accent, "running": colours.accent, "failed": colours.bad}
     warnings = dict.fromkeys(("warning", "shield"), colours.warning)
-    return _render(name, (tints | warnings).get(name, colours.muted), size)
+    return _render(name, colour or (tints | warnings).get(name, colours.muted), size)
+
+
+def framework_icon(name: str, size: int) -> QPixmap:
+    is_drawn = resource("icons", "frameworks", f"{name}.svg").is_file()
+    return icon(f"frameworks/{name if is_drawn else 'other'}", size)
+
+
+def disc(size: int, colour: str, ink: str, glyph: str = "", number: int = 0) -> QPixmap:
+    """An icon on a filled circle, or a number in an empty one."""
+    pixmap, whole = _blank(size), QRectF(0, 0, size, size)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(colour))
+        if glyph:
+            painter.setBrush(QColor(colour))
+        painter.drawEllipse(whole.adjusted(1, 1, -1, -1))
+        if glyph:
+            inner = round(size * 0.7)
+            painter.drawPixmap((size - inner) // 2, (size - inner) // 2, icon(glyph, inner, ink))
+        else:
+            font = painter.font()
+            font.setPixelSize(size // 2 + 1)
+            painter.setFont(font)
+            painter.setPen(QColor(ink))
+            painter.drawText(whole, Qt.AlignmentFlag.AlignCenter, str(number))
+    return pixmap
 
 
 @cache
 def _render(name: str, colour: str, size: int) -> QPixmap:
-    ratio = 3  # sharp on every screen
     svg = resource("icons", f"{name}.svg").read_bytes().replace(b"currentColor", colour.encode())
+    pixmap = _blank(size)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(svg).render(painter, QRectF(0, 0, size, size))
+    return pixmap
+
+
+def _blank(size: int) -> QPixmap:
+    ratio = 3  # sharp on every screen
     pixmap = QPixmap(size * ratio, size * ratio)
     pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        QSvgRenderer(svg).render(painter)
     pixmap.setDevicePixelRatio(ratio)
     return pixmap

@@ -1,31 +1,34 @@
 """Small building blocks. Every label is plain text, so a path or a log line is never markup."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QFontDatabase, QKeyEvent
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QFont, QFontDatabase, QKeyEvent, QPixmap
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
+    QCheckBox,
     QFrame,
     QHBoxLayout,
+    QHeaderView,
     QLabel,
     QLayout,
-    QMessageBox,
     QPlainTextEdit,
     QProgressBar,
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QTableWidget,
+    QTableWidgetItem,
     QVBoxLayout,
     QWidget,
 )
 
-from gpu_wizard.base import Problem, _
-from gpu_wizard.ui import theme
+from gpu_wizard.base import _
+from gpu_wizard.ui import glossary, theme
 
 Part = QWidget | QLayout | None  # None is a stretch
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -44,9 +47,42 @@ class _Button(QPushButton):
             self.click()
 
 
+class _Label(QLabel):
+    def setText(self, text: str) -> None:
+        if text != self.text():
+            super().setText(text)
+            meanings = glossary.meanings(text)
+            self.setToolTip(glossary.tooltip(meanings))
+            self.setAccessibleDescription(meanings)
+
+
+class Tabs(QWidget):
+    """A row of words, one of them underlined. Unlike Qt's radio buttons, Tab reaches each."""
+
+    picked = Signal()
+
+    def __init__(self, names: Sequence[str], index: int = 0) -> None:
+        super().__init__()
+        self.index = index
+        self.buttons = [
+            button(name, partial(self._pick, at), "tab") for at, name in enumerate(names)
+        ]
+        for at, tab in enumerate(self.buttons):
+            tab.setCheckable(True)
+            tab.setChecked(at == index)
+        self.setLayout(row(*self.buttons, spacing=10))
+
+    def _pick(self, index: int) -> None:
+        self.index = index
+        for at, tab in enumerate(self.buttons):
+            tab.setChecked(at == index)
+        self.picked.emit()
+
+
 def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
-    made = QLabel(text)
+    made = _Label()
     made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
     made.setProperty("role", role)
     made.setWordWrap(wrap)
     if wrap:  # a long path must not widen the window
@@ -62,11 +98,28 @@ def breakable(text: str) -> str:
     return re.sub(_LONG_WORD, "\\g<0>\u200b", text)  # a space of no width
 
 
+def chip(text: str, tone: str = "") -> QLabel:
+    """Its sign says what its colour does."""
+    made = label({"good": "✓ ", "warning": "! ", "bad": "! "}.get(tone, "") + text, "chip", False)
+    made.setProperty("tone", tone)
+    made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    return made
+
+
+def figure(value: str, name: str) -> QVBoxLayout:
+    return column(None, label(value, "large", False), label(name, "small", False), None, spacing=0)
+
+
 def icon(name: str, size: int = 20) -> QLabel:
-    made = QLabel()
-    made.setPixmap(theme.icon(name, size))
-    made.setFixedWidth(size)
+    made = picture(theme.icon(name, size))
     made.setAlignment(Qt.AlignmentFlag.AlignTop)
+    return made
+
+
+def picture(pixmap: QPixmap) -> QLabel:
+    made = QLabel()
+    made.setPixmap(pixmap)
+    made.setFixedWidth(round(pixmap.deviceIndependentSize().width()))
     return made
 
 
@@ -78,6 +131,26 @@ def button(text: str, on_click: Callable[[], object] = lambda: None, role: str =
     made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     made.clicked.connect(lambda: on_click())
     return made
+
+
+def rename(control: QPushButton, text: str) -> None:
+    control.setText(text.replace("&", "&&"))
+    control.setAccessibleName(text)
+
+
+def switch(text: str, is_on: bool, on_toggle: Callable[[bool], object]) -> QCheckBox:
+    made = QCheckBox(text)
+    made.setAccessibleName(text)
+    made.setChecked(is_on)
+    made.toggled.connect(on_toggle)
+    return made
+
+
+def explained(box: QCheckBox, meaning: str) -> QWidget:
+    box.setAccessibleDescription(meaning)
+    below = label(meaning, "small")
+    below.setContentsMargins(26, 0, 0, 0)
+    return holder(column(box, below, spacing=0))
 
 
 def copy_button(text: str, content: Callable[[], str], role: str = "") -> QPushButton:
@@ -111,8 +184,39 @@ def text_box(name: str) -> QPlainTextEdit:
     made.setReadOnly(True)
     made.setAccessibleName(name)
     made.setTabChangesFocus(True)
-    made.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    made.setFont(fixed_font())
     return made
+
+
+def fixed_font() -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setPixelSize(12)
+    return font
+
+
+def table(name: str, headings: Sequence[str]) -> QTableWidget:
+    made = QTableWidget(0, len(headings))
+    made.setAccessibleName(name)
+    made.setHorizontalHeaderLabels(list(headings))
+    made.setShowGrid(False)
+    made.setTabKeyNavigation(False)
+    made.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+    made.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    made.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    made.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    made.verticalHeader().hide()
+    return made
+
+
+def fill_table(grid: QTableWidget, rows: Sequence[Sequence[str]]) -> None:
+    grid.setRowCount(len(rows))
+    for at, texts in enumerate(rows):
+        for across, text in enumerate(texts):
+            if cell := grid.item(at, across):
+                cell.setText(text)
+            else:
+                grid.setItem(at, across, QTableWidgetItem(text))
 
 
 def row(*parts: Part, spacing: int = 10) -> QHBoxLayout:
@@ -132,7 +236,7 @@ def holder(layout: QLayout) -> QWidget:
 def card(layout: QLayout) -> QFrame:
     made = QFrame()
     made.setProperty("role", "card")
-    layout.setContentsMargins(14, 11, 14, 11)
+    layout.setContentsMargins(16, 11, 16, 11)
     made.setLayout(layout)
     return made
 
@@ -151,6 +255,15 @@ def rule() -> QFrame:
     made = QFrame()
     made.setProperty("role", "rule")
     return made
+
+
+def ruled(parts: Sequence[QWidget], spacing: int = 8) -> QVBoxLayout:
+    layout = column(spacing=spacing)
+    for part in parts:
+        if layout.count():
+            layout.addWidget(rule())
+        layout.addWidget(part)
+    return layout
 
 
 def notice(icon_name: str, text: str, detail: str = "", *buttons: QWidget) -> QWidget:
@@ -174,50 +287,10 @@ def resize_within_screen(window: QWidget, width: int, height: int) -> None:
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:
-    widget.setProperty(name, value)
-    widget.style().unpolish(widget)
-    widget.style().polish(widget)
-
-
-def controls(part: QWidget | QLayout | None) -> Iterator[QWidget]:
-    """Those that can take the focus now, in reading order."""
-    if isinstance(part, QLayout):
-        for item in filter(None, map(part.itemAt, range(part.count()))):
-            yield from controls(item.widget() or item.layout())
-    elif part and part.isEnabled() and not part.isHidden():
-        if part.focusPolicy() != Qt.FocusPolicy.NoFocus:
-            yield part
-        yield from controls(part.widget() if isinstance(part, QScrollArea) else part.layout())
-
-
-def keep_focus_in_sight(window: QWidget) -> None:
-    """A scroll area follows the focus by itself only while that moves within it."""
-    if focused := window.focusWidget():
-        for area in window.findChildren(QScrollArea):
-            area.ensureWidgetVisible(focused)
-
-
-def order_tabs(parts: Iterable[QWidget | QLayout | None]) -> None:
-    """Qt's own order is that of creation, and pages rebuild their rows all the time."""
-    for first, second in pairwise(control for part in parts for control in controls(part)):
-        QWidget.setTabOrder(first, second)
-
-
-def show_problem(parent: QWidget | None, problem: Problem) -> QMessageBox:
-    box = show_message(parent, f"{problem.message}\n\n{problem.remedy}".strip(), problem.details)
-    box.setIcon(QMessageBox.Icon.Warning)
-    return box
-
-
-def show_message(parent: QWidget | None, text: str, details: str = "") -> QMessageBox:
-    box = QMessageBox(QMessageBox.Icon.Information, "GPU Wizard", "", parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(text)
-    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    box.setDetailedText(details)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.open()
-    return box
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
 
 
 def _filled(layout: Box, parts: tuple[Part, ...], spacing: int) -> Box:

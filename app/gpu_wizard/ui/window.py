@@ -1,158 +1,174 @@
-"""The wizard's window: five pages beside a rail that shows where the student is."""
+"""The window: a rail, beside either the wizard or one of the places."""
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QIcon, QKeyEvent, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QFrame, QWizard
+import importlib
 
-from gpu_wizard.base import _, i18n
-from gpu_wizard.ui import theme, widgets
-from gpu_wizard.ui.pages.detect import DetectPage
-from gpu_wizard.ui.pages.page import Page, PageId
-from gpu_wizard.ui.session import Session
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QIcon, QKeyEvent, QPaintEvent, QShortcut
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-Button = QWizard.WizardButton
+from gpu_wizard.base import _
+from gpu_wizard.ui import focus, theme, widgets
+from gpu_wizard.ui.rail import Rail
+from gpu_wizard.ui.routes import PageId, Place
+from gpu_wizard.ui.screen import Screen
+from gpu_wizard.ui.session import Errand, Session
+from gpu_wizard.ui.wizard import Wizard
 
-_DIRECTLY = Qt.FindChildOption.FindDirectChildrenOnly
-_BUTTONS = (Button.CancelButton, Button.BackButton, Button.NextButton, Button.FinishButton)
+_LATER = ("places.all", "pages.choose", "pages.download", "pages.install", "pages.verify")
 
 
-class Window(QWizard):
-    language_chosen = Signal(str)
-
+class Window(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self._painted = session, False
         self.setWindowTitle("GPU Wizard")
         self.setWindowIcon(QIcon(theme.icon("gpu-wizard", 64)))
-        self.setWizardStyle(QWizard.WizardStyle.ClassicStyle)  # the only one alike everywhere
-        # On Windows, Qt starts in the Aero style, whose arrow outlives it.
-        for arrow in self.findChildren(QAbstractButton, options=_DIRECTLY):
-            arrow.hide()
-        self.setOptions(QWizard.WizardOption.NoBackButtonOnStartPage)
-        for which, text, role in (
-            (Button.CancelButton, _("Close"), ""),
-            (Button.BackButton, _("Back"), ""),
-            (Button.NextButton, _("Next"), "primary"),
-            (Button.FinishButton, _("Finish"), "primary"),
-        ):
-            self.setButton(which, widgets.button(text, role=role))
-            self.setButtonText(which, text)
-        self.setButtonLayout([Button.Stretch, *_BUTTONS])
+        self.rail, self.wizard, self._stack = Rail(), Wizard(session), QStackedWidget()
+        self.place: Place | None = None
+        self.places: dict[Place, Screen] = {}
+        if not session.errand:  # a returning student
+            self.place, opening = Place.ENVIRONMENTS, Screen(session)
+            opening.show_waiting(_("Environments"))
+            self._stack.addWidget(opening)
+        self._stack.addWidget(self.wizard)
+        self.setLayout(widgets.row(self.rail, self._stack, spacing=0))
+        self.wizard.restart()
 
-        self.detect = DetectPage(session)
-        self._add(self.detect)
-        self._rail = self._make_rail()  # setSideWidget takes no ownership
-        self.setSideWidget(self._rail)
-        self.currentIdChanged.connect(self._show_position)
-        session.worker.failed.connect(self._show_error)
-        # Once the page has been rebuilt, and its buttons enabled.
+        # Once the screen has been rebuilt, and its buttons enabled.
         self._refocus = QTimer(self, singleShot=True)
         self._refocus.timeout.connect(self._focus_the_way_on)
-        self.currentIdChanged.connect(lambda: self._refocus.start())
-        session.worker.busy_changed.connect(self._refocus.start)
-        widgets.resize_within_screen(self, 980, 660)
+        self.rail.place_clicked.connect(self.show_place)
+        self.rail.step_clicked.connect(self._show_wizard)
+        self.wizard.currentIdChanged.connect(self._on_progress)
+        session.worker.busy_changed.connect(self._on_progress)
+        session.worker.failed.connect(self._show_error)
+        session.reader.failed.connect(self._show_error)
+        session.home_changed.connect(self._show_position)
+        session.page_wanted.connect(self.show_page)
+        session.place_wanted.connect(self.show_place)
+        QShortcut("Ctrl+Q", self, self.close)
+        self._show_position()
+        widgets.resize_within_screen(self, 1040, 680)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self._painted:
-            self._painted = True
-            QTimer.singleShot(0, self, self.load)
+    @property
+    def screen_now(self) -> Screen:
+        shown = self._stack.currentWidget()
+        return shown if isinstance(shown, Screen) else self.wizard.screen_now
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
-            self._page.area.keyPressEvent(event)
-        elif event.key() != Qt.Key.Key_Escape:  # one too many, after a dialog, would end the run
-            super().keyPressEvent(event)
-
-    def focusNextPrevChild(self, forwards: bool) -> bool:
-        widgets.order_tabs([self._page, *map(self.button, _BUTTONS), self.switch])
-        moved = super().focusNextPrevChild(forwards)
-        widgets.keep_focus_in_sight(self)
-        return moved
+    @property
+    def is_loaded(self) -> bool:
+        return len(self.wizard.pageIds()) > 1 and self.session.machine is not None
 
     def load(self) -> None:
-        """The later pages bring the engine and pyqtgraph, so they wait for the first paint."""
-        if len(self.pageIds()) > 1:
-            return
-        from gpu_wizard.ui.pages import choose, download, install, verify
         from gpu_wizard.ui.plots import collect_garbage_between_events
 
         collect_garbage_between_events()
-        self.choose = choose.ChoosePage(self.session)
-        self.download = download.DownloadPage(self.session)
-        self.install = install.InstallPage(self.session)
-        self.verify = verify.VerifyPage(self.session)
-        self._add(self.choose, self.download, self.install, self.verify)
-        self.verify.restarted.connect(self.detect.go)
-        self.detect.start()
+        self.wizard.load()
 
-    def done(self, result: int) -> None:
+    def show_page(self, page: PageId) -> None:
+        self.wizard.open_at(page)
+        self._show_wizard()
+
+    def show_place(self, place: Place) -> None:
+        if not self.is_loaded:  # it opens there as soon as it can
+            self.place = place
+        else:
+            from gpu_wizard.ui.places.all import PLACES
+
+            run = self.session.run
+            if (
+                place is Place.ENVIRONMENTS
+                and run
+                and run.succeeded
+                and not self.session.worker.busy
+            ):
+                self.session.leave(to=place)  # which comes back here
+                return
+            if place not in self.places:
+                self.places[place] = PLACES[place](self.session)
+                self._stack.addWidget(self.places[place])
+            self.place = place
+            self._stack.setCurrentWidget(self.places[place])
+            self.places[place].heading.setFocus()
+            if not self.session.errand:
+                self.wizard.open_at(PageId.DETECT)  # so that no page holds on to a finished run
+        self._show_position()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._painted and not self.is_loaded:
+            self._painted = True
+            QTimer.singleShot(0, self, self._start)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            self.screen_now.area.keyPressEvent(event)
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        focus.order_tabs([self.screen_now, self.rail])
+        moved = super().focusNextPrevChild(forwards)
+        focus.keep_in_sight(self)
+        return moved
+
+    def closeEvent(self, event: QCloseEvent) -> None:
         run, worker = self.session.run, self.session.worker
         if worker.busy and run and any(step.admin for step in run.in_state("running")):
             # A package manager is never cut short. The window stays alive, and closes after it.
+            event.ignore()
             worker.cancel()
-            worker.busy_changed.connect(self.reject)
-            self.install.say(_("Closing as soon as this step is safely over…"))
+            worker.busy_changed.connect(self.close)
+            self._show_wizard()
+            self.screen_now.say(_("Closing as soon as this step has finished safely…"))
             return
         self.session.close()
-        super().done(result)
 
-    @property
-    def _page(self) -> Page:
-        page = self.currentPage()
-        assert isinstance(page, Page)
-        return page
+    def _start(self) -> None:
+        def load_modules() -> None:  # which takes most of a second
+            for name in _LATER:
+                importlib.import_module(f"gpu_wizard.ui.{name}")
+
+        self.session.in_background(load_modules, self._detect)
+
+    def _detect(self) -> None:
+        self.load()
+        self.session.detect(self._arrive, failed=self._arrive)
+
+    def _arrive(self) -> None:
+        from gpu_wizard.ui import errands
+
+        self.wizard.detect.initializePage()
+        if not self.session.machine:  # a mistake in a flag's file, such as --catalog
+            self.session.begin(Errand())
+            self.wizard.detect.show_failure()
+        elif self.place:
+            self.show_place(self.place)
+        if self.session.resumes_at_once and self.session.unfinished:
+            errands.resume(self.screen_now)
+
+    def _show_wizard(self) -> None:
+        self.place = None
+        self._stack.setCurrentWidget(self.wizard)
+        self._on_progress()
+
+    def _on_progress(self) -> None:
+        self._show_position()
+        if not self.place:
+            self._refocus.start()
 
     def _focus_the_way_on(self) -> None:
-        """Left to Qt, the focus falls on Close whenever the other buttons are disabled."""
-        if not self.isVisible():
-            return
-        page = self._page
-        onward = self.button(Button.FinishButton if page.isFinalPage() else Button.NextButton)
-        offers = [part for part in widgets.controls(page) if part.property("role") == "primary"]
-        if not offers:
-            (onward if onward.isEnabled() else page.heading).setFocus()
-            return
-        page.area.ensureWidgetVisible(offers[0])
-        (page.heading if offers[0].property("drastic") else offers[0]).setFocus()
-
-    def _add(self, *pages: Page) -> None:
-        for page in pages:
-            self.addPage(page)
-            page.completeChanged.connect(self._show_position)
-
-    def _make_rail(self) -> QFrame:
-        names = (_("Detect"), _("Choose"), _("Download"), _("Install"), _("Verify"))
-        numbered = (f"{number}   {name}" for number, name in enumerate(names, 1))
-        self._stops = [widgets.label(text, wrap=False) for text in numbered]
-        logo, brand = widgets.icon("gpu-wizard", 30), widgets.label("GPU Wizard", wrap=False)
-        logo.setObjectName("logo")
-        brand.setObjectName("brand")
-        other = next(code for code in i18n.LANGUAGES if code != i18n.language())
-        name = i18n.LANGUAGES[other]
-        self.switch = widgets.button(name, lambda: self.language_chosen.emit(other))
-        top = widgets.row(logo, brand, None, spacing=8)
-        layout = widgets.column(top, *self._stops, None, self.switch, spacing=4)
-        layout.insertSpacing(1, 18)
-        layout.setContentsMargins(14, 18, 14, 14)
-        rail = QFrame()
-        rail.setObjectName("rail")
-        rail.setLayout(layout)
-        rail.setFixedWidth(188)
-        return rail
+        if self.isVisible() and not self.place:
+            self.screen_now.focus_the_way_on()
 
     def _show_position(self) -> None:
-        busy = self.session.worker.busy
-        for page_id, stop in zip(PageId, self._stops, strict=True):
-            widgets.restyle(stop, "current", page_id == self.currentId())
-        self.switch.setEnabled(not busy)
-        self.button(Button.BackButton).setEnabled(not busy and len(self.visitedIds()) > 1)
-        for which in (Button.NextButton, Button.FinishButton):
-            self.button(which).setAccessibleName(self.button(which).text())
+        errand, run = self.session.errand, self.session.run
+        route = range(errand.first, errand.last + 1) if errand else range(0)
+        stuck = run.in_state("failed", "blocked", "skipped") if run else ()
+        failed = {PageId[step.stage.name].value for step in stuck}
+        self.rail.show_position(self.place, route, self.wizard.currentId(), failed)
+        self.rail.switch.setEnabled(not self.session.worker.busy)
 
     def _show_error(self, error: Exception) -> None:
         from gpu_wizard.engine.run import problem_of
+        from gpu_wizard.ui.dialogs.messages import show_problem
 
-        if self.detect.is_current:
-            self.detect.initializePage()
-        widgets.show_problem(self, problem_of(error))
+        show_problem(self, problem_of(error))

@@ -49,15 +49,24 @@ class Worker(QObject):
     def cancelled(self) -> bool:
         return self._cancel.is_set()
 
-    def start(self, task: Task, then: Callable[[Any], object] = lambda _result: None) -> None:
+    def start(
+        self,
+        task: Task,
+        then: Callable[[Any], object] = lambda _result: None,
+        failed: Callable[[], object] = lambda: None,
+    ) -> None:
         assert not self.busy
+
+        def fail(error: Exception) -> None:
+            failed()
+            self.failed.emit(error)
 
         def work() -> None:
             try:
                 result = task(self._events.put, cancel)
                 self._finish = partial(then, result)
             except Exception as error:  # shown by the window
-                self._finish = partial(self.failed.emit, error)
+                self._finish = partial(fail, error)
 
         self._cancel = cancel = threading.Event()
         self._thread = _Thread(work)

@@ -46,6 +46,9 @@ class Toolkit(Framework):
     tools = ("ninja",)  # PyTorch builds its extensions with it
     probe_files = ("kernels/toolkit_check.cu",)
 
+    def sample(self, device: str) -> str:
+        return "nvcc --version"
+
     def recipe(self, build: Build, situation: Situation) -> Recipe:
         gcc = tables.cuda_release(situation.catalog, build.version).gcc
         on_windows = situation.machine.os == "windows"

@@ -1,253 +1,258 @@
-"""Choose: a card for each framework, and the recommendation with its reasons."""
+"""Choose: a card for each framework, what the student would get, and its name and size."""
 
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QFrame, QGridLayout, QWidget, QWizard
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from gpu_wizard.base import WizardError, _, files
-from gpu_wizard.catalog import Framework, PlanInputs
-from gpu_wizard.jobs import remembered, summary
-from gpu_wizard.jobs.plan import plan
+from gpu_wizard.base import WizardError, _
+from gpu_wizard.choose.names import environment_name
+from gpu_wizard.jobs import editing, overview, summary
+from gpu_wizard.jobs.estimate import estimate
+from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.replacing import Replacement, replacements
-from gpu_wizard.model import settings
-from gpu_wizard.model.choice import Choice, Selection, sentences
-from gpu_wizard.model.home import Home
+from gpu_wizard.model.choice import Choice
+from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.network import CHINA
 from gpu_wizard.model.spec import Request, Spec
-from gpu_wizard.ui import glossary, widgets
-from gpu_wizard.ui.advanced import AdvancedDialog
-from gpu_wizard.ui.consent import note_buttons, with_consent
-from gpu_wizard.ui.pages.page import Page
-from gpu_wizard.ui.replace_dialog import ReplaceDialog
+from gpu_wizard.ui import focus, home_actions, widgets
+from gpu_wizard.ui.dialogs.advanced import AdvancedDialog
+from gpu_wizard.ui.dialogs.consent import with_consent
+from gpu_wizard.ui.dialogs.replace import ReplaceDialog
+from gpu_wizard.ui.dialogs.sources import SourcesDialog
+from gpu_wizard.ui.panels import sources
+from gpu_wizard.ui.panels.advice import Advice
+from gpu_wizard.ui.panels.framework_card import FrameworkCard
+from gpu_wizard.ui.routes import PageId
+from gpu_wizard.ui.screen import Screen
+from gpu_wizard.ui.session import Session
 
 _CARDS_PER_ROW = 4
 
 
-class FrameworkCard(QFrame):
-    def __init__(self, framework: Framework) -> None:
-        super().__init__()
-        self.setProperty("role", "card")
-        self.box = QCheckBox(framework.title)
-        self.box.setProperty("role", "strong")
-        self.box.setAccessibleName(f"{framework.title}: {_(framework.summary)}")
-        self.box.toggled.connect(lambda picked: widgets.restyle(self, "picked", picked))
-        about = widgets.label(_(framework.summary), "muted")
-        layout = widgets.column(self.box, about, None, spacing=2)
-        layout.setContentsMargins(10, 9, 6, 9)
-        self.setLayout(layout)
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-
-    def mouseReleaseEvent(self, _event: QMouseEvent) -> None:
-        self.box.click()
-
-
-class ChoosePage(Page):
+class ChoosePage(Screen):
     choice: Choice | None = None
-    _consented = False
-    _to_replace: tuple[str, ...] = ()  # environments that the student has agreed to change
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        session.home_changed.connect(self._refresh)
+        session.worker.busy_changed.connect(self._enable_onward)
+
+    @property
+    def _editing(self) -> Environment | None:
+        return self.session.errand.editing if self.session.errand else None
 
     def initializePage(self) -> None:
         self.empty()
-        lead = _(
-            "Tick the frameworks (computing libraries) that you need. "
-            "The right versions are picked for you."
-        )
-        self.say(_("What do you want to use?"), lead)
-        if course := self.session.workspace.course:
-            lead = _("Chosen by the course “{name}”, in the builds that suit this computer.")
-            self.lead.setText(lead.format(name=course.name))
-        self.setButtonText(QWizard.WizardButton.NextButton, _("Install"))
-        frameworks = self.session.workspace.catalog.frameworks
-        wanted = {request.framework for request in self.session.spec.requests}
-        self.cards = {name: FrameworkCard(framework) for name, framework in frameworks.items()}
-        grid = QGridLayout()
-        grid.setSpacing(8)
-        for index, (name, card) in enumerate(self.cards.items()):
-            card.box.setChecked(name in wanted)
-            card.box.clicked.connect(self._on_ticked)
-            grid.addWidget(card, *divmod(index, _CARDS_PER_ROW))
-            grid.setColumnStretch(index % _CARDS_PER_ROW, 1)
-        self.advanced = widgets.button(_("Advanced…"), self._open_advanced)
-        last_cell = divmod(len(self.cards), _CARDS_PER_ROW)
-        grid.addWidget(self.advanced, *last_cell, Qt.AlignmentFlag.AlignCenter)
-        self._advice = widgets.column()
-        self.body.addLayout(grid)
-        self._meanings = glossary.footnote()
-        self.body.addWidget(widgets.card(self._advice))
-        self.body.addWidget(self._meanings)
+        self._say_why_we_are_here()
+        self.advice, self._china = Advice(self.session), widgets.column()
+        self.advice.wanted.connect(self.set_spec)
+        parts = [self._frameworks(), self.advice]
+        for part in reversed(parts) if self._editing else parts:
+            self.body.addWidget(part)
         self.body.addStretch(1)
+        self.footer.addLayout(self._china)
+        self.footer.addWidget(self._place_card())
+        back = widgets.button(_("Back"), partial(self.session.page_wanted.emit, PageId.DETECT))
+        if self._editing:
+            back = widgets.button(_("Cancel"), self.session.leave)
+        self.onward = widgets.button(
+            _("Apply") if self._editing else _("Install"), self._go, "primary"
+        )
+        self.advanced = widgets.button(_("Advanced…"), self._open_advanced, "link")
+        self.footer.addLayout(widgets.row(self.advanced, None, self.when_idle(back), self.onward))
         self._refresh()
 
-    def isComplete(self) -> bool:
-        selections = self.choice.selections if self.choice else ()
-        installable = any(chosen.build for chosen in selections)
-        usable = installable and not any(chosen.refused for chosen in selections)
-        return usable and not self._home_fault() and super().isComplete()
+    def cleanupPage(self) -> None:
+        self.choice = None
+        self.empty()
 
-    def validatePage(self) -> bool:
-        if self._consented:
-            return True
-        try:
-            self.session.begin()
-        except WizardError as error:
-            widgets.show_problem(self, error.problem)
-            return False
-        assert self.session.job and self.session.run
-        changes = replacements(self.session.job)
-        if change := next((one for one in changes if one.name not in self._to_replace), None):
-            self._ask_about(change)
-            return False
-        self._to_replace = ()
-        if not self.session.run.admin_commands():
-            return True
-        with_consent(self.session.run, self, self._go_on)
-        return False
-
-    def _ask_about(self, change: Replacement) -> None:
-        agreed, self._to_replace = self._to_replace, ()
-
-        def keep_both() -> None:
-            self._to_replace = agreed
-            self.set_spec(self.session.spec.named(change.spare_name, instead_of=change.name))
-            self.wizard().next()
-
-        def replace_it() -> None:
-            self._to_replace = (*agreed, change.name)
-            self.wizard().next()
-
-        self.question = ReplaceDialog(change, self)
-        self.question.keep_both.clicked.connect(keep_both)
-        self.question.replace.clicked.connect(replace_it)
-        self.question.open()
-
-    def _go_on(self) -> None:
-        self._consented = True
-        self.wizard().next()
-        self._consented = False
-
-    def set_home(self, home: Home) -> None:
-        self.session.workspace = replace(self.session.workspace, home=home)
-        if not self._home_fault():
-            settings.remember_home(home)
-        self._refresh()
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():  # the settings may have changed meanwhile
+            self._refresh()
 
     def set_spec(self, spec: Spec) -> None:
         self.session.spec = spec
         self._refresh()
 
+    def _say_why_we_are_here(self) -> None:
+        workspace = self.session.workspace
+        if made := self._editing:
+            now = " · ".join(overview.contents(made, workspace.catalog))
+            lead = _(
+                "It has {contents}. Your packages and files are kept, and you can undo a change."
+            )
+            self.say(_("Change “{name}”").format(name=made.name), lead.format(contents=now))
+        elif course := workspace.course:
+            lead = _(
+                "The course “{name}” chose these. "
+                "The wizard picks the builds that suit this computer."
+            )
+            self.say(_("What do you want to use?"), lead.format(name=course.name))
+        else:
+            lead = _("Pick one or more frameworks. The wizard finds the versions that fit.")
+            self.say(_("What do you want to use?"), lead)
+
+    def _frameworks(self) -> QWidget:
+        session, grid = self.session, QGridLayout()
+        assert session.machine
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(8)
+        wanted = {request.framework for request in session.spec.requests}
+        held = {member.framework for member in self._editing.members} if self._editing else ()
+        self.cards = {}
+        for at, (name, framework) in enumerate(session.workspace.catalog.frameworks.items()):
+            alone = session.workspace.choose(
+                session.machine, session.asking(Spec((Request(name),)))
+            )
+            card = self.cards[name] = FrameworkCard(framework, alone.selections[0])
+            card.box.setChecked(name in wanted)
+            card.box.setEnabled(name not in held)
+            card.box.clicked.connect(self._on_ticked)
+            grid.addWidget(card, *divmod(at, _CARDS_PER_ROW))
+            grid.setColumnStretch(at % _CARDS_PER_ROW, 1)
+        return widgets.holder(grid)
+
+    def _place_card(self) -> QWidget:
+        self.name = QLineEdit()
+        self.name.setFixedWidth(170)
+        self.name.setAccessibleName(_("Name of the environment"))
+        self.name.setEnabled(not self._editing)
+        self.name.textEdited.connect(self._on_named)
+        self.size_words, self._mistake = widgets.label("", "muted"), widgets.label("", "bad")
+        self._folder, self._sources = widgets.label("", "small"), widgets.label("", "small")
+        change = widgets.button(
+            _("Change folder…"), partial(home_actions.pick_folder, self), "link"
+        )
+        source = widgets.button(_("Download sources…"), self._open_sources, "link")
+        naming = widgets.row(widgets.label(_("Name"), "muted", False), self.name, self.size_words)
+        where = widgets.column(self._folder, self._sources, spacing=0)
+        lower = widgets.row(widgets.holder(where), self.when_idle(change), source, spacing=4)
+        lower.setStretch(0, 1)
+        return widgets.card(widgets.column(naming, self._mistake, lower, spacing=4))
+
     def _on_ticked(self) -> None:
-        earlier = {request.framework: request for request in self.session.spec.requests}
+        spec, home = self.session.spec, self.session.workspace.home
+        earlier = {request.framework: request for request in spec.requests}
         ticked = (name for name, card in self.cards.items() if card.box.isChecked())
-        requests = tuple(earlier.get(name, Request(name)) for name in ticked)
-        self.set_spec(replace(self.session.spec, requests=requests))
+        requests = tuple(earlier.get(name) or editing.new_request(name, home) for name in ticked)
+        spec = replace(spec, requests=requests)
+        self.set_spec(spec.named(name) if (name := self._given_name()) else spec)
 
-    def _refresh(self) -> None:
-        session = self.session
-        assert session.machine
-        focused = self.window().focusWidget()
-        widgets.clear(self._advice)
-        widgets.clear(self.footer)
-        spec, _asked = remembered.completed(session.spec, session.workspace, session.machine)
-        self.choice = session.workspace.choose(session.machine, spec)
-        rows = list(map(self._selection_row, self.choice.selections))
-        for row in rows:
-            self._advice.addWidget(row)
-            self._advice.addWidget(widgets.rule())
-        nothing = _("Tick at least one framework.")
-        rows.append(self._driver_row(self.choice) if rows else widgets.notice("note", nothing))
-        self._advice.addWidget(rows[-1])
-        self._meanings.setText(glossary.meanings(*rows))
-        if session.workspace.china_may_help:
-            use = widgets.button(_("Use mirrors in mainland China"), self._use_china)
-            advice = _("In mainland China, mirrors are many times faster.")
-            self.footer.addWidget(widgets.notice("note", advice, "", use))
-        self.footer.addWidget(self._folder_row(self.choice))
-        self.completeChanged.emit()
-        if focused and not focused.isVisible():  # it was in a row that has just been replaced
-            self.heading.setFocus()
+    def _on_named(self) -> None:
+        spec, home = self.session.spec, self.session.workspace.home
+        if name := self._given_name():
+            spec = spec.named(name)
+        elif not self.name.text().strip():
+            usual = (editing.new_request(one.framework, home).environment for one in spec.requests)
+            requests = (replace(one, environment=next(usual)) for one in spec.requests)
+            spec = replace(spec, requests=tuple(requests))
+        self.set_spec(spec)
 
-    def _selection_row(self, selection: Selection) -> QWidget:
-        reasons = summary.paragraph(sentences(selection.reasons))
-        if nearest := selection.nearest:
-            text = _("Use {version}").format(version=nearest.version)
-            use = widgets.button(text, lambda: self._use(nearest))
-            return widgets.notice("failed", selection.title, reasons, use)
-        if not selection.recipe:
-            return widgets.notice("failed", selection.title, reasons)
-        session, device, offers = self.session, "CPU", []
-        assert session.machine
-        if selection.uses_gpu:
-            vendor = session.workspace.catalog.vendor(selection.device)
-            device = f"GPU ({vendor.devices[selection.device]})"
-        title = f"{selection.title} · {device} · Python {selection.recipe.python}"
-        if selection.in_wsl:
-            title += " · WSL"
-        if selection.environment in session.workspace.helped_by_wsl(session.machine, session.spec):
-            taken = replace(session.spec, wsl=True)
-            offers.append(widgets.button(_("Use WSL"), lambda: self.set_spec(taken)))
-        icon = "done" if selection.uses_gpu and not selection.is_guess else "warning"
-        return widgets.notice(icon, title, reasons, *offers)
-
-    def _driver_row(self, choice: Choice) -> QWidget:
-        driver, reasons = choice.driver, summary.paragraph(sentences(choice.driver.reasons))
-        if driver.action != "keep":
-            title = _("Needs an administrator’s password and a restart")
-            return widgets.notice("shield", title, reasons)
-        if self.session.spec.system_cuda or any(chosen.in_wsl for chosen in choice.selections):
-            return widgets.notice("shield", _("Needs an administrator’s password"), reasons)
-        if driver.wanted:
-            title = _("The driver has to stay as it is")
-            return widgets.notice("warning", title, reasons, *self._note_buttons(choice))
-        buttons = []
-        if driver.offer:
-            taken = replace(self.session.spec, update_driver=True)
-            buttons.append(widgets.button(_("Update the driver"), lambda: self.set_spec(taken)))
-        title = _("Needs no administrator and no restart")
-        return widgets.notice("done", title, reasons, *buttons)
-
-    def _note_buttons(self, choice: Choice) -> list[QWidget]:
-        machine, spec, workspace = self.session.machine, self.session.spec, self.session.workspace
-        assert machine
-        catalog, network = workspace.catalog, workspace.network
-        inputs = PlanInputs(machine, catalog, choice, spec, workspace.home, network)
-        return note_buttons(plan(inputs))
-
-    def _folder_row(self, choice: Choice) -> QWidget:
-        home, fault = self.session.workspace.home, self._home_fault()
-        detail = fault or summary.paragraph(home.warnings())
-        icon = "warning" if detail else "note"
-        detail = detail or summary.download_size(choice, home, bool(self.session.workspace.pack))
-        change = widgets.button(_("Change…"), self._pick_folder)
-        change.setAccessibleName(_("Change the folder"))
-        title = _("Everything goes into {path}").format(path=home.root)
-        return widgets.notice("failed" if fault else icon, title, detail, change)
-
-    def _home_fault(self) -> str:
+    def _given_name(self) -> str | None:
+        """One name puts all the frameworks into one environment."""
+        if self._editing:
+            return self._editing.name
         try:
-            self.session.workspace.home.check_usable()
+            return environment_name(self.name.text())
+        except WizardError:
+            return None
+
+    def _fault(self) -> str:
+        try:
+            if self.name.text().strip():
+                environment_name(self.name.text())
+            self.session.workspace.home.check_usable(self.session.spec.names)
         except WizardError as error:
             return str(error)
         return ""
 
-    def _use(self, request: Request) -> None:
-        assert self.session.machine
-        spec = self.session.spec.asking(request)
-        if self.session.workspace.choose(self.session.machine, spec)[request.name].refused:
-            spec = replace(spec, python=None)
-        self.set_spec(spec)
+    def _refresh(self) -> None:
+        session, workspace = self.session, self.session.workspace
+        if not self.body.count():  # the wizard is on another page
+            return
+        self.choice = choice = session.choose(session.spec)
+        with focus.kept(self, self.heading):
+            self.advice.show_choice(choice)
+            self._offer_china()
+        self.name.setPlaceholderText(", ".join(session.spec.names))
+        size = estimate(choice, workspace.home, workspace.catalog)
+        self.size_words.setText(size.in_words(workspace.home, bool(workspace.pack)))
+        folder = _("Installs into {path}").format(path=workspace.home.root)
+        self._folder.setText(widgets.breakable(folder))
+        warning = self._fault() or summary.paragraph(workspace.home.warnings())
+        widgets.restyle(self._mistake, "role", "bad" if self._fault() else "")
+        for label, text in ((self._mistake, warning), (self._sources, sources.in_words(session))):
+            label.setText(widgets.breakable(text))
+            label.setVisible(bool(text))
+        self._enable_onward()
+
+    def _enable_onward(self) -> None:
+        if self.choice:
+            selections = self.choice.selections
+            usable = any(one.build for one in selections) and not any(
+                one.refused for one in selections
+            )
+            if self.session.worker.busy and self.onward.hasFocus():
+                self.heading.setFocus()
+            self.onward.setEnabled(usable and not (self._fault() or self.session.worker.busy))
+
+    def _offer_china(self) -> None:
+        widgets.clear(self._china)
+        if self.session.workspace.china_may_help:
+            use = widgets.button(_("Use mirrors in mainland China"), self._use_china)
+            advice = _("In mainland China, mirrors are many times faster.")
+            self._china.addLayout(widgets.row(widgets.icon("note"), widgets.label(advice), use))
 
     def _use_china(self) -> None:
-        self.session.workspace = self.session.workspace.with_mirrors(CHINA)
+        proxy = self.session.workspace.network.proxy
+        self.session.use_sources(replace(self.session.sources, region=CHINA, proxy=proxy))
         self._refresh()
 
-    def _pick_folder(self) -> None:
-        start = files.nearest_existing(self.session.workspace.home.root)
-        if picked := QFileDialog.getExistingDirectory(self, _("Change the folder"), str(start)):
-            self.set_home(Home.within(picked))
+    def _open_sources(self) -> None:
+        dialog = SourcesDialog(self.session, self)
+        dialog.accepted.connect(self._refresh)
+        dialog.open()
 
     def _open_advanced(self) -> None:
-        self.dialog = AdvancedDialog(self.session, self)
-        self.dialog.changed.connect(self._refresh)
-        self.dialog.open()
+        dialog = AdvancedDialog(self.session, self)
+        dialog.changed.connect(self.set_spec)
+        dialog.open()
+
+    def _go(self, agreed: tuple[str, ...] = ()) -> None:
+        """`agreed` are the environments that the student has chosen to replace."""
+        session, spec = self.session, self.session.spec
+        agreed += (self._editing.name,) if self._editing else ()
+
+        def prepare() -> tuple[Job, list[Replacement]]:
+            job = session.new_job(spec)
+            return job, [change for change in replacements(job) if change.name not in agreed]
+
+        def ask(prepared: tuple[Job, list[Replacement]]) -> None:
+            job, changes = prepared
+            if changes:
+                self._ask_about(changes[0], agreed)
+            else:
+                with_consent(job.run, self, partial(self._start, job))
+
+        session.work_out(prepare, ask)
+
+    def _ask_about(self, change: Replacement, agreed: tuple[str, ...]) -> None:
+        def keep_both() -> None:
+            self.name.clear()
+            self.set_spec(self.session.spec.named(change.spare_name, instead_of=typed))
+            self._go(agreed)
+
+        names = self.session.spec.names
+        typed = next(name for name in names if name.casefold() == change.name.casefold())
+        question = ReplaceDialog(change, self)
+        question.keep_both.clicked.connect(keep_both)
+        question.replace.clicked.connect(lambda: self._go((*agreed, change.name)))
+        question.open()
+
+    def _start(self, job: Job) -> None:
+        assert self.session.errand
+        self.session.errand.take(job)
+        self.session.unfinished = None
+        self.session.page_wanted.emit(PageId.DOWNLOAD)

@@ -1,171 +1,104 @@
-"""Detect: starts by itself, and gives a verdict with a row for each fact.
+"""Detect: the card and the verdict, with the rest in small print.
 
 This page is part of the first paint, so it imports the core only where it uses it.
 """
 
-from pathlib import Path
-
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
-from gpu_wizard.base import WizardError, _
-from gpu_wizard.ui import widgets
-from gpu_wizard.ui.pages.page import Page, PageId
-from gpu_wizard.ui.session import Session
+from gpu_wizard.base import _, units
+from gpu_wizard.ui import theme, widgets
+from gpu_wizard.ui.screen import Screen
 
 _ICONS = {"good": "done", "warning": "warning", "note": "note"}
 
 
-class DetectPage(Page):
-    _destination = PageId.CHOOSE
-
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._action_buttons: list[QWidget] = []
-        session.worker.busy_changed.connect(self._enable_action_buttons)
-
+class DetectPage(Screen):
     def initializePage(self) -> None:
-        if self.session.machine:
+        if self.session.machine and self.session.errand:
             self._show_machine()
         else:
-            self._show_waiting(_("Looking at this computer…"))
+            self._show_looking()
 
-    def start(self) -> None:
-        """Called once the window has been painted."""
-        if not self.session.machine and not self.session.worker.busy:
-            self._look()
-
-    def isComplete(self) -> bool:
-        return super().isComplete() and self.session.machine is not None
-
-    def nextId(self) -> int:
-        return self._destination
-
-    def _look(self) -> None:
-        self._show_waiting(_("Looking at this computer…"))
-        self.session.detect(self._show_machine)
-
-    def empty(self) -> None:
-        super().empty()
-        self._action_buttons = []
-
-    def _enable_action_buttons(self) -> None:
-        """Each gives the worker a task, and it takes one at a time."""
-        for button in self._action_buttons:
-            button.setEnabled(not self.session.worker.busy)
-        if self._action_buttons and not self.session.workspace.home.is_ours:
-            self.environments.setEnabled(False)
-
-    def _show_waiting(self, heading: str) -> None:
+    def show_failure(self) -> None:
         self.empty()
-        self.say(heading, _("Nothing is changed yet."))
-        progress = widgets.bar(self.heading.text())
-        widgets.fill(progress, None)
-        self.body.addWidget(progress)
-        self.body.addStretch(1)
+        self.say(_("The wizard could not check your computer"))
+        again = widgets.button(_("Check again"), self._look_again, "primary")
+        self.footer.addLayout(widgets.row(None, again))
+
+    def _show_looking(self) -> None:
+        self.show_waiting(_("Checking your computer…"), _("This does not change anything."))
+
+    def _look_again(self) -> None:
+        self._show_looking()
+        self.session.detect(self._show_machine, failed=self.show_failure)
 
     def _show_machine(self) -> None:
         from gpu_wizard.jobs import summary
-        from gpu_wizard.ui import glossary
+        from gpu_wizard.ui import errands
+        from gpu_wizard.ui.panels.unfinished import unfinished_card
 
         session = self.session
         assert session.machine
         self.empty()
         verdict = summary.verdict(session.machine, session.workspace.catalog)
-        self.say(verdict, _("Press Next to choose what to install."))
+        self.say(verdict, _("Next, choose what to install."))
         if session.unfinished:
-            names = ", ".join(chosen.title for chosen in session.unfinished.choice.selections)
-            self.resume = widgets.button(_("Continue"), self._continue, "primary")
-            unfinished = _("An earlier install was not finished.")
-            offer = widgets.notice("running", unfinished, names, self.resume)
-            self.body.addWidget(widgets.card(widgets.column(offer)))
-            self._action_buttons.append(self.resume)
-        rows = widgets.column()
-        for fact in summary.facts(session.machine, session.workspace.catalog):
-            if rows.count():
-                rows.addWidget(widgets.rule())
-            rows.addWidget(_fact_row(fact.topic, _ICONS[fact.severity], fact.text, fact.detail))
-        facts = widgets.card(rows)
-        self.body.addWidget(facts)
-        self.body.addWidget(glossary.footnote(self.heading, facts))
-        self.body.addStretch(1)
-        self.check_python = widgets.button(_("Check an existing Python"), self._ask_for_python)
-        self.explain = widgets.button(_("Explain an error"), self._explain)
-        again = widgets.button(_("Look again"), self._look, "link")
-        self.open_course = widgets.button(_("Open a course or pack…"), self._pick_course)
-        self.environments = widgets.button(_("My environments"), self._show_storage)
-        self._action_buttons += [self.check_python, self.explain, again]
-        self._action_buttons += [self.open_course, self.environments]
-        self._enable_action_buttons()
-        self.footer.addLayout(widgets.row(self.check_python, self.explain, None, again))
-        self.footer.addLayout(widgets.row(self.open_course, self.environments, None))
-        self.completeChanged.emit()
-        if session.resumes_at_once and session.unfinished:
-            session.resumes_at_once = False
-            self._continue()
+            self.body.addWidget(unfinished_card(self))
+        self.body.addWidget(self._hero(), 1)
+        self.body.addWidget(self._small_print())
+        course = widgets.button(_("Open a course or pack…"), lambda: errands.pick_course(self))
+        again = widgets.button(_("Check again"), self._look_again, "link")
+        self.onward = widgets.button(_("Next"), self.wizard().next, "primary")
+        buttons = map(self.when_idle, (again, course, self.onward))
+        self.footer.addLayout(widgets.row(next(buttons), None, *buttons))
 
-    def _continue(self) -> None:
-        from gpu_wizard.ui.consent import with_consent
+    def _hero(self) -> QWidget:
+        from gpu_wizard.jobs import summary
 
-        self.session.resume()
-        with_consent(self.session.run, self, lambda: self.go(PageId.DOWNLOAD))
+        machine, workspace = self.session.machine, self.session.workspace
+        assert machine
+        gpu = summary.main_card(machine, workspace.catalog)
+        choice = workspace.choose(machine, self.session.spec)
+        uses_gpu = any(chosen.uses_gpu for chosen in choice.selections)
+        if choice.driver.action != "keep" or choice.driver.wanted:
+            chip = widgets.chip(_("Needs a different driver"), "warning")
+        else:
+            chip = widgets.chip(_("Ready"), "good") if uses_gpu else widgets.chip(_("CPU only"))
+        colour = theme.colours.accent if uses_gpu else theme.colours.faint
+        drawing = widgets.picture(theme.icon("card" if gpu else "processor", 150, colour))
+        memory = gpu.memory_bytes if gpu and gpu.memory_bytes else None
+        known = {
+            _("GPU memory"): memory and units.memory(memory),
+            _("Memory"): not memory and machine.memory_bytes and units.memory(machine.memory_bytes),
+            _("Driver"): machine.driver,
+            _("Compute capability"): gpu and gpu.cc,
+        }
+        figures = (widgets.figure(value, name) for name, value in known.items() if value)
+        name = widgets.label(gpu.name if gpu else _("Your processor"), "hero")
+        words = widgets.column(None, chip, name, widgets.row(*figures, None, spacing=36), None)
+        layout = widgets.row(drawing, widgets.holder(words), spacing=30)
+        card = widgets.card(layout)
+        layout.setContentsMargins(36, 16, 16, 16)
+        layout.setStretch(1, 1)
+        return card
 
-    def _ask_for_python(self) -> None:
-        from gpu_wizard.model.environment import environments
-        from gpu_wizard.ui.python_dialog import PythonDialog
+    def _small_print(self) -> QWidget:
+        from gpu_wizard.jobs import summary
 
         assert self.session.machine
-        known = [str(made.python) for made in environments(self.session.workspace.home)]
-        known += [one.path for one in self.session.machine.software if one.kind == "python"]
-        self.dialog = dialog = PythonDialog(known, self)
-        dialog.accepted.connect(lambda: self._check(dialog.python))
-        dialog.open()
-
-    def open(self, path: Path) -> None:
-        try:
-            self.session.open(path)
-        except WizardError as error:
-            widgets.show_problem(self, error.problem)
-        else:
-            self.go(PageId.CHOOSE)
-
-    def _pick_course(self) -> None:
-        if path := QFileDialog.getOpenFileName(
-            self, self.open_course.text(), "", "*.toml *.toml.txt pack.json"
-        )[0]:
-            self.open(Path(path))
-
-    def _show_storage(self) -> None:
-        from gpu_wizard.ui.storage_dialog import StorageDialog
-
-        dialog = StorageDialog(self.session, self)
-        dialog.verify_clicked.connect(self._check)
-        dialog.open()
-
-    def _check(self, python: Path) -> None:
-        def go_on() -> None:
-            self._show_machine()  # for the way back
-            self.go(PageId.VERIFY)
-
-        self._show_waiting(_("Looking at this Python…"))
-        self.session.check(python, go_on)
-
-    def _explain(self) -> None:
-        from gpu_wizard.ui.findings import ExplainDialog
-
-        ExplainDialog(self.session, self).open()
-
-    def go(self, destination: PageId) -> None:
-        """Leaves for any page, by way of this one."""
-        while not self.is_current:
-            self.wizard().back()
-        self._destination = destination
-        self.wizard().next()
-        self._destination = PageId.CHOOSE
-
-
-def _fact_row(topic: str, icon: str, text: str, detail: str) -> QWidget:
-    name = widgets.label(topic, "muted", wrap=False)
-    name.setFixedWidth(110)
-    name.setAlignment(Qt.AlignmentFlag.AlignTop)
-    return widgets.holder(widgets.row(name, widgets.notice(icon, text, detail)))
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(10)
+        grid.setVerticalSpacing(7)
+        for at, fact in enumerate(
+            summary.facts(self.session.machine, self.session.workspace.catalog)
+        ):
+            topic = widgets.label(fact.topic, "muted", wrap=False)
+            lines = widgets.column(widgets.label(widgets.breakable(fact.text)), spacing=0)
+            if fact.detail:
+                lines.addWidget(widgets.label(fact.detail, "small"))
+            grid.addWidget(widgets.icon(_ICONS[fact.severity], 16), at, 0)
+            grid.addWidget(topic, at, 1, Qt.AlignmentFlag.AlignTop)
+            grid.addLayout(lines, at, 2)
+        grid.setColumnStretch(2, 1)
+        return widgets.card(grid)

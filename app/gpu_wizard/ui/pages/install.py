@@ -1,41 +1,59 @@
-"""Install: a row for each step."""
+"""Install: the overall progress, a row for each step, and what the tools are saying."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QWidget
 
 from gpu_wizard.base import _
-from gpu_wizard.engine.events import Event, StepChanged
+from gpu_wizard.engine.events import Event, Output, StepChanged
 from gpu_wizard.engine.step import Stage
 from gpu_wizard.ui import widgets
 from gpu_wizard.ui.pages.steps import StepsPage
+
+_LOG_LINES, _LOG_WIDTH = 200, 300
 
 
 class InstallPage(StepsPage):
     stage = Stage.INSTALL
 
     def build(self, rows: QWidget) -> None:
+        self._count, self._time = widgets.label("", "large"), widgets.label("", "muted", wrap=False)
         self._bar = widgets.bar(_("Steps done"))
-        self.resume = widgets.button(_("Resume"), self.start, "primary")
-        self.body.addWidget(self._bar)
+        self.log = widgets.text_box(_("What is happening"))
+        self.log.setPlaceholderText(_("The installers’ messages appear here."))
+        self.log.setMaximumBlockCount(_LOG_LINES)
+        self.log.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.log.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.log.setMinimumHeight(80)
+        progress = widgets.column(widgets.row(self._count, self._time), self._bar)
+        self.body.addWidget(widgets.card(progress))
         self.body.addWidget(rows)
-        self.body.addStretch(1)
-        self.footer.addWidget(self.resume)
+        self.body.addWidget(self.log, 1)
+        self.resume = widgets.button(_("Resume"), self.start, "primary")
+        self.footer.addLayout(widgets.row(None, self.back, self.cancel, self.onward, self.resume))
 
     def show_state(self) -> None:
-        busy = self.session.worker.busy
-        if busy:
-            lead = _("If you close the wizard, it continues from here next time.")
+        if self.is_working:
+            lead = _("If you close the wizard, you can continue from here next time.")
             self.say(_("Installing…"), lead)
         elif self.run.awaits_restart:
-            self.say(_("One restart, and then it is done"), _("Save your other work first."))
+            self.say(_("Restart to finish"), _("Save your other work first."))
         elif self.failed:
-            self.say(_("A step failed"), _("Retry it alone. The steps that are done stay done."))
+            self.say(_("A step failed"), _("You can retry just that step."))
         elif "skipped" in self.states and not self.due:
             self.say_skipped()
         else:
             self.say(_("Paused") if self.due else _("Installed"))
-        self.resume.setVisible(self.due and not busy)
-        widgets.fill(self._bar, self.states.count("done") / max(len(self.rows), 1))
+        self.resume.setVisible(self.due and not self.session.worker.busy)
+        self.show_ways_out()
+        done, steps = self.states.count("done"), len(self.rows)
+        self._count.setText(_("{done} of {count} steps done").format(done=done, count=steps))
+        widgets.fill(self._bar, done / max(steps, 1))
+        self.show_time()
+
+    def show_time(self) -> None:
+        self._time.setText(self.elapsed)
 
     def show_event(self, event: Event) -> None:
-        if isinstance(event, StepChanged) and not self.session.worker.cancelled:
+        if isinstance(event, Output):
+            self.log.appendPlainText(event.line[:_LOG_WIDTH])
+        elif isinstance(event, StepChanged) and not self.session.worker.cancelled:
             self.show_state()

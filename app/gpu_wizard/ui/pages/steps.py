@@ -1,33 +1,39 @@
 """What the three working pages share: rows for one stage's steps, and running that stage."""
 
+import time
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 from typing import ClassVar
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
-from gpu_wizard.base import _
-from gpu_wizard.doctor import report
+from gpu_wizard.base import _, units
 from gpu_wizard.engine.events import Event, Notice, Output, StepChanged
-from gpu_wizard.engine.run import Run, problem_of
-from gpu_wizard.engine.step import Stage
+from gpu_wizard.engine.run import Run
+from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.explain.causes import Finding
 from gpu_wizard.model.journal import State
-from gpu_wizard.ui import widgets
-from gpu_wizard.ui.pages.page import Page
-from gpu_wizard.ui.session import Session
-from gpu_wizard.ui.step_row import StepRow
+from gpu_wizard.ui import remedies, widgets
+from gpu_wizard.ui.dialogs.messages import confirm
+from gpu_wizard.ui.panels.step_row import StepRow
+from gpu_wizard.ui.routes import PageId
+from gpu_wizard.ui.screen import Screen
+from gpu_wizard.ui.session import Errand, Session
 
 
-class StepsPage(Page):
+class StepsPage(Screen):
     stage: ClassVar[Stage]
+    errand: Errand
     run: Run  # the one that the page was entered for
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.rows: dict[str, StepRow] = {}
-        self._entered = False
+        self.is_entered = self.is_working = self._is_leaving = False
+        self._worked_s = self._since = 0.0
+        self._clock = QTimer(self, interval=1000)
+        self._clock.timeout.connect(self.show_time)
         session.worker.emitted.connect(self._on_event)
         session.worker.busy_changed.connect(self._on_busy_changed)
 
@@ -39,6 +45,9 @@ class StepsPage(Page):
         """Brings the heading and buttons up to date."""
         raise NotImplementedError
 
+    def show_time(self) -> None:
+        """Called every second while the stage runs."""
+
     def show_event(self, event: Event) -> None:
         """For events beyond a step's state and log."""
 
@@ -49,47 +58,30 @@ class StepsPage(Page):
         """What the doctor has found, for the report."""
         return ()
 
-    def ask_where_to_report(self) -> None:
-        suggestion = str(Path.home() / "gpu-wizard-report.md")
-        path = QFileDialog.getSaveFileName(self, _("Save report"), suggestion, "*.md;;*.json")[0]
-        if not path or not self.session.machine:
-            return
-        catalog = self.session.workspace.catalog
-        found = report.gather(self.session.machine, catalog, [self.run], self.findings())
-        try:
-            report.save(found, Path(path))
-        except OSError as error:
-            widgets.show_problem(self, problem_of(error))
-        else:
-            saved = _("The report is saved as {path}. Send it with your question.")
-            widgets.show_message(self, saved.format(path=path))
+    def save_report(self) -> None:
+        remedies.save_report(self, self.findings())
 
     def initializePage(self) -> None:
         self.empty()
-        assert self.session.run
-        self.run, self._entered = self.session.run, True
+        assert self.session.errand and self.session.errand.run
+        self.errand, self.run = self.session.errand, self.session.errand.run
+        self.is_entered, self._is_leaving, self._worked_s = True, False, 0
         steps = [step for step in self.run.steps.values() if step.stage == self.stage]
-        self.rows = {step.id: StepRow(step) for step in steps}
-        listing = widgets.column(spacing=6)
+        self.rows = {step.id: StepRow(step, partial(self._remedies, step)) for step in steps}
         for row in self.rows.values():
-            if listing.count():
-                listing.addWidget(widgets.rule())
-            listing.addWidget(row)
             row.retry_clicked.connect(self.retry)
             row.skip_clicked.connect(self._skip)
-            row.report_clicked.connect(self.ask_where_to_report)
-        self.build(widgets.card(listing))
+            row.report_clicked.connect(self.save_report)
+        self.cancel = widgets.button(_("Cancel"), self._ask_to_cancel)
+        self.back = widgets.button(_("Back"), partial(self.session.page_wanted.emit, PageId.CHOOSE))
+        self.onward = widgets.button(_("Continue anyway"), self._move_on)
+        self.build(widgets.card(widgets.ruled(list(self.rows.values()), spacing=6)))
         self._show_records()
         self.start()
 
     def cleanupPage(self) -> None:
-        self.rows, self._entered = {}, False
-
-    def isComplete(self) -> bool:
-        """With a failure, the student may go on if something else can still be finished."""
-        if not self._entered or not super().isComplete() or self.due:
-            return False
-        return self.isFinalPage() or self.run.can_continue_after(self.stage)
+        self.rows, self.is_entered = {}, False
+        self.empty()
 
     @property
     def states(self) -> list[State]:
@@ -103,29 +95,83 @@ class StepsPage(Page):
     def failed(self) -> bool:
         return "failed" in self.states or "blocked" in self.states
 
+    @property
+    def is_last(self) -> bool:
+        return self.errand.last.name == self.stage.name
+
+    @property
+    def elapsed(self) -> str:
+        seconds = self._worked_s + (time.monotonic() - self._since if self.is_working else 0)
+        return _("{time} elapsed").format(time=units.clock(seconds))
+
     def say_skipped(self) -> None:
         self.say(_("Some steps were skipped"), _("Retry them, or go back and choose again."))
 
-    def start(self) -> None:
-        self.session.execute(self.stage, self._on_finished)
-        self.show_state()
+    def show_ways_out(self) -> None:
+        """With a failure, the student may go on if something else can still be finished."""
+        is_stuck = not self.session.worker.busy and not self.due and set(self.states) != {"done"}
+        self.back.setVisible(is_stuck and self.errand.job is not None)
+        self.onward.setVisible(is_stuck and self._can_go_on and not self.run.awaits_restart)
+        self.cancel.setEnabled(not self._is_leaving)
 
-    def _on_finished(self) -> None:
-        self._show_records()
-        self.on_stage_over()
-        if self.isComplete() and not self.failed and not self.isFinalPage():
-            QTimer.singleShot(0, self, self.wizard().next)
+    def start(self) -> None:
+        self.is_working, self._since = True, time.monotonic()
+        self._clock.start()
+        self.session.execute(self.run, self.stage, self._on_finished)
 
     def retry(self, step_id: str) -> None:
         self.run.reopen(step_id)
         self._show_records()
         self.start()
 
+    @property
+    def _can_go_on(self) -> bool:
+        return not self.is_last and not self.due and self.run.can_continue_after(self.stage)
+
+    def _remedies(self, step: Step, cause: str) -> list[QPushButton]:
+        if self.errand.doctor:  # its findings carry the buttons
+            return []
+        made = step.environment and step.environment.installed()
+        return remedies.buttons(self, cause, made if made and made.has_been_ready else None)
+
+    def _on_finished(self) -> None:
+        if self._is_leaving:
+            self.session.leave(discard=True)
+            return
+        self._show_records()
+        self.on_stage_over()
+        if self._can_go_on and not self.failed:
+            self._move_on()
+
+    def _move_on(self) -> None:
+        self.wizard().next()
+        self.cleanupPage()
+
+    def _ask_to_cancel(self) -> None:
+        text = _(
+            "The files downloaded so far are kept for next time. "
+            "An environment that you already had stays as it was."
+        )
+        confirm(
+            self, _("Stop now?"), text, _("Stop"), self._leave, staying=_("Keep going"), loses=True
+        )
+
+    def _leave(self) -> None:
+        """The run may have reached another page while the question was open."""
+        page = self.wizard().currentPage()
+        if not (isinstance(page, StepsPage) and page.is_entered):
+            return
+        page._is_leaving = True
+        if page.is_working:
+            self.session.worker.cancel()
+            page.show_state()
+        elif not self.session.worker.busy:
+            self.session.leave(discard=True)
+
     def _skip(self, step_id: str) -> None:
         self.run.skip(step_id)
-        self._on_finished()
-        self.completeChanged.emit()
         self.heading.setFocus()  # the button has gone
+        self._on_finished()
 
     def _show_records(self) -> None:
         for step_id, row in self.rows.items():
@@ -133,20 +179,24 @@ class StepsPage(Page):
         self.show_state()
 
     def _on_busy_changed(self) -> None:
+        if self.is_working and not self.session.worker.busy:
+            self.is_working = False
+            self._worked_s += time.monotonic() - self._since
+            self._clock.stop()
         for row in self.rows.values():
             row.show_busy(self.session.worker.busy)
-        if self._entered:
+        if self.is_entered:
             self.show_state()
 
     def _on_event(self, event: Event) -> None:
         match event:
-            case _ if not self._entered:
+            case _ if not self.is_entered:
                 return
             case StepChanged(step_id, record) if step_id in self.rows:
                 self.rows[step_id].show_record(record)
                 if record.state in ("running", "failed") and self.stage == Stage.INSTALL:
                     self.area.ensureWidgetVisible(self.rows[step_id])
-            case Notice(step_id, text) if step_id in self.rows:
+            case Notice(step_id, text) if step_id in self.rows and self.stage != Stage.VERIFY:
                 self.rows[step_id].show_note(text)
             case Output(step_id, line) if step_id in self.rows:
                 self.rows[step_id].add_line(line)

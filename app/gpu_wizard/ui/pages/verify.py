@@ -1,206 +1,174 @@
-"""Verify: the proof, with live plots, and then the ways to start working."""
+"""Verify: the verdict, the tests on a live plot, the speeds, and then the ways to start working."""
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
-from gpu_wizard.base import WizardError, _
-from gpu_wizard.base.terminal import open_terminal
-from gpu_wizard.doctor.examine import Diagnosis
-from gpu_wizard.engine.events import Event, Verifying
-from gpu_wizard.engine.run import Run
+from gpu_wizard.base import _
+from gpu_wizard.engine.events import Event, StepChanged, Verifying
 from gpu_wizard.engine.step import Stage
+from gpu_wizard.environments import launching
+from gpu_wizard.environments.prove import Probe
 from gpu_wizard.explain.causes import Finding
-from gpu_wizard.hardware.sensors import watch
-from gpu_wizard.jobs import summary
+from gpu_wizard.jobs import overview, summary, verdict
 from gpu_wizard.model.build import CPU
 from gpu_wizard.model.choice import sentences
 from gpu_wizard.model.environment import Environment
-from gpu_wizard.model.results import GpuCheck, Reading, Verification
-from gpu_wizard.ui import glossary, widgets
-from gpu_wizard.ui.consent import note_buttons, with_consent
-from gpu_wizard.ui.findings import finding_rows
-from gpu_wizard.ui.gpu_panel import DevicePanel, SensorPanel
-from gpu_wizard.ui.pages.page import PageId
+from gpu_wizard.model.results import Verification
+from gpu_wizard.model.spec import Request, Spec
+from gpu_wizard.ui import actions, theme, widgets
+from gpu_wizard.ui.dialogs.consent import note_buttons
+from gpu_wizard.ui.dialogs.messages import show_message
 from gpu_wizard.ui.pages.steps import StepsPage
+from gpu_wizard.ui.panels.diagnosis import DiagnosisPanel
+from gpu_wizard.ui.panels.live import LivePanel, Recording
+from gpu_wizard.ui.panels.next_steps import NextSteps
+from gpu_wizard.ui.panels.results import ResultCards
 from gpu_wizard.ui.session import Session
+
+_BADGE = 42
+_NOTICE_LETTERS = 180
 
 
 class VerifyPage(StepsPage):
     stage = Stage.VERIFY
-    restarted = Signal(PageId)
-    _diagnosis: Diagnosis | None = None
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.sensors: SensorPanel | None = None
-        session.watcher.emitted.connect(self._show_readings)
+        self._badge = widgets.picture(theme.icon("waiting", _BADGE))
+        self.top.insertWidget(0, self._badge)
 
     def build(self, rows: QWidget) -> None:
-        self.sensors, self._diagnosis, self.device = None, None, DevicePanel()
-        self._sensor_slot, self._usage = widgets.column(), widgets.column()
-        self._doctor, self._meanings = widgets.column(), glossary.footnote()
-        self.body.addLayout(self._doctor)
+        assert self.session.machine
+        self._probes = [step for step in self.run.steps.values() if isinstance(step, Probe)]
+        on_cpu = bool(self._probes) and all(one.target.device == CPU for one in self._probes)
+        self._recording = self.errand.recording = self.errand.recording or Recording(on_cpu)
+        self._why_cpu = self._why_on_cpu() if on_cpu else ""
+        self._listing, self._is_unfolded, self._notes = rows, False, widgets.column()
+        made = next((probe.environment for probe in self._probes if probe.environment), None)
+        self.doctor = DiagnosisPanel(self, self.errand, made)
+        self.live, self.results = LivePanel(self._recording), ResultCards(self.session.machine)
+        self.body.addWidget(self.doctor)
         self.body.addWidget(rows)
-        self.body.addLayout(self._sensor_slot)
-        self.body.addWidget(self.device, 100)
-        self.body.addLayout(self._usage)
-        self.body.addWidget(self._meanings)
-        self.body.addStretch(1)
+        self.body.addLayout(self._notes)
+        self.body.addWidget(self.live, 1)
+        self.body.addWidget(self.results)
 
-        self._picker = QComboBox()
-        self._picker.setAccessibleName(_("Environment"))
-        self.terminal = widgets.button(_("Open terminal"), self._open_terminal)
-        text = _("Copy interpreter path")
-        self.copy_path = widgets.copy_button(text, lambda: str(self._picked.python))
-        self.save_report = widgets.button(_("Save report"), self.ask_where_to_report)
-        ways_in = widgets.row(self._picker, self.terminal, self.copy_path, self.save_report, None)
-        self.footer.addLayout(ways_in)
-        self._show_verification(self.run.tally.verification)
-
-    def start(self) -> None:
-        super().start()
-        tests_a_card = any(row.step.kind == "card-test" for row in self.rows.values())
-        if tests_a_card and not self.session.watcher.busy:
-            self.session.watcher.start(watch, lambda _result: self._show_peaks())
-
-    def cleanupPage(self) -> None:
-        super().cleanupPage()
-        self.session.watcher.stop()
+        self.checks = widgets.button("", self._toggle_checks, "chip")
+        self.corner.addWidget(self.checks)
+        self.next_steps = NextSteps(self)
+        self.report = self.when_idle(widgets.button(_("Save report"), self.save_report, "link"))
+        self.finish = self.when_idle(widgets.button(_("Done"), self.session.leave))
+        ways = (self.back, self.cancel, self.finish, *self.next_steps.buttons)
+        self.footer.addWidget(self.next_steps)
+        self.footer.addLayout(widgets.row(self.report, None, *ways))
+        self._show_found(self.run.tally.verification)
 
     def show_state(self) -> None:
-        busy = self.session.worker.busy
-        results = self.run.tally.verification.frameworks.values()
-        doctor = self.session.doctor
-        python = str(doctor.python.path) if doctor and doctor.python else ""
-        if busy:
-            self.say(_("Testing with real computations…"), python)
-        elif any(state != "done" for state in self.states):
-            self.say(_("Not everything works yet"), python)
-        elif results and all(result.device != CPU for result in results):
-            self.say(_("It works, and it computes on the GPU"), python)
-        else:
-            self.say(_("It works"), python or self._why_on_cpu())
-        if not busy:
-            self.session.watcher.cancel()
-        self._show_ways_in(busy)
-
-    def _why_on_cpu(self) -> str:
-        chosen = self.session.job.choice.selections if self.session.job else ()
-        said = (sentences(one.reasons, "result", "cause") for one in chosen if one.device == CPU)
-        return "\n".join(map(summary.paragraph, said))
-
-    def on_stage_over(self) -> None:
-        doctor, found = self.session.doctor, self.run.tally.verification
-        if doctor:
-            self.session.worker.start(
-                lambda *_unused: (doctor.diagnose(found), doctor.restoration()),
-                self._show_diagnosis,
+        working, colours, found = self.is_working, theme.colours, self.run.tally.verification
+        passed, count = self.states.count("done"), len(self.rows)
+        is_good = not working and passed == count > 0
+        ready = [] if working else self._ready()
+        if working or (self.due and not self.failed):
+            running = (
+                row.step.title for row in self.rows.values() if self._is_running(row.step.id)
             )
+            self.say(_("Testing with real calculations…"), next(running, "") or self._subject())
+            badge = colours.faint, "waiting"
+        elif is_good:
+            catalog = self.session.workspace.catalog
+            contents = overview.contents(ready[0], catalog) if len(ready) == 1 else ()
+            self.say(verdict.headline(found), verdict.details(found, contents) or self._subject())
+            badge = colours.accent, "tick"
+        else:
+            nothing = _("There is no graphics card to test")
+            self.say(_("Something is not working yet") if count else nothing, self._subject())
+            badge = colours.warning, "alert"
+        self._badge.setPixmap(theme.disc(_BADGE, badge[0], colours.card, badge[1]))
 
-    def _show_diagnosis(self, answer: tuple[Diagnosis, Run | None]) -> None:
-        self._diagnosis, restoration = answer
-        widgets.clear(self._doctor)
-        rows = finding_rows(self._diagnosis.findings)
-        if self._diagnosis.is_fixable:
-            self.fix = widgets.button(_("Fix it"), self._fix, "primary")
-            rows.addWidget(self.fix)
-        if restoration:
-            text = _("Put the earlier packages back")
-            self.restore = widgets.button(text, lambda: self._restore(restoration))
-            undo = _("If your programs worked better before, you can undo that.")
-            changed = _("A repair has changed this Python")
-            rows.addWidget(widgets.notice("note", changed, undo, self.restore))
-        if rows.count():
-            self._doctor.addWidget(widgets.card(rows))
-
-    def _fix(self) -> None:
-        assert self.session.doctor and self._diagnosis
-        try:
-            changes, run = self.session.doctor.repair(self._diagnosis)
-        except WizardError as error:
-            widgets.show_problem(self, error.problem)
-            return
-        with_consent(run, self, lambda: self._start_over(run), changes)
-
-    def _restore(self, restoration: Run) -> None:
-        doctor = self.session.doctor
-        assert doctor and doctor.python
-        path, self.session.run = doctor.python.path, restoration
-        self.cleanupPage()
-
-        def check_again() -> None:
-            if problem := restoration.records["restore"].problem:
-                widgets.show_problem(self, problem)
-            self.session.check(path, self.initializePage)
-
-        self.session.execute(Stage.INSTALL, check_again)
-
-    def _start_over(self, run: Run) -> None:
-        self.cleanupPage()
-        self.session.run = run
-        self.restarted.emit(PageId.DOWNLOAD)
+        is_bad = not working and not is_good
+        text = _("{passed} of {count} checks passed").format(passed=passed, count=count)
+        widgets.rename(self.checks, text + (" ▴" if self._is_unfolded or is_bad else " ▾"))
+        widgets.restyle(self.checks, "tone", "warning" if is_bad else "")
+        self.checks.setEnabled(not is_bad)
+        self._listing.setVisible(count > 0 and (self._is_unfolded or is_bad or self.failed))
+        self.results.setVisible(not is_bad or bool(found.check and found.check.gpus))
+        self.next_steps.offer(ready)
+        self.show_ways_out()
+        self.cancel.setVisible(working)
+        self.finish.setVisible(not working)
+        widgets.restyle(self.finish, "role", "primary" if is_good and not ready else "")
 
     def show_event(self, event: Event) -> None:
         if isinstance(event, Verifying):
-            self._show_verification(event.verification)
+            self._recording.note(event.verification.activity)
+            self._show_found(event.verification)
+        elif isinstance(event, StepChanged):
+            self.show_state()
 
-    def _show_verification(self, found: Verification) -> None:
-        self.device.show_check(found.check or GpuCheck())
-        if found.check and found.check.gpus:
-            self._meanings.setText(glossary.meanings(self.device))
-        for result in found.frameworks.values():
-            proof = f"{result.title} {result.version}: {summary.proof(result)}"
-            self.rows[result.step_id].show_note("" if result.problem else proof)
-
-    def _show_readings(self, readings: list[Reading]) -> None:
-        if self.sensors is None:
-            self.sensors = SensorPanel()
-            self._sensor_slot.addWidget(self.sensors)
-        self.sensors.add(readings)
-
-    def _show_peaks(self) -> None:
-        """The plots keep the picture of the tests, once those are over."""
-        for plot in self.sensors.plots.values() if self.sensors else ():
-            plot.show_peak()
-
-    @property
-    def _ready(self) -> list[Environment]:
-        return self.session.job.ready if self.session.job else []
-
-    @property
-    def _picked(self) -> Environment:
-        return self._ready[self._picker.currentIndex()]
-
-    def _show_ways_in(self, busy: bool) -> None:
-        ready, frameworks = [] if busy else self._ready, self.session.workspace.catalog.frameworks
-        self._picker.clear()
-        self._picker.addItems([frameworks[made.framework].title for made in ready])
-        self._picker.setVisible(len(ready) > 1)
-        self.terminal.setVisible(bool(ready))
-        self.copy_path.setVisible(bool(ready))
-        self.save_report.setEnabled(not busy)
-        widgets.clear(self._usage)
-        if ready:
-            advice = _(
-                "Run your programs with the Python below, called the interpreter. "
-                "In VS Code or PyCharm, choose “Select Interpreter” and paste its path. "
-                "Or press “Open terminal” for a window in which to type python and pip commands."
-            )
-            paths = "\n".join(str(made.python) for made in ready)
-            notice = widgets.notice("note", _("How to use it"), f"{advice}\n{paths}")
-            self._usage.addWidget(widgets.card(widgets.column(notice)))
-        if not busy and (buttons := note_buttons(self.run.steps.values())):
-            advice = _("Send this note to whoever manages the computer, then run the wizard again.")
-            notice = widgets.notice("shield", _("The card needs a new driver"), advice, *buttons)
-            self._usage.addWidget(widgets.card(widgets.column(notice)))
-
-    def _open_terminal(self) -> None:
-        try:
-            open_terminal(self._picked.activation_script, self.session.workspace.home.state)
-        except WizardError as error:
-            widgets.show_problem(self, error.problem)
+    def on_stage_over(self) -> None:
+        self._recording.note("")
+        self._show_notes()
+        self.doctor.examine()
+        ready = self._ready()
+        if self.errand.starts_jupyter and ready and launching.has_jupyter(ready[0]):
+            self.errand.starts_jupyter = False
+            actions.start_jupyter(self, ready[0])
 
     def findings(self) -> Sequence[Finding]:
-        return self._diagnosis.findings if self._diagnosis else ()
+        return self.doctor.diagnosis.findings if self.doctor.diagnosis else ()
+
+    def _is_running(self, step_id: str) -> bool:
+        return self.run.records[step_id].state == "running"
+
+    def _subject(self) -> str:
+        doctor = self.errand.doctor
+        return str(doctor.python.path) if doctor and doctor.python else ""
+
+    def _ready(self) -> list[Environment]:
+        """Our environments whose frameworks have all passed."""
+        failed = {
+            one.environment for one in self._probes if self.run.records[one.id].state != "done"
+        }
+        every = dict.fromkeys(one.environment for one in self._probes)
+        return [made for made in every if made and made not in failed]
+
+    def _why_on_cpu(self) -> str:
+        if job := self.errand.job:
+            selections = job.choice.selections
+        else:
+            assert self.session.machine
+            names = dict.fromkeys(probe.target.framework.name for probe in self._probes)
+            spec = Spec(tuple(map(Request, names)))
+            selections = self.session.workspace.choose(self.session.machine, spec).selections
+        on_cpu = (one for one in selections if one.device == CPU)
+        said = (text for one in on_cpu for text in sentences(one.reasons, "cause", "advice"))
+        comfort = _("Your code will run just the same, but large models will train more slowly.")
+        return summary.paragraph([*dict.fromkeys(said), comfort])
+
+    def _toggle_checks(self) -> None:
+        self._is_unfolded = not self._is_unfolded
+        self.show_state()
+
+    def _show_found(self, found: Verification) -> None:
+        self.results.show_found(found, self._why_cpu)
+        for result in found.frameworks.values():
+            words = summary.paragraph([summary.proof(result), summary.training(result)])
+            note = f"{result.title} {result.version}: {words}"
+            self.rows[result.step_id].show_note("" if result.problem else note)
+
+    def _show_notes(self) -> None:
+        widgets.clear(self._notes)
+        if notices := self.run.tally.notices:
+            text = summary.paragraph(notices)
+            text = text if len(text) <= _NOTICE_LETTERS else f"{text[:_NOTICE_LETTERS]}…"
+            title = _("What happened")
+            more = widgets.button(
+                _("Show all"), lambda: show_message(self, title, "", notices), "link"
+            )
+            line = widgets.row(widgets.icon("note"), widgets.label(widgets.breakable(text)), more)
+            self._notes.addWidget(widgets.card(line))
+        if buttons := note_buttons(self.run.steps.values()):
+            advice = _("Send this note to whoever manages the computer, then run the wizard again.")
+            notice = widgets.notice("shield", _("Your card needs a new driver"), advice, *buttons)
+            self._notes.addWidget(widgets.card(widgets.column(notice)))

@@ -1,25 +1,26 @@
 """One step: its state, its problem with Retry and Skip, and its commands and log folded below."""
 
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QPushButton, QWidget
 
-from gpu_wizard.base import Problem, _, power, units
+from gpu_wizard.base import _, units
 from gpu_wizard.base.errors import RESTART_NEEDED
 from gpu_wizard.engine.step import Step
 from gpu_wizard.environments.installers import SupplyFile
 from gpu_wizard.jobs import summary
 from gpu_wizard.model.journal import Record
-from gpu_wizard.ui import theme, widgets
+from gpu_wizard.ui import remedies, theme, widgets
 
 LOG_LINES = 400  # the whole log is in the home
 
 
 def _in_words(record: Record) -> str:
     if record.state == "blocked":
-        return _("Waiting for a restart") if record.problem else _("Needs an earlier step")
+        return _("Waiting for a restart") if record.problem else _("Waiting for an earlier step")
     seconds = f" · {units.duration(record.seconds)}" if record.seconds else ""
     return summary.state_word(record.state) + seconds
 
@@ -29,9 +30,9 @@ class StepRow(QWidget):
     skip_clicked = Signal(str)
     report_clicked = Signal()
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: Step, remedies_for: Callable[[str], list[QPushButton]]) -> None:
         super().__init__()
-        self.step = step
+        self.step, self._remedies_for = step, remedies_for
         self._lines: deque[str] = deque(maxlen=LOG_LINES)
         self._log: QPlainTextEdit | None = None
         self._problem_details = ""
@@ -42,7 +43,7 @@ class StepRow(QWidget):
         self.details.setAccessibleName(_("Details of “{step}”").format(step=step.title))
         self.retry = widgets.button(_("Retry"), lambda: self.retry_clicked.emit(step.id), "primary")
         self.skip = widgets.button(_("Skip"), lambda: self.skip_clicked.emit(step.id))
-        self.restart = widgets.button(_("Restart now"), self._restart, "primary")
+        self.restart = widgets.button(_("Restart now"), lambda: remedies.restart(self), "primary")
         self.restart.setProperty("drastic", True)  # so that it never takes the focus unasked
         self.report = widgets.button(_("Save report"), self.report_clicked.emit, "link")
         self.pick = widgets.button(_("Choose the file…"), self._pick, "primary")
@@ -52,7 +53,8 @@ class StepRow(QWidget):
             self.pick.hide()
         ways_on = (self.restart, self.pick, self.retry, self.skip)
         self.buttons = widgets.row(*ways_on, None, self.report)
-        trouble = widgets.column(self._message, self._remedy, self.buttons, spacing=6)
+        self._offers = widgets.row()
+        trouble = widgets.column(self._message, self._remedy, self._offers, self.buttons, spacing=6)
         self._trouble = widgets.holder(trouble)
 
         title = widgets.label(widgets.breakable(step.title))
@@ -86,6 +88,9 @@ class StepRow(QWidget):
         ):
             label.setText(widgets.breakable(text or ""))
             label.setVisible(bool(text))
+        widgets.clear(self._offers)
+        if problem and (offers := self._remedies_for(problem.cause)):
+            self._offers.addLayout(widgets.row(*offers, None))
         self._problem_details = problem.details if problem else ""
         self._refill_log()
 
@@ -107,11 +112,6 @@ class StepRow(QWidget):
         if path and isinstance(self.step, SupplyFile):
             self.step.picked.append(Path(path))
             self.retry_clicked.emit(self.step.id)
-
-    def _restart(self) -> None:
-        if not (result := power.restart()).ok:
-            message = _("Please restart the computer from its own menu.")
-            widgets.show_problem(self, Problem(RESTART_NEEDED, message, details=result.output))
 
     def _toggle_log(self) -> None:
         if self._log is None:  # most are never opened

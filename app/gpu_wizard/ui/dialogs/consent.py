@@ -10,7 +10,7 @@ from gpu_wizard.engine.step import Step
 from gpu_wizard.jobs import summary
 from gpu_wizard.jobs.plan import note_for_administrator
 from gpu_wizard.ui import widgets
-from gpu_wizard.ui.dialog import Dialog
+from gpu_wizard.ui.dialogs.dialog import Dialog
 
 
 class ConsentDialog(Dialog):
@@ -18,15 +18,17 @@ class ConsentDialog(Dialog):
         super().__init__("GPU Wizard", parent)
         notices, commands = [], run.admin_commands()
         if changes:
-            undoable = _("The packages are recorded first, and can be put back afterwards.")
+            undoable = _(
+                "The wizard notes your packages first, so you can restore them afterwards."
+            )
             notices.append(widgets.notice("note", _("The repair will change:"), undoable))
         if commands:
             due = run.in_state("pending", "blocked", "failed")
             titles = " · ".join(step.title for step in due if step.admin)
-            purpose = _("An administrator must allow this: {steps}").format(steps=titles)
+            purpose = _("These steps need administrator rights: {steps}").format(steps=titles)
             explanation = _(
-                "The system asks for the password once, after the download. "
-                "You need not understand the commands."
+                "You will be asked for the password once, after the download. "
+                "You do not need to understand the commands."
             )
             notices.append(widgets.notice("shield", purpose, explanation))
         as_administrator = _("These commands will run as administrator:")
@@ -34,7 +36,8 @@ class ConsentDialog(Dialog):
             _("The repair will change:") if changes else as_administrator
         )
         self.commands.setPlainText("\n".join([*changes, *map(summary.command_line, commands)]))
-        self.agree = widgets.button(_("Continue"), self.accept, "primary")
+        action = _("Repair") if changes else _("Allow and install")
+        self.agree = widgets.button(action, self.accept, "primary")
         buttons = widgets.row(None, widgets.button(_("Cancel"), self.reject), self.agree)
         self.fill(*notices, self.commands, buttons, width=720, height=380)
         self.agree.setFocus()
@@ -48,7 +51,6 @@ def with_consent(
         return
     dialog = ConsentDialog(changes, run, parent)
     dialog.accepted.connect(then)
-    dialog.finished.connect(dialog.deleteLater)
     dialog.open()
 
 

@@ -1,0 +1,1 @@
+"""Questions and small forms. Each names its actions."""

@@ -1,0 +1,138 @@
+"""The ways into the wizard's pages. Each prepares in the worker, and then opens the right page."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog
+
+from gpu_wizard.base import WizardError, _
+from gpu_wizard.doctor.session import DoctorSession
+from gpu_wizard.engine.run import Run
+from gpu_wizard.environments import probes
+from gpu_wizard.jobs import editing, upkeep
+from gpu_wizard.jobs.job import Job
+from gpu_wizard.jobs.pack import Pack
+from gpu_wizard.jobs.packing import packing
+from gpu_wizard.jobs.replacing import replacements
+from gpu_wizard.jobs.verifying import verification
+from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.home import Home
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.spec import Spec
+from gpu_wizard.ui.dialogs.consent import with_consent
+from gpu_wizard.ui.dialogs.messages import showing_problems
+from gpu_wizard.ui.routes import PageId, Place
+from gpu_wizard.ui.screen import Screen
+from gpu_wizard.ui.session import Errand, Session
+
+
+def set_up(session: Session, frameworks: Sequence[str] = ()) -> None:
+    """A new environment, on the computer as it is now."""
+
+    def begin() -> None:
+        workspace = session.workspace = replace(session.workspace, course=None, pack=None)
+        names = frameworks or [workspace.catalog.usual.name]
+        session.spec = Spec(tuple(editing.new_request(name, workspace.home) for name in names))
+        session.begin(Errand(), PageId.CHOOSE)
+
+    session.detect(begin)
+
+
+def pick_course(screen: Screen) -> None:
+    title, kinds = _("Open a course or pack…"), "*.toml *.toml.txt pack.json"
+    if path := QFileDialog.getOpenFileName(screen, title, "", kinds)[0]:
+        open_course(screen, Path(path))
+
+
+def open_course(screen: Screen, path: Path) -> None:
+    with showing_problems(screen):
+        screen.session.open(path)
+        screen.session.begin(Errand(), PageId.CHOOSE)
+
+
+def resume(screen: Screen) -> None:
+    session, errand, job = screen.session, Errand(), screen.session.unfinished
+    assert job
+    session.resumes_at_once = False
+
+    def begin() -> None:
+        # What Settings shows is what counts. Only a replaced origin belongs to the run.
+        origins = job.run.network.origins | session.workspace.network.origins
+        network = replace(session.workspace.network, origins=origins)
+        session.workspace = replace(session.workspace, network=network)
+        session.spec = job.journal.spec
+        errand.take(job)
+        session.begin(errand, PageId.DOWNLOAD)
+
+    job.run.reopen_failures()
+    with_consent(job.run, screen, begin)
+
+
+def change(session: Session, made: Environment, to_best: bool = False) -> None:
+    """Opens Choose on what it holds; or, with `to_best`, on what suits the computer today."""
+
+    def begin() -> None:
+        assert session.machine
+        workspace = session.workspace = replace(session.workspace, course=None, pack=None)
+        known = upkeep.with_members(made, workspace.catalog)
+        session.spec = editing.as_it_is(known, workspace, session.machine)
+        if to_best:
+            session.spec = editing.of(known, workspace.catalog)
+        session.begin(Errand(first=PageId.CHOOSE, editing=known))
+
+    session.detect(begin)
+
+
+def add_packages(session: Session, made: Environment, spec: Spec, jupyter: bool = False) -> None:
+    """Starts at once, unless more than those packages would change."""
+    errand = Errand(first=PageId.CHOOSE, editing=made, starts_jupyter=jupyter)
+    session.workspace = replace(session.workspace, course=None, pack=None)
+
+    def prepare() -> Job | None:
+        try:
+            job = session.new_job(spec)
+        except WizardError:  # Choose shows why, and what would work
+            return None
+        only_adds = all(one.only_adds for one in replacements(job))
+        return job if only_adds and not job.run.admin_commands() else None
+
+    def begin(job: Job | None) -> None:
+        session.spec = spec
+        if job:
+            errand.first = PageId.DOWNLOAD
+            errand.take(job)
+        session.begin(errand)
+
+    session.work_out(prepare, begin)
+
+
+def check(session: Session, python: Path | None, origin: Place) -> None:
+    """Verifies any Python, or only the card, and installs nothing."""
+    errand = Errand(first=PageId.VERIFY, origin=origin)
+
+    def prepare() -> None:
+        workspace, catalog = session.workspace, session.workspace.catalog
+        upkeep.tidy(workspace.home, catalog)
+        machine = workspace.machine()
+        described = probes.describe(python, catalog) if python else None
+        errand.doctor = DoctorSession(workspace, machine, described)
+        checking = verification(errand.doctor.targets(), machine, catalog)
+        errand.run = errand.scratch.enter_context(checking)
+
+    session.in_background(prepare, partial(session.begin, errand))
+
+
+def make_pack(session: Session, folder: Path, spec: Spec, machines: list[Machine]) -> None:
+    errand = Errand(first=PageId.DOWNLOAD, last=PageId.DOWNLOAD, origin=Place.SETTINGS)
+
+    def prepare() -> None:
+        pack = Pack(folder, session.workspace.catalog)
+        if not pack.manifest.exists() and any(folder.iterdir()):  # a whole USB stick, perhaps
+            pack = replace(pack, folder=folder / "gpu-wizard-pack")
+        steps, errand.left_out = packing(pack, session.asking(spec), machines)
+        home = errand.scratch.enter_context(Home.scratch())
+        errand.pack, errand.run = pack, Run(steps, home, session.workspace.network)
+
+    session.in_background(prepare, partial(session.begin, errand))

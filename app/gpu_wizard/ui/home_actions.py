@@ -1,0 +1,108 @@
+"""What a student can do with the home as a whole: pick another, move it, or free its cache."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QFileDialog
+
+from gpu_wizard.base import _, files, units
+from gpu_wizard.environments import storage
+from gpu_wizard.environments.changing.change import can_undo
+from gpu_wizard.jobs import move
+from gpu_wizard.model import settings
+from gpu_wizard.model.environment import environments
+from gpu_wizard.model.home import Home
+from gpu_wizard.ui.dialogs.messages import confirm, show_message, showing_problems
+from gpu_wizard.ui.routes import PageId
+from gpu_wizard.ui.screen import Screen
+from gpu_wizard.ui.session import Session
+
+
+def pick_folder(screen: Screen) -> None:
+    start = files.nearest_existing(screen.session.workspace.home.root)
+    if picked := QFileDialog.getExistingDirectory(screen, _("Choose a folder"), str(start)):
+        with showing_problems(screen):
+            change_folder(screen, Home.within(picked))
+
+
+def change_folder(screen: Screen, new: Home) -> None:
+    """The environments come along, so that none vanishes from the list unannounced."""
+    session, old = screen.session, screen.session.workspace.home
+    names = [made.name for made in environments(old)]
+    if new == old:
+        return
+    new.check_usable(names)
+    if not names:
+        _use(session, new)
+    elif environments(new):
+        title = _("Switch to {path}?").format(path=new.root)
+        text = _(
+            "That folder has environments of its own. The ones below stay in {path}, "
+            "and will only be listed again if you switch back."
+        ).format(path=old.root)
+        confirm(screen, title, text, _("Switch folder"), partial(_use, session, new), names)
+    else:
+        move.check(old, new)
+        title = _("Move everything to {path}?").format(path=new.root)
+        text = _(
+            "Your environments and downloads will move there. Close any programs that use "
+            "them first, and choose the interpreter again in your editor afterwards."
+        )
+        text = "\n\n".join([text, *new.warnings()])
+        confirm(screen, title, text, _("Move everything"), partial(_move, screen, new), names)
+
+
+def _use(session: Session, home: Home) -> None:
+    settings.remember_home(home)
+    _follow(session, home)
+
+
+def _move(screen: Screen, new: Home) -> None:
+    session = screen.session
+
+    def work() -> list[str]:
+        if session.job:
+            session.job.changes.abandon()
+        return move.move(session.workspace, new, partial(settings.remember_home, new))
+
+    def report(notices: list[str]) -> None:
+        _follow(session, new)
+        show_message(screen, _("Everything is now in {path}.").format(path=new.root), "", notices)
+
+    session.work_out(work, report)
+
+
+def _follow(session: Session, home: Home) -> None:
+    session.workspace, session.unfinished = replace(session.workspace, home=home), None
+    errand = session.errand
+    if errand and errand.editing:
+        errand.editing = replace(errand.editing, home=home)
+    if errand and errand.run and (errand.run.succeeded or not errand.job):
+        errand.scratch.close()
+        session.errand = None
+    elif errand and errand.job:  # it was planned for the old folder
+        errand.first, errand.job, errand.run = min(errand.first, PageId.CHOOSE), None, None
+        session.page_wanted.emit(PageId.CHOOSE)
+    session.home_changed.emit()
+
+
+def free_space(screen: Screen) -> None:
+    session, home = screen.session, screen.session.workspace.home
+
+    def ask(found: storage.Storage) -> None:
+        if not found.cache_bytes:
+            show_message(screen, _("There is nothing to free up"))
+            return
+        title = _("Free up {size}?").format(size=units.size(found.cache_bytes))
+        text = _(
+            "This deletes the saved downloads. Your environments will keep working, but "
+            "a new one will have to download its files again."
+        )
+        gone = _("You will no longer be able to undo the last change to “{name}”.")
+        lines = [gone.format(name=made.name) for made in found.environments if can_undo(made)]
+        clean = partial(
+            session.in_background, partial(storage.clean, home), session.home_changed.emit
+        )
+        confirm(screen, title, text, _("Free up space"), clean, lines, loses=bool(lines))
+
+    session.work_out(partial(storage.measure, home), ask)

@@ -1,0 +1,155 @@
+"""What the student would get: each framework with its reasons folded, and the driver."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from gpu_wizard.base import _
+from gpu_wizard.catalog import PlanInputs
+from gpu_wizard.jobs import summary
+from gpu_wizard.jobs.plan import plan
+from gpu_wizard.model.choice import Choice, Selection, sentences
+from gpu_wizard.model.spec import Request, Spec
+from gpu_wizard.ui import theme, widgets
+from gpu_wizard.ui.dialogs.consent import note_buttons
+from gpu_wizard.ui.panels.version_box import VersionBox
+from gpu_wizard.ui.session import Session
+
+_TILE = 36
+
+
+class Advice(QWidget):
+    wanted = Signal(Spec)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._unfolded = session, set[str]()
+        self.versions: dict[str, VersionBox] = {}
+        self._rows = widgets.column()
+        self.setLayout(widgets.column(widgets.card(self._rows)))
+
+    def show_choice(self, choice: Choice) -> None:
+        widgets.clear(self._rows)
+        rows, spec = list(map(self._selection_row, choice.selections)), self._session.spec
+        if spec.packages:
+            extras = _("Extra packages: {names}").format(names=", ".join(spec.packages))
+            rows.append(widgets.label(extras, "muted"))
+        nothing = widgets.notice("note", _("Choose at least one framework."))
+        rows.append(self._driver_row(choice) if choice.selections else nothing)
+        self._rows.addLayout(widgets.ruled(rows))
+
+    def _selection_row(self, chosen: Selection) -> QWidget:
+        catalog = self._session.workspace.catalog
+        parts, chip = [], widgets.chip(_("Not available"), "bad")
+        if chosen.build and chosen.recipe:
+            parts = [summary.device_title(chosen.build, catalog), f"Python {chosen.recipe.python}"]
+            parts += ["WSL"] if chosen.in_wsl else []
+            chip = widgets.chip("GPU", "good") if chosen.uses_gpu else widgets.chip(_("CPU only"))
+            chip = widgets.chip(_("Best guess"), "warning") if chosen.is_guess else chip
+        title = widgets.row(widgets.label(chosen.title, "large", wrap=False), chip, None)
+        words = widgets.column(title, spacing=0)
+        if parts:
+            words.addWidget(widgets.label(" · ".join(parts), "muted"))
+        top = widgets.row(
+            widgets.picture(theme.framework_icon(chosen.framework, _TILE)), spacing=12
+        )
+        top.addLayout(words, 1)
+
+        # Bad news is never folded away.
+        urgent = [] if chosen.uses_gpu else sentences(chosen.reasons, "cause", "advice")
+        urgent += sentences(chosen.reasons, "guess")
+        folded = [text for text in sentences(chosen.reasons) if text not in urgent]
+        below = widgets.column(spacing=6)
+        below.setContentsMargins(_TILE + 12, 0, 0, 0)
+        if urgent:
+            below.addWidget(widgets.label(summary.paragraph(urgent)))
+        reasons = widgets.label(summary.paragraph(folded), "muted")
+        below.addWidget(reasons)
+        if offers := self._offers(chosen):
+            below.addLayout(widgets.row(*offers, None))
+        top.addWidget(self._why(chosen.framework, chosen.title, reasons))
+        top.addWidget(self._version_box(chosen))
+        return widgets.holder(widgets.column(top, below, spacing=4))
+
+    def _why(self, key: str, title: str, reasons: QWidget) -> QWidget:
+        def toggle() -> None:
+            self._unfolded ^= {key}
+            reasons.setVisible(key in self._unfolded)
+
+        if key not in self._unfolded:
+            reasons.hide()
+        why = widgets.button(_("Why?"), toggle, "link")
+        why.setAccessibleName(f"{why.text()} {title}")
+        return why
+
+    def _version_box(self, chosen: Selection) -> VersionBox:
+        catalog, name = self._session.workspace.offered, chosen.framework
+        releases = [*dict.fromkeys(build.version for build in catalog.builds(name))]
+        asked = next((one for one in self._session.spec.requests if one.framework == name), None)
+        request = asked or Request(name, environment=chosen.environment)
+
+        def asking(spec: Spec, version: str | None) -> Spec:
+            return spec.asking(replace(request, version=version, variant=None))
+
+        title = catalog.frameworks[name].title
+        box = self.versions[name] = VersionBox(
+            self._session, title, releases, request.version, asking
+        )
+        box.setEnabled(asked is not None)
+        box.picked.connect(self.wanted)
+        return box
+
+    def _offers(self, chosen: Selection) -> list[QWidget]:
+        session, offers = self._session, list[QWidget]()
+        assert session.machine
+        if nearest := chosen.nearest:
+            text = _("Use {version}").format(version=nearest.version)
+            offers.append(widgets.button(text, partial(self._use, nearest), "primary"))
+        if chosen.environment in session.workspace.helped_by_wsl(session.machine, session.spec):
+            offers.append(self._offer(_("Use WSL"), replace(session.spec, wsl=True)))
+        return offers
+
+    def _use(self, request: Request) -> None:
+        session = self._session
+        assert session.machine
+        spec = session.spec.asking(request)
+        if session.choose(spec)[request.name].refused:  # so it is the Python that stands in the way
+            spec = replace(spec, python=None, upgrade=True)
+        self.wanted.emit(spec)
+
+    def _offer(self, text: str, spec: Spec, role: str = "") -> QWidget:
+        return widgets.button(text, lambda: self.wanted.emit(spec), role)
+
+    def _driver_row(self, choice: Choice) -> QWidget:
+        spec, driver = self._session.spec, choice.driver
+        reasons = summary.paragraph(sentences(driver.reasons))
+        if driver.action != "keep":
+            title = _("Needs an administrator’s password and a restart")
+            return widgets.notice("shield", title, reasons)
+        if spec.system_cuda or any(chosen.in_wsl for chosen in choice.selections):
+            return widgets.notice("shield", _("Needs an administrator’s password"), reasons)
+        if driver.wanted:
+            title = _("The wizard cannot change this driver")
+            return widgets.notice("warning", title, reasons, *self._note_buttons(choice))
+        chips = [_("No administrator needed"), _("No restart")]
+        line = widgets.row(*(widgets.chip(text, "good") for text in chips), None, spacing=8)
+        if not driver.offer:
+            return widgets.holder(line)
+        line.addWidget(
+            self._offer(_("Update the driver"), replace(spec, update_driver=True), "link")
+        )
+        return widgets.holder(widgets.column(line, widgets.label(reasons, "small"), spacing=4))
+
+    def _note_buttons(self, choice: Choice) -> list[QWidget]:
+        machine, spec, workspace = (
+            self._session.machine,
+            self._session.spec,
+            self._session.workspace,
+        )
+        assert machine
+        catalog, network = workspace.catalog, workspace.network
+        return note_buttons(
+            plan(PlanInputs(machine, catalog, choice, spec, workspace.home, network))
+        )

@@ -1,0 +1,104 @@
+"""One environment: its true state, the action that this calls for, and a menu of the rest."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QWidget
+
+from gpu_wizard.base import _, units
+from gpu_wizard.environments import launching
+from gpu_wizard.jobs import overview
+from gpu_wizard.jobs.overview import Overview
+from gpu_wizard.ui import actions, errands, theme, widgets
+from gpu_wizard.ui.screen import Screen
+
+_TONES = {"ok": "good", "unchecked": "", "broken": "warning"}
+
+
+class EnvironmentRow(QWidget):
+    def __init__(self, screen: Screen, about: Overview) -> None:
+        super().__init__()
+        self._screen, self.about, made = screen, about, about.environment
+        self._catalog = screen.session.workspace.catalog
+        name = widgets.label(made.name, "strong", wrap=False)
+        name.setMinimumWidth(min(name.sizeHint().width(), 120))
+        title = widgets.row(name, widgets.chip(about.status, _TONES[about.state.word]), None)
+        self._contents = widgets.label("", "small")
+        words = widgets.column(title, self._contents, spacing=2)
+        hint = (
+            _("It runs on the CPU, but it could use your GPU now.") if about.could_use_gpu else ""
+        )
+        if reason := about.state.reason or hint:
+            words.addWidget(widgets.label(reason, "small"))
+
+        self.terminal = self._button(
+            _("Open terminal"), partial(actions.open_terminal, screen, made)
+        )
+        self.terminal.setEnabled(made.activation_script.exists())
+        self.more = self._button(_("More"), self._open_menu)
+        self.more.setText("")
+        self.more.setIcon(QIcon(theme.icon("more", 18, theme.colours.text)))
+        line = widgets.row(widgets.picture(theme.framework_icon(made.framework, 36)), spacing=10)
+        line.addLayout(words, 1)
+        for button in filter(None, (self._first_action(), self.terminal, self.more)):
+            line.addWidget(button)
+        self.setLayout(widgets.column(widgets.card(line)))
+        self.show_size(None)
+
+    def show_size(self, size_bytes: int | None) -> None:
+        parts, added = overview.contents(self.about.environment, self._catalog), self.about.added
+        if added:
+            many = _("{count} added packages").format(count=len(added))
+            parts.append(_("1 added package") if len(added) == 1 else many)
+        parts += [units.size(size_bytes)] if size_bytes else []
+        self._contents.setText(" · ".join(parts))
+
+    def _first_action(self) -> QPushButton | None:
+        screen, made, word = self._screen, self.about.environment, self.about.state.word
+        if word == "broken":
+            text, action = _("Repair"), partial(errands.change, screen.session, made)
+        elif word == "unchecked":
+            text, action = _("Check"), partial(actions.check, screen, made)
+        elif self.about.could_use_gpu:
+            text, action = _("Use the GPU…"), partial(errands.change, screen.session, made, True)
+        elif overview.takes_packages(made, self._catalog):
+            text, action = "Jupyter", partial(actions.start_jupyter, screen, made)
+        else:
+            return None
+        return screen.when_idle(self._button(text, action))
+
+    def _button(self, text: str, action: Callable[[], object]) -> QPushButton:
+        button = widgets.button(text, action)
+        button.setAccessibleName(f"{text}: {self.about.environment.name}")
+        return button
+
+    def _open_menu(self) -> None:
+        screen, about, made = self._screen, self.about, self.about.environment
+        menu, is_idle = QMenu(self), not screen.session.worker.busy
+        runs, has_python = made.python.exists(), overview.takes_packages(made, self._catalog)
+
+        def add(text: str, action: Callable[[], object], enabled: bool = True) -> None:
+            menu.addAction(text, action).setEnabled(enabled and is_idle)
+
+        add(_("Start Jupyter"), partial(actions.start_jupyter, screen, made), runs and has_python)
+        if launching.find_vs_code():
+            add(_("Open in VS Code"), partial(actions.open_in_vs_code, screen, made), runs)
+        menu.addAction(_("Copy interpreter path"), self._copy_path)
+        menu.addSeparator()
+        add(_("Add packages…"), partial(actions.add_packages, screen, made), has_python)
+        add(_("Change version…"), partial(errands.change, screen.session, made))
+        undo = partial(actions.undo_last_change, screen, made)
+        add(_("Undo the last change…"), undo, about.can_undo)
+        add(_("Check again"), partial(actions.check, screen, made), runs)
+        menu.addSeparator()
+        export = partial(actions.export_profile, screen, made)
+        add(_("Export for a classmate…"), export, bool(made.members))
+        add(_("Remove…"), partial(actions.remove, screen, about))
+        menu.aboutToHide.connect(menu.deleteLater)
+        corner = self.more.mapToGlobal(self.more.rect().bottomRight())
+        menu.popup(corner - QPoint(menu.sizeHint().width(), -2))
+
+    def _copy_path(self) -> None:
+        QApplication.clipboard().setText(str(self.about.environment.python))

@@ -1,0 +1,27 @@
+"""What the doctor found, or what an error means, with a button for each remedy."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QVBoxLayout
+
+from gpu_wizard.explain.causes import Finding
+from gpu_wizard.ui import widgets
+
+
+def finding_rows(
+    findings: Sequence[Finding], buttons_for: Callable[[Finding], list[QPushButton]]
+) -> QVBoxLayout:
+    rows, offered = widgets.column(), set[str]()
+    for finding in findings:
+        icon = "done" if finding.cause == "harmless" else "warning"
+        fix = widgets.label(finding.fix)
+        fix.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        below = widgets.column(fix, spacing=6)
+        below.setContentsMargins(30, 0, 0, 0)
+        if buttons := [one for one in buttons_for(finding) if one.text() not in offered]:
+            offered.update(one.text() for one in buttons)
+            below.addLayout(widgets.row(*buttons, None))
+        meaning = widgets.notice(icon, finding.meaning, finding.evidence)
+        rows.addLayout(widgets.column(meaning, below, spacing=4))
+    return rows

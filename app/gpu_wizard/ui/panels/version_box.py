@@ -1,0 +1,82 @@
+"""A list of versions. Those that cannot work are disabled, and say why."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QStandardItem, QStandardItemModel, QWheelEvent
+from PySide6.QtWidgets import QComboBox
+
+from gpu_wizard.base import _
+from gpu_wizard.jobs import summary
+from gpu_wizard.model.choice import sentences
+from gpu_wizard.model.spec import Spec
+from gpu_wizard.ui.session import Session
+
+Ask = Callable[[Spec, str | None], Spec]  # gives the spec with another version
+
+
+class VersionBox(QComboBox):
+    picked = Signal(Spec)
+
+    def __init__(
+        self, session: Session, name: str, versions: Sequence[str], now: str | None, asking: Ask
+    ) -> None:
+        super().__init__()
+        self._session, self._asking, self._spec = session, asking, session.spec
+        # An environment remembers the version that it was asked for, so there a version is named.
+        is_editing = session.errand and session.errand.editing and now
+        self._versions: list[str | None] = [*versions] if is_editing else [None, *versions]
+        if now not in self._versions:  # such as "2.1", from a course
+            self._versions.insert(not is_editing, now)
+        self._model = QStandardItemModel(self)
+        for version in self._versions:
+            self._model.appendRow(QStandardItem(version or _("Recommended")))
+        self.setModel(self._model)
+        self.setAccessibleName(_("Version of {name}").format(name=name))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMaxVisibleItems(14)
+        self.setFixedWidth(160)
+        self.setCurrentIndex(self._versions.index(now))
+        self.currentIndexChanged.connect(self._pick)
+        self._unjudged = [at for at, version in enumerate(self._versions) if version != now]
+        self._at_first = self._obstacles(self._spec)
+        self._judging = QTimer(self)  # one in each turn of the event loop, so that nothing stalls
+        self._judging.timeout.connect(self._judge_next)
+        self._judging.start()
+
+    @property
+    def is_judged(self) -> bool:
+        return not self._unjudged
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 760))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # someone who scrolls the page does not mean to change the version
+
+    def _pick(self, index: int) -> None:
+        self.picked.emit(self._asking(self._session.spec, self._versions[index]))
+
+    def _judge_next(self) -> None:
+        if not (self._unjudged and self._session.machine):
+            self._judging.stop()
+            return
+        at = self._unjudged.pop(0)
+        outcomes = self._obstacles(self._asking(self._spec, self._versions[at]))
+        broken = (why for key, why in outcomes.items() if key not in self._at_first)
+        if why_not := next(broken, ""):
+            item = self._model.item(at)
+            item.setText(f"{item.text()}   {why_not}")
+            item.setEnabled(False)
+
+    def _obstacles(self, spec: Spec) -> dict[tuple[str, str], str]:
+        """Why each framework that cannot be had cannot."""
+        session = self._session
+        assert session.machine
+        choice = session.workspace.choose(session.machine, session.asking(spec))
+        return {
+            (one.environment, one.framework): summary.paragraph(sentences(one.reasons, "cause"))
+            for one in choice.selections
+            if not one.build
+        }

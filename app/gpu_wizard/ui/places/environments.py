@@ -1,0 +1,131 @@
+"""Environments: where a returning student lands."""
+
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtWidgets import QFrame
+
+from gpu_wizard.base import _, units
+from gpu_wizard.environments import storage
+from gpu_wizard.jobs.job import Job
+from gpu_wizard.jobs.overview import Overview, overviews
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.ui import errands, focus, home_actions, widgets
+from gpu_wizard.ui.panels.environment_row import EnvironmentRow
+from gpu_wizard.ui.panels.gpu_strip import GpuStrip
+from gpu_wizard.ui.panels.unfinished import unfinished_card
+from gpu_wizard.ui.screen import Screen
+from gpu_wizard.ui.session import Session
+
+_FRESH_S = 10
+
+
+class EnvironmentsPlace(Screen):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.rows: dict[str, EnvironmentRow] = {}
+        self._shown: object = None
+        self._read_at, self._is_stale = 0.0, False
+        self.say(_("Environments"))
+        new = widgets.button(_("New environment"), partial(errands.set_up, session), "primary")
+        self.corner.addWidget(self.when_idle(new))
+        self.strip, self._list = GpuStrip(session), widgets.column(spacing=12)
+        self._list.addWidget(widgets.label(_("Checking your environments…"), "muted"))
+        self.body.addWidget(self.strip)
+        self.body.addLayout(self._list)
+        self.body.addWidget(self._drop_zone(), 1)
+        self.setAcceptDrops(True)
+
+        self.usage = widgets.label("", "small")
+        free = widgets.button(_("Free up space…"), partial(home_actions.free_space, self), "link")
+        move = partial(home_actions.pick_folder, self)
+        links = (free, widgets.button(_("Move to another folder…"), move, "link"))
+        self.footer.addLayout(widgets.row(self.usage, *map(self.when_idle, links)))
+        session.home_changed.connect(self.initializePage)
+        session.reader.busy_changed.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def is_fresh(self) -> bool:
+        return not (self._is_stale or self.session.reader.busy)
+
+    def initializePage(self) -> None:
+        self._is_stale = True
+        self._catch_up()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.strip.refresh()
+        self.initializePage()
+
+    def changeEvent(self, event: QEvent) -> None:
+        """The student may be back from a terminal, having changed something there."""
+        is_back = event.type() == QEvent.Type.ActivationChange and self.isActiveWindow()
+        if is_back and time.monotonic() - self._read_at > _FRESH_S:
+            self.initializePage()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        urls = event.mimeData().urls()
+        if len(urls) == 1 and urls[0].isLocalFile() and not self.session.worker.busy:
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        errands.open_course(self, Path(event.mimeData().urls()[0].toLocalFile()))
+
+    def _drop_zone(self) -> QFrame:
+        title = widgets.label(_("Drop a course file or an offline pack here"), "strong")
+        about = widgets.label(
+            _("The wizard sets up what your teacher chose, for this card."), "muted"
+        )
+        for label in (title, about):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        browse = widgets.button(
+            _("Open a course or pack…"), partial(errands.pick_course, self), "link"
+        )
+        button = widgets.row(None, self.when_idle(browse), None)
+        zone = widgets.card(widgets.column(None, title, about, button, None, spacing=2))
+        zone.setProperty("role", "drop")
+        return zone
+
+    def _catch_up(self) -> None:
+        session = self.session
+        if not self._is_stale or session.reader.busy or not self.isVisible():
+            return
+        self._is_stale, self._read_at, workspace = False, time.monotonic(), session.workspace
+
+        def look(*_unused: object) -> tuple[Machine, list[Overview], Job | None]:
+            machine = workspace.machine()
+            found = overviews(workspace.home, machine, workspace.catalog)
+            return machine, found, None if session.run else session.find_unfinished()
+
+        session.reader.start(look, self._show)
+
+    def _show(self, answer: tuple[Machine, list[Overview], Job | None]) -> None:
+        session, (machine, found, unfinished) = self.session, answer
+        assert session.machine
+        session.machine = replace(
+            machine, software=session.machine.software, disks=session.machine.disks
+        )
+        self.strip.refresh()
+        session.unfinished = unfinished = None if session.run else unfinished
+        if (shown := (found, unfinished and unfinished.choice)) != self._shown:
+            self._shown = shown
+            with focus.kept(self, self.heading):
+                widgets.clear(self._list)
+                self.rows = {one.environment.name: EnvironmentRow(self, one) for one in found}
+                for part in (*([unfinished_card(self)] if unfinished else ()), *self.rows.values()):
+                    self._list.addWidget(part)
+                if not found:
+                    empty = _("You have no environments yet. Press “New environment” to make one.")
+                    self._list.addWidget(widgets.card(widgets.column(widgets.label(empty))))
+        home = session.workspace.home
+        session.reader.start(lambda *_unused: storage.measure(home), self._show_sizes)
+
+    def _show_sizes(self, found: storage.Storage) -> None:
+        for made, size in found.environments.items():
+            if row := self.rows.get(made.name):
+                row.show_size(size)
+        used, spare = units.size(found.total_bytes), units.size(found.cache_bytes)
+        self.usage.setText(_("{used} used · {spare} can be freed").format(used=used, spare=spare))

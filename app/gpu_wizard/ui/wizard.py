@@ -1,0 +1,65 @@
+"""The five pages. Each has its own buttons, and an errand may begin on any of them."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QWidget, QWizard
+
+from gpu_wizard.ui.pages.detect import DetectPage
+from gpu_wizard.ui.routes import PageId
+from gpu_wizard.ui.screen import Screen
+from gpu_wizard.ui.session import Session
+
+_DIRECTLY = Qt.FindChildOption.FindDirectChildrenOnly
+
+
+class Wizard(QWizard):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.setWindowFlags(Qt.WindowType.Widget)
+        self.setWizardStyle(QWizard.WizardStyle.ModernStyle)  # which looks alike everywhere
+        # On Windows, Qt starts in the Aero style, whose arrow outlives it.
+        for arrow in self.findChildren(QAbstractButton, options=_DIRECTLY):
+            arrow.hide()
+        self.setOptions(QWizard.WizardOption.NoDefaultButton)
+        self.setButtonLayout([])
+        self.detect = DetectPage(session)
+        self.addPage(self.detect)
+        self.currentIdChanged.connect(self._strip_frame)
+
+    def load(self) -> None:
+        """The later pages bring the engine and pyqtgraph, so they wait for the first paint."""
+        from gpu_wizard.ui.pages import choose, download, install, verify
+
+        self.choose = choose.ChoosePage(self._session)
+        self.download = download.DownloadPage(self._session)
+        self.install = install.InstallPage(self._session)
+        self.verify = verify.VerifyPage(self._session)
+        for page in (self.choose, self.download, self.install, self.verify):
+            self.addPage(page)
+
+    @property
+    def screen_now(self) -> Screen:
+        page = self.currentPage()
+        assert isinstance(page, Screen)
+        return page
+
+    def open_at(self, page: PageId) -> None:
+        self.setStartId(page)
+        self.restart()
+
+    def done(self, result: int) -> None:
+        """Escape would hide it, and leave a hole in the window."""
+
+    def _strip_frame(self) -> None:
+        """Qt has no option to leave out its margins, its white sheet and its line above buttons."""
+        sheet = self.currentPage() and self.currentPage().parentWidget()
+        if not (sheet and (frame := sheet.parentWidget())):
+            return
+        sheet.setAutoFillBackground(False)
+        sheet.setContentsMargins(0, 0, 0, 0)
+        for layout in filter(None, (sheet.layout(), frame.layout())):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(0)
+        for other in frame.findChildren(QWidget, options=_DIRECTLY):
+            if other is not sheet:
+                other.hide()

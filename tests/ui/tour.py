@@ -1,0 +1,126 @@
+"""Leads a student through every screen and dialog, good and failed, with stand-ins for the work.
+
+Each stop is a name and the student. The stand-in driver must be loaded.
+"""
+
+import os
+from dataclasses import replace
+
+from gpu_wizard.base import _
+from gpu_wizard.base.errors import WizardError
+from gpu_wizard.model.home import Home
+from gpu_wizard.ui.routes import Place
+from tests import machines
+from tests.standins.homes import pretend
+
+LONG_PATH = "C:\\" + "\\".join(["Documents"] * 16)
+LAPTOP = machines.linux(
+    replace(machines.GTX_1060, memory_bytes=6 * 2**30), driver_cuda="13.0", memory_bytes=2**34
+)
+OLD_DRIVER = machines.windows(machines.GTX_1060, driver="398.26", driver_cuda="9.2")
+STANDIN_SETTINGS = {"load": 91, "reasons": 0x20, "pid": os.getpid()}
+
+
+def stops(student, rehearsal, home):
+    rehearsal.real.add("verify:gpu")
+    rehearsal.restarted.set()
+    for number, part in enumerate((_good, _on_the_cpu, _failing, _returning)):
+        yield from part(student, rehearsal, Home(home.root / str(number)))
+
+
+def _dialog(name, person):
+    dialog = person.dialog
+    yield name, person
+    dialog.reject()
+
+
+def _good(student, rehearsal, home):
+    person = student(LAPTOP, home=home)
+    yield "detect", person
+    person.next()
+    yield "choose", person
+    person.click("Advanced…")
+    yield from _dialog("advanced", person)
+    rehearsal.held = {"download:torch", "install:torch"}
+    person.next()
+    person.wait(lambda: person.wizard.download.meter.files)
+    yield "download", person
+    person.click("Cancel")
+    yield from _dialog("cancel", person)
+    rehearsal.held.remove("download:torch")
+    person.wait(lambda: person.session.run.records["install:torch"].state == "running")
+    person.pause(0.1)
+    yield "install", person
+    rehearsal.held.clear()
+    person.settle_on(person.wizard.verify)
+    yield "verify", person
+    person.click("All properties")
+    yield from _dialog("properties", person)
+    person.close()
+
+
+def _on_the_cpu(student, _rehearsal, home):
+    person = student(machines.linux(memory_bytes=2**34), home=home)
+    yield "detect-cpu", person
+    person.next()
+    yield "choose-cpu", person
+    person.next()
+    person.settle_on(person.wizard.verify)
+    person.wait(lambda: person.page.live.watch.history.latest)
+    yield "verify-cpu", person
+    person.close()
+
+
+def _failing(student, rehearsal, home):
+    advice = _("Free up some space, or choose a folder on another disk.")
+    for step in ("download:torch", "install:torch"):
+        rehearsal.failures[step] = WizardError("no-disk-space", LONG_PATH, advice)
+    rehearsal.failures["verify:torch"] = WizardError("driver-too-old", _("The driver crashed."))
+    person = student(OLD_DRIVER, home=home)
+    yield "detect-old-driver", person
+    person.next()
+    person.pick("torch", "tensorflow", "toolkit")
+    yield "choose-many", person
+    person.next()
+    yield "consent", person
+    person.click("Allow and install")
+    person.settle_on(person.wizard.download)
+    yield "download-failed", person
+    person.click("Change source…")
+    yield "sources", person
+    person.click("Use these sources")
+    person.settle_on(person.wizard.install)
+    yield "install-failed", person
+    person.click(person.page.rows["install:torch"].retry)
+    person.settle_on(person.wizard.verify)
+    yield "verify-failed", person
+    person.close()
+
+
+def _returning(student, _rehearsal, home):
+    pretend(home, LAPTOP, "torch", packages=("pandas", "matplotlib"))
+    pretend(home, LAPTOP, "jax", "my-paper", tested_on=replace(LAPTOP, driver="570.1"))
+    pretend(home, machines.linux(machines.RTX_4090), "torch", "机器学习")
+    person = student(LAPTOP, home=home)
+    person.environments()
+    person.wait(lambda: person.session.history.latest)
+    yield "environments", person
+    for name, text in (("packages", "Add packages…"), ("remove", "Remove…")):
+        person.from_menu("torch", text)
+        yield from _dialog(name, person)
+    person.visit(Place.MONITOR)
+    person.wait(lambda: person.page.programs.isVisible())
+    yield "monitor", person
+    page = person.visit(Place.TROUBLESHOOT)
+    page.log.setPlainText("CUDA error: no kernel image is available for execution on the device")
+    person.click(page.explain)
+    person.wait(lambda: person.idle)
+    yield "troubleshoot", person
+    person.visit(Place.SETTINGS)
+    yield "settings", person
+    person.click("Make an offline pack…")
+    yield from _dialog("pack", person)
+    person.from_menu("torch", "Change version…")
+    person.settle_on(person.wizard.choose)
+    yield "change", person
+    person.close()
