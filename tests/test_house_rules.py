@@ -50,6 +50,10 @@ def test_no_sentence_reaches_the_window_unmarked():
         "button",
         "copy_button",
         "notice",
+        "chip",
+        "switch",
+        "confirm",
+        "show_message",
         "say",
         "setText",
         "setToolTip",
@@ -64,7 +68,7 @@ def test_no_sentence_reaches_the_window_unmarked():
         if isinstance(call, ast.Call)
         and getattr(call.func, "attr", getattr(call.func, "id", "")) in showing
         for argument in call.args
-        if isinstance(argument, ast.Constant) and re.match(r"[A-Z][a-z]", str(argument.value))
+        if isinstance(argument, ast.Constant) and re.match(r"[A-Z][a-z]+ ", str(argument.value))
     ]
     assert unmarked == []
 

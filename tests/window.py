@@ -84,7 +84,11 @@ class Student:
         return "\n".join(labels + boxes).replace("\u200b", "")
 
     def wait(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+        try:
+            self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+        except Exception as error:
+            error.add_note(f"The window said:\n{self.text}")
+            raise
 
     def pause(self, seconds):
         end = time.monotonic() + seconds
@@ -147,8 +151,8 @@ class Student:
                     QTest.keyClick(view, Qt.Key.Key_Down)
             QTest.keyClick(view, Qt.Key.Key_Return)
         else:
-            view.scrollTo(index := box.model().index(row, 0))
             self.pause(QApplication.doubleClickInterval() / 1000)  # or Qt ignores the click
+            view.scrollTo(index := box.model().index(row, 0))
             spot = view.visualRect(index).center()
             QTest.mouseMove(view.viewport(), spot)
             QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=spot)

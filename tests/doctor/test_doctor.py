@@ -13,7 +13,7 @@ from gpu_wizard.doctor.repair import Repair
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.python import Python
 from gpu_wizard.model.results import ProbeResult, Verification
-from gpu_wizard.ui.findings import ExplainDialog
+from gpu_wizard.ui.routes import Place
 from tests.broken import causes
 from tests.machines import GTX_1060, RTX_4090, RTX_5090, linux
 
@@ -141,10 +141,9 @@ def test_the_window_explains_a_dropped_file(student, tmp_path):
         "fine\n" * 9000 + "CUDA out of memory\n" + "more\n" * 9000, "utf-16"
     )
     person = student(linux())
-    person.click(person.page.explain)
-    dialog = person.window.findChild(ExplainDialog)
-    dialog.log.load(tmp_path / "log")
-    person.click(dialog.explain)
+    page = person.visit(Place.TROUBLESHOOT)
+    page.log.load(tmp_path / "log")
+    person.click(page.explain)
     person.wait(lambda: "smaller batch" in person.text)
 
 

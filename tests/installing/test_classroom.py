@@ -6,11 +6,11 @@ import subprocess
 
 import msgspec
 import pytest
-from gpu_wizard.ui.storage_dialog import StorageDialog
-from PySide6.QtWidgets import QMessageBox, QPushButton
+from PySide6.QtWidgets import QFileDialog
 
 from gpu_wizard.base.errors import WizardError
 from gpu_wizard.environments import archives
+from gpu_wizard.ui.routes import Place
 from tests import machines
 from tests.conftest import run_command
 from tests.standins import indexes
@@ -118,18 +118,29 @@ def test_with_the_registries_alone_an_old_card_gets_an_older_release(cli, machin
     assert anywhere["version"] != limited["version"]
 
 
-def test_the_window_installs_from_a_pack_and_removes_it_again(pack, student, home):
-    me = student(machines.linux())
-    me.session.open(pack / "pack.json")
-    me.next()
-    me.settle_on(me.window.choose)
-    me.next()
-    me.wait(lambda: me.page is me.window.verify and me.idle)
-    assert me.session.run.succeeded and me.session.run.tally.downloaded_bytes == 0
+def test_a_pack_made_in_the_window_installs_in_the_window(
+    student, index, new_term, tmp_path, monkeypatch
+):
+    stick = tmp_path / "stick"
+    (stick / "slides").mkdir(parents=True)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_all: str(stick))
+    teacher = student(machines.linux(), sources=(f"pypi={index.url}/simple",))
+    teacher.visit(Place.SETTINGS)
+    teacher.click("Make an offline pack…")
+    for name in ("PyTorch", "Taichi"):
+        teacher.click(name)
+    teacher.type(teacher.dialog.packages, "humanize")
+    teacher.click("Choose a folder and start…")
+    teacher.settle_on(teacher.wizard.download)
+    assert teacher.page.heading.text() == "The pack is ready"
+    teacher.click("Done")
+    teacher.wait(lambda: teacher.window.place is Place.SETTINGS)
+    teacher.close()
 
-    dialog = StorageDialog(me.session, me.window)
-    dialog.show()
-    me.wait(lambda: me.idle and len(dialog.findChildren(QPushButton)) > 1)
-    me.click(next(x for x in dialog.findChildren(QPushButton) if x.text() == "Remove"))
-    me.click(dialog.findChild(QMessageBox).button(QMessageBox.StandardButton.Yes))
-    me.wait(lambda: me.idle and not (home.envs / "taichi").exists())
+    me = student(machines.linux())
+    me.session.open(stick / "gpu-wizard-pack")
+    me.next()
+    me.next()
+    me.settle_on(me.wizard.verify)
+    assert me.session.run.succeeded and me.session.run.tally.downloaded_bytes == 0
+    assert new_term.versions()["humanize"] == "2.0"

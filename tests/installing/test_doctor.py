@@ -1,5 +1,4 @@
 import pytest
-from gpu_wizard.ui.consent import ConsentDialog
 
 from gpu_wizard.base import files
 from tests.broken import Venv, assert_cured
@@ -39,11 +38,10 @@ def test_the_window_fixes_through_the_same_pages_and_restores(student, taichi):
     person = student(linux())
     person.check_python(taichi.python)
     person.wait(lambda: "failed the test calculation" in person.text and person.idle)
-    person.click(person.page.fix)
-    dialog = person.window.findChild(ConsentDialog)
+    person.click("Fix it")
+    dialog = person.dialog
     assert "taichi==1.7.4 will be reinstalled" in dialog.commands.toPlainText()
     person.click(dialog.agree)
-    person.wait(lambda: "It works" in person.text and person.idle)
-    assert person.window.visitedIds() == [0, 2, 3, 4]
-    person.click(person.page.restore)
+    person.wait(lambda: "is running on the CPU" in person.text and person.idle)
+    person.click("Restore the previous packages")
     person.wait(lambda: "failed the test calculation" in person.text and person.idle)

@@ -15,7 +15,6 @@ from gpu_wizard.engine.run import Run
 from gpu_wizard.hardware.nvidia.system_cuda import register_libraries
 from gpu_wizard.model.network import Network
 from gpu_wizard.ui import askpass
-from gpu_wizard.ui.consent import ConsentDialog
 from tests import machines
 from tests.common import CHECKOUT
 
@@ -100,7 +99,7 @@ def test_the_commands_are_shown_before_anything_starts(student, home):
     person.next()
     assert "password and a restart" in person.text
     person.next()
-    dialog = person.window.findChild(ConsentDialog)
+    dialog = person.dialog
     assert "ubuntu-drivers install nvidia:580-open" in dialog.commands.toPlainText()
     dialog.reject()
-    assert (person.page, home.root.exists()) == (person.window.choose, False)
+    assert (person.page, home.root.exists()) == (person.wizard.choose, False)

@@ -38,7 +38,7 @@ def test_a_real_install_with_a_failed_step_retried(
     obstacle.rename(obstacle.with_name("moved"))
     wizard.answer(f"1) {_('Retry')}")
     wizard.expect(f"5/5 {_('Verify')}")
-    wizard.expect(_("Computed a right result on the CPU."))
+    wizard.expect(_("Ran correctly on the CPU."))
     assert (wizard.status(), ready in wizard.text) == (0, True)
     assert set(cli("status", "--json").states.values()) == {"done"}
 

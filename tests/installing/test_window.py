@@ -1,14 +1,10 @@
-from dataclasses import replace
-
 import pytest
-from PySide6.QtWidgets import QApplication, QWizard
+from PySide6.QtWidgets import QApplication
 
 from gpu_wizard.engine.events import StepChanged
 from gpu_wizard.hardware.nvidia import card_test as gpu_check
-from gpu_wizard.model.network import Network
 from tests import machines
-from tests.common import spec_of
-from tests.standins import campus
+from tests.term import output_of
 
 
 def start_taichi(person):
@@ -32,13 +28,21 @@ def test_all_five_pages_with_a_real_install(student, home):
     person = student(machines.linux())
     assert "no NVIDIA card" in person.text
     start_taichi(person)
-    window = person.window
+    window = person.wizard
     person.settle_on(window.verify)
 
-    assert window.visitedIds() == [0, 1, 2, 3, 4]
     assert window.download.meter.held_bytes == window.download.meter.total_bytes > 5e7
-    assert "Computed a right result on the CPU" in person.text
-    person.click(window.verify.copy_path)
+    assert "Taichi is running on the CPU" in person.text
+    sample = person.page.next_steps.sample.text()
+    assert "arch=x64" in output_of(
+        "bash",
+        "-c",
+        f'. "$1"; {sample}',
+        "_",
+        home.envs / "taichi/activate.sh",
+        TI_SKIP_VERSION_CHECK="ON",
+    )
+    person.from_menu("taichi", "Copy interpreter path")
     assert QApplication.clipboard().text() == str(home.envs / "taichi/bin/python")
 
 
@@ -48,14 +52,14 @@ def test_retry_runs_only_the_failed_step_and_those_waiting_on_it(student, home, 
     obstacle.touch()
     person = student(machines.linux())
     start_taichi(person)
-    person.settle_on(person.window.install)
-    assert "did not make it" in person.text
-    assert not person.window.button(QWizard.WizardButton.NextButton).isEnabled()
+    person.settle_on(person.wizard.install)
+    assert "was not created by" in person.text
+    assert not person.page.onward.isVisible()
 
     obstacle.unlink()
     started = started_steps(person)
     person.click(person.page.rows["create:taichi"].retry)
-    person.settle_on(person.window.verify)
+    person.settle_on(person.wizard.verify)
     assert started == ["create:taichi", "install:taichi", "configure:taichi", "verify:taichi"]
     assert person.session.run.succeeded
 
@@ -63,13 +67,13 @@ def test_retry_runs_only_the_failed_step_and_those_waiting_on_it(student, home, 
 def test_closing_and_reopening_continues_the_run(student, stocked):
     first = student(machines.linux())
     start_taichi(first)
-    first.wait(lambda: first.page is first.window.install)
+    first.wait(lambda: first.page is first.wizard.install)
     first.close()
 
     second = student(machines.linux())
     started = started_steps(second)
-    second.click(second.page.resume)
-    second.settle_on(second.window.verify)
+    second.click("Continue")
+    second.settle_on(second.wizard.verify)
     assert second.session.run.succeeded
     assert "resolve:taichi" not in started
 
@@ -77,33 +81,31 @@ def test_closing_and_reopening_continues_the_run(student, stocked):
 def test_pause_and_resume(student, stocked):
     person = student(machines.linux())
     start_taichi(person)
+    person.click("Pause")
+    person.settle_on(person.wizard.download)
+    assert "Paused" in person.text and "/s" not in person.page.pace.text()
     person.click(person.page.pause)
-    person.settle_on(person.window.download)
-    assert "Paused" in person.text
-    person.click(person.page.pause)
-    person.settle_on(person.window.verify)
+    person.settle_on(person.wizard.verify)
     assert person.session.run.succeeded
 
 
-def test_verify_shows_device_query_speeds_and_sensors(student, driver, taichi_python):
+def test_verify_shows_device_query_speeds_and_sensors(student, driver, taichi_python, monkeypatch):
+    monkeypatch.setattr(gpu_check, "WATCHED_S", 0.2)
     driver(gpus=2, nvml="nvmlDeviceGetPowerUsage:3")
     person = student()
     assert "NVIDIA H200 is ready" in person.text
     person.check_python(taichi_python)
-    person.settle_on(person.window.verify)
-    page = person.page
-    assert "deviceQuery: Result = PASS" in person.text
-    assert "50% of the theoretical 66.9" in person.text
-    assert page.device.table.item(0, 1).text() == "NVIDIA H200"
-    person.wait(lambda: not person.session.watcher.busy)
-    assert page.sensors.plots["temperature_c"].reading.text() == "Peak 35 / 35 °C"
-    assert page.sensors.plots["power_w"].reading.text() == "Unavailable"
-    assert "Not everything works yet" in person.text  # Taichi cannot compute on a stand-in
+    person.settle_on(person.wizard.verify)
+    assert {"✓ PASS", "33.5 of 66.9 TFLOP/s", "16,896"} <= set(person.text.splitlines())
+    live = person.page.live
+    person.wait(lambda: live.cards.count() == 2)
+    assert [tab.text() for tab in live.tabs.buttons[2:]] == ["Temperature 35 °C", "Power —"]
+    assert "Something is not working yet" in person.text  # Taichi cannot compute on a stand-in
 
 
 @pytest.mark.parametrize(
     ("behaviour", "said"),
-    [("999", "after sleep"), ("hang", "stopped answering"), ("crash", "crashed")],
+    [("999", "after sleep"), ("hang", "stopped responding"), ("crash", "crashed")],
 )
 def test_the_window_survives_a_broken_driver(
     student, driver, taichi_python, monkeypatch, behaviour, said
@@ -111,37 +113,9 @@ def test_the_window_survives_a_broken_driver(
     monkeypatch.setattr("gpu_wizard.hardware.nvidia.detect.NVML_DEADLINE_S", 2)
     monkeypatch.setattr(gpu_check, "DEADLINE_S", 2)
     driver(cuda=f"cuCtxCreate_v2:{behaviour}", nvml=f"nvmlInitWithFlags:{behaviour}")
-    assert "Installed, but not answering" in student().text
+    assert "Installed, but not responding" in student().text
 
     person = student(machines.linux(machines.RTX_4090))
     person.check_python(taichi_python)
-    person.settle_on(person.window.verify)
+    person.settle_on(person.wizard.verify)
     assert said in person.text
-
-
-def test_a_second_course_is_asked_about_and_kept_beside_the_first(student, term):
-    network = Network().with_origins([f"pypi={term.index.url}/simple"])
-    person = student(machines.linux())
-    person.session.workspace = replace(person.session.workspace, network=network)
-    person.next()
-    person.page.set_spec(spec_of(["taichi==1.7.2"]))
-    person.next()
-    question = person.page.question
-    assert question.keep_both.isDefault() and person.page is person.window.choose
-    person.click(question.keep_both)
-    person.settle_on(person.window.verify)
-    assert (term.versions()["taichi"], term.versions("taichi-1.7.2")["taichi"]) == (
-        "1.7.4",
-        "1.7.2",
-    )
-    person.close()
-
-    person = student(machines.linux())
-    person.session.workspace = replace(person.session.workspace, network=network)
-    person.next()
-    person.page.set_spec(spec_of([f"taichi=={campus.FAILING}"]))
-    person.next()
-    person.click(person.page.question.replace)
-    person.settle_on(person.window.verify)
-    assert "back as it was" in person.text
-    assert term.versions()["taichi"] == "1.7.4"

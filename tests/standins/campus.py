@@ -9,7 +9,6 @@ _PLATFORM = sysconfig.get_platform().replace("-", "_").replace(".", "_")
 _ANYTHING = """
 from unittest.mock import MagicMock
 _all = MagicMock(unsafe=True)
-_all.lang.impl.current_cfg().arch = _all.cpu
 _all.testing = MagicMock(unsafe=True)
 def __getattr__(name):
     if name.startswith("__"):
@@ -24,6 +23,7 @@ _SETUP = (
 def _wheels():
     for version in ("1.7.2", FAILING, "1.7.4"):
         code = f"{_ANYTHING}__version__ = ({version.replace('.', ', ')})\n"
+        code += "def init(arch, **options): _all.lang.impl.current_cfg().arch = arch\n"
         if version == FAILING:
             code += "def init(**options): raise RuntimeError('no kernel')\n"
         own = {f"taichi/only_in_{version[-1]}/{n}.py": f"N = {n}\n" for n in range(150)}
@@ -39,6 +39,8 @@ def _wheels():
         for python in ("cp311", "cp312"):
             yield indexes.wheel("compiled", version, f"{python}-{python}-{_PLATFORM}")
     yield indexes.wheel("helper", "1.0")
+    started = {"jupyterlab/__main__.py": "import sys; open('jupyter-ran', 'w').write(sys.prefix)"}
+    yield indexes.wheel("jupyterlab", "4.0", more=started)
     yield indexes.wheel("leaning", "1.0", requires=["helper"])
     yield indexes.wheel("plugin", "1.2", requires=["taichi==1.7.2"])
     yield indexes.wheel("plugin", "1.4", requires=["taichi==1.7.4"])

@@ -12,7 +12,8 @@ from gpu_wizard.engine.run import Run
 from gpu_wizard.hardware.nvidia.system_cuda import register_libraries
 from gpu_wizard.model.home import Home
 from gpu_wizard.ui import application
-from gpu_wizard.ui.pages.page import PageId
+from gpu_wizard.ui.routes import PageId
+from gpu_wizard.ui.session import Errand
 from tests import machines
 from tests.window import Bot, Student
 
@@ -26,17 +27,15 @@ def main(tries):
     os.environ["SUDO_ASKPASS"] = str(askpass)
     home = Home(Path.home() / "我的 GPU")
     person = Student(Bot(), application.create(), home=home, given_machine=machines.linux())
-    run = person.session.run = Run(
-        [register_libraries("12.9")], home, person.session.workspace.network
-    )
+    run = Run([register_libraries("12.9")], home, person.session.workspace.network)
     for number, attempt in enumerate(tries):
         for name, text in zip(("polkit", "password"), attempt.split(":"), strict=True):
             (CAMPUS / name).write_text(text)
         if number:
             person.click(person.page.rows["ldconfig"].retry)
         else:
-            person.window.detect.go(PageId.INSTALL)
-        person.settle_on(person.window.install)
+            person.session.begin(Errand(first=PageId.INSTALL, run=run))
+        person.settle_on(person.wizard.install)
         record, written = run.records["ldconfig"], Path("/etc/ld.so.conf.d/gpu-wizard-cuda.conf")
         print(
             json.dumps(

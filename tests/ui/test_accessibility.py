@@ -1,5 +1,7 @@
 """The window for a first-time user: few clicks, the keyboard alone, names, and whole labels."""
 
+from functools import partial
+
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QTextLayout
@@ -10,22 +12,19 @@ from PySide6.QtWidgets import (
     QLabel,
     QProgressBar,
     QWidget,
-    QWizard,
 )
 
 from gpu_wizard.base import i18n
 from gpu_wizard.base.errors import WizardError
-from gpu_wizard.model.environment import Environment
-from gpu_wizard.model.recipe import Recipe
-from gpu_wizard.ui.consent import ConsentDialog
+from gpu_wizard.hardware.nvidia import card_test
 from tests import machines
 from tests.standins.steps import Rehearsal
+from tests.ui import tour
 
-Key, Button = Qt.Key, QWizard.WizardButton
+Key = Qt.Key
 
 NO_DRIVER = machines.linux(machines.RTX_4090, driver=None)
 NO_RIGHTS = machines.linux(machines.RTX_4090, driver=None, admin=False)
-LONG_PATH = "C:\\" + "\\".join(["Documents"] * 16)
 
 
 @pytest.fixture(autouse=True)
@@ -35,49 +34,48 @@ def rehearsal(monkeypatch):
     return made
 
 
-def test_the_recommended_path_takes_three_clicks(student):
+def test_the_recommended_path_takes_two_clicks(student):
     person = student(machines.linux(machines.GTX_1060))
     person.next()
     person.next()
-    person.settle_on(person.window.verify)
-    assert "It works, and it computes on the GPU" in person.text
-    person.click(person.window.button(Button.FinishButton))
-    assert (person.clicks, person.window.isVisible()) == (3, False)
+    person.settle_on(person.wizard.verify)
+    assert "PyTorch is running on your GPU" in person.text
+    assert person.clicks == 2
 
 
-def test_a_new_driver_and_its_restart_make_five(student, rehearsal):
+def test_a_new_driver_and_its_restart_make_four(student, rehearsal):
     before = student(NO_DRIVER)
     before.next()
     before.next()
-    before.click(before.window.findChild(ConsentDialog).agree)
-    before.settle_on(before.window.install)
+    before.click("Allow and install")
+    before.settle_on(before.wizard.install)
     assert before.focus is before.page.heading  # a stray Enter must not restart the computer
     before.click(before.page.rows["restart"].restart)
     before.close()
 
     after = student(NO_DRIVER, resume=True)
-    after.settle_on(after.window.verify)
-    assert "It works, and it computes on the GPU" in after.text
-    after.click(after.window.button(Button.FinishButton))
-    assert before.clicks + after.clicks == 5
+    after.settle_on(after.wizard.verify)
+    assert "PyTorch is running on your GPU" in after.text
+    assert before.clicks + after.clicks == 4
 
 
 def test_the_keyboard_alone_gets_through_a_pause_and_a_failure(student, rehearsal):
     rehearsal.held.add("download:torch")
     rehearsal.failures["install:torch"] = WizardError("step-failed", "Not this time.")
     person = student(machines.linux(machines.GTX_1060))
-    window = person.window
+    window = person.wizard
     person.press(Key.Key_Return)
     person.tab_to(window.choose.cards["tensorflow"].box)
     person.press(Key.Key_Space)
     person.tab_to(window.choose.advanced)
     person.press(Key.Key_Return)
-    assert window.choose.dialog.isVisible()
+    assert person.dialog.isVisible()
     person.press(Key.Key_Escape)
     person.press(Key.Key_Escape)
     assert window.isVisible() and person.page is window.choose
-    person.tab_to(window.button(Button.NextButton))
+    person.tab_to(window.choose.onward)
     person.press(Key.Key_Return)
+    person.wait(lambda: person.page is window.download)
 
     person.tab_to(window.download.pause)
     person.press(Key.Key_Return)
@@ -89,16 +87,14 @@ def test_the_keyboard_alone_gets_through_a_pause_and_a_failure(student, rehearsa
     person.press(Key.Key_Return)
     person.settle_on(window.verify)
     assert "tensorflow" in person.session.job.environments and person.session.run.succeeded
-    assert person.focus is window.button(Button.FinishButton)
-    person.press(Key.Key_Return)
-    assert (person.clicks, window.isVisible()) == (0, False)
+    assert (person.focus, person.clicks) == (person.page.next_steps.terminal, 0)
 
 
 def test_enter_gives_consent_only_when_it_is_meant(student):
     person = student(NO_DRIVER)
     person.press(Key.Key_Return)
     person.press(Key.Key_Return)
-    dialog = person.window.findChild(ConsentDialog)
+    dialog = person.dialog
     still_down = QKeyEvent(
         QEvent.Type.KeyPress, Key.Key_Return, Qt.KeyboardModifier.NoModifier, "", True
     )
@@ -107,7 +103,7 @@ def test_enter_gives_consent_only_when_it_is_meant(student):
     person.press(Key.Key_Backtab)
     assert person.focus.text() == "Cancel"
     person.press(Key.Key_Return)
-    assert (QApplication.activeModalWidget(), person.page) == (None, person.window.choose)
+    assert (QApplication.activeModalWidget(), person.page) == (None, person.wizard.choose)
 
 
 def test_page_down_scrolls_a_long_page(student):
@@ -122,13 +118,13 @@ def test_page_down_scrolls_a_long_page(student):
 
 def test_a_student_with_no_rights_gets_a_note_to_send(student):
     person = student(NO_RIGHTS)
-    for page in (person.window.choose, person.window.verify):
+    for page in (person.wizard.choose, person.wizard.verify):
         person.next()
         person.settle_on(page)
         assert "The GeForce RTX 4090 has no working driver." in person.text
         QApplication.clipboard().clear()
         person.click(next(x for x in shown(page, QAbstractButton) if "a note" in x.text()))
-        assert "Please install NVIDIA’s driver" in QApplication.clipboard().text()
+        assert "Please install NVIDIA driver" in QApplication.clipboard().text()
 
 
 def test_skipping_everything_is_not_called_installed(student, rehearsal):
@@ -136,72 +132,22 @@ def test_skipping_everything_is_not_called_installed(student, rehearsal):
     person = student(machines.mac())
     person.next()
     person.next()
-    person.settle_on(person.window.install)
+    person.settle_on(person.wizard.install)
     person.click(person.page.rows["create:torch"].skip)
     assert person.page.heading.text() == "Some steps were skipped"
-
-
-def test_only_the_words_on_the_page_are_explained(student):
-    person = student(machines.mac())
-    person.next()
-    assert "Metal: the software" in person.text and "CUDA: the" not in person.text
-
-
-def views(student, rehearsal, home):
-    """Leads a student through every page and dialog, and stops at each."""
-    with home.locked():
-        (home.envs / "torch").mkdir(parents=True)
-        Environment(home, "torch", "torch", Recipe()).note(version="2.1.2")
-    rehearsal.real.add("verify:gpu")
-    rehearsal.restarted.set()
-    for step in ("download:torch", "install:torch"):
-        rehearsal.failures[step] = WizardError("step-failed", LONG_PATH, "Free some space. " * 12)
-    person = student(machines.windows(machines.GTX_1060, driver="398.26", driver_cuda="9.2"))
-    window = person.window
-
-    def opened_by(button):
-        person.click(button)
-        person.wait(lambda: person.idle)
-        dialog = QApplication.activeModalWidget()
-        if button is window.detect.explain:
-            dialog.log.setPlainText(f"{LONG_PATH}: CUDA out of memory")
-            person.click(dialog.explain)
-            person.wait(lambda: person.idle)
-        yield person, dialog
-        dialog.reject()
-
-    yield person, window
-    for door in (window.detect.check_python, window.detect.explain, window.detect.environments):
-        yield from opened_by(door)
-    person.next()
-    person.pick("torch", "tensorflow", "toolkit")
-    yield person, window
-    yield from opened_by(window.choose.advanced)
-    yield from opened_by(window.button(Button.NextButton))
-    person.next()
-    QApplication.activeModalWidget().accept()
-    person.settle_on(window.download)
-    yield person, window
-    yield from opened_by(window.download.sources)
-    person.settle_on(window.install)
-    person.click(window.install.rows["install:torch"].details)
-    yield person, window
-    person.click(window.install.rows["install:torch"].retry)
-    person.settle_on(window.verify)
-    person.wait(lambda: not person.session.watcher.busy)
-    assert window.verify.device.isVisible()
-    yield person, window
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("language", "dark"), [("en", False), ("zh_CN", True)])
 def test_every_view_is_named_whole_and_open_to_the_keyboard(
-    student, rehearsal, home, driver, language, dark
+    student, rehearsal, home, driver, monkeypatch, language, dark
 ):
     i18n.set_language(language)
-    for person, view in views(lambda machine: student(machine, dark=dark), rehearsal, home):
+    driver(**tour.STANDIN_SETTINGS)
+    monkeypatch.setattr(card_test, "WATCHED_S", 0.1)
+    for where, person in tour.stops(partial(student, dark=dark), rehearsal, home):
         settle()
-        where = (view.windowTitle(), person.page.heading.text())
+        view = QApplication.activeModalWidget() or person.window
         controls = [x for x in shown(view, QWidget) if is_control(x)]
         assert [x for x in controls + shown(view, QProgressBar) if not x.accessibleName()] == []
         assert [x.text() for x in shown(view, QLabel) if is_clipped(x)] == [], where
@@ -220,8 +166,8 @@ def test_every_view_is_named_whole_and_open_to_the_keyboard(
         assert (set(visited), unmarked) == (set(usable), []), where
         scrolling = [x for x in usable if person.page.area.isAncestorOf(x)]
         for group in (scrolling, [x for x in usable if x not in scrolling]):
-            ring = [x for x in visited if x in group and x is not person.window.switch]
-            assert upward_jumps(ring, view) <= 1, where  # only from the last to the first
+            ring = [x for x in visited if x in group and not person.window.rail.isAncestorOf(x)]
+            assert upward_jumps(ring, view) <= 1, (where, [x.accessibleName() for x in ring])
 
 
 def settle():

@@ -6,15 +6,16 @@ import weakref
 
 import pytest
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QPlainTextEdit
+from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
 
+from gpu_wizard.base import BadInput
 from gpu_wizard.engine.events import Output
 from gpu_wizard.hardware import detect
 from gpu_wizard.model import settings
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Gpu
-from gpu_wizard.ui import plots, preflight
-from gpu_wizard.ui.step_row import LOG_LINES
+from gpu_wizard.ui import home_actions, preflight
+from gpu_wizard.ui.panels.step_row import LOG_LINES
 from tests import machines
 from tests.standins.steps import Rehearsal
 
@@ -22,20 +23,19 @@ from tests.standins.steps import Rehearsal
 def test_a_wrong_python_gets_a_message(student):
     person = student(machines.linux())
     person.check_python(sys.executable)
-    person.wait(lambda: person.window.findChild(QMessageBox))
-    assert "has none of PyTorch" in person.window.findChild(QMessageBox).text()
+    assert person.dialog and "does not have PyTorch" in person.text
 
 
 def test_versions_that_cannot_work_are_disabled_and_say_why(student):
     person = student(machines.linux(machines.GTX_1060))
     person.next()
     assert "PyTorch 2.14.1" in person.text
-    person.click(person.page.advanced)
-    box = person.page.dialog.versions["PyTorch"]
+    box = person.page.advice.versions["torch"]
+    person.wait(lambda: box.is_judged)
     newest = box.model().item(1)
     assert not newest.isEnabled()
-    assert "no code for the GeForce GTX 1060" in newest.text()
-    box.setCurrentText("2.1.2")
+    assert "not support the GeForce GTX 1060" in newest.text()
+    person.select(box, "2.1.2")
     assert "PyTorch 2.1.2" in person.text
 
 
@@ -43,9 +43,9 @@ def test_the_language_switch_keeps_page_and_choice(student):
     person = student(machines.linux())
     person.next()
     person.pick("taichi")
-    person.click(person.window.switch)
+    person.click(person.window.rail.switch)
     assert "你想使用什么" in person.text
-    assert person.window.choose.cards["taichi"].box.isChecked()
+    assert person.wizard.choose.cards["taichi"].box.isChecked()
     assert settings.language() == "zh_CN"
 
 
@@ -53,10 +53,11 @@ def test_a_folder_is_remembered_only_if_it_can_be_used(student, tmp_path):
     person = student(machines.linux())
     person.next()
     (tmp_path / "conda/envs").mkdir(parents=True)
-    person.page.set_home(Home(tmp_path / "conda"))
-    assert not person.page.isComplete()
-    person.page.set_home(Home(tmp_path / "fine"))
-    assert person.page.isComplete()
+    with pytest.raises(BadInput):
+        home_actions.change_folder(person.page, Home(tmp_path / "conda"))
+    assert settings.load().home is None
+    home_actions.change_folder(person.page, Home(tmp_path / "fine"))
+    assert f"Installs into {tmp_path}/fine" in person.text
     assert settings.home() == Home(tmp_path / "fine")
 
 
@@ -111,31 +112,23 @@ def test_a_long_log_takes_no_more_memory(installing):
     assert (document.blockCount(), document.availableUndoSteps()) == (LOG_LINES, 0)
 
 
-def test_a_long_plot_takes_no_more_memory(qtbot, monkeypatch):
-    monkeypatch.setattr(plots, "_POINTS", 20)
-    plot = plots.LivePlot("Speed", "MB/s", 60)
-    qtbot.addWidget(plot)
-    for reading in range(60):
-        plot.add([reading])
-    (curve,) = plot.findChild(plots.pyqtgraph.GraphicsLayoutWidget).ci.getItem(0, 1).addedItems
-    assert list(curve.getData()[1]) == [value for _at, value in plot.history[0]] == [*range(40, 60)]
-
-
 def test_saving_a_report_says_where_it_went_or_why_not(installing, monkeypatch, tmp_path):
+    said = []
     for path in (tmp_path / "absent/report.md", tmp_path / "report.md"):
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_all, path=path: (path, ""))
-        installing.page.ask_where_to_report()
-    refused, saved = (box.text() for box in installing.window.findChildren(QMessageBox))
-    assert "Cannot use" in refused and str(path) in saved and path.exists()
+        installing.page.save_report()
+        said.append(installing.text)
+        installing.click("Close")
+    assert "No such file" in said[0] and str(path) in said[1] and path.exists()
 
 
 def test_the_first_pages_doors_wait_for_the_worker(student):
     person, over = student(machines.linux()), threading.Event()
     person.session.in_background(over.wait, lambda: None)
-    was_open = person.page.check_python.isEnabled()
+    was_open = person.page.onward.isEnabled()
     over.set()
     person.wait(lambda: person.idle)
-    assert (was_open, person.page.check_python.isEnabled()) == (False, True)
+    assert (was_open, person.page.onward.isEnabled()) == (False, True)
 
 
 def test_a_missing_library_gets_the_command_that_installs_it(monkeypatch):
@@ -151,7 +144,7 @@ def test_a_missing_library_gets_the_command_that_installs_it(monkeypatch):
 
 def test_a_dead_display_is_a_message_and_no_abort(cli):
     answer = cli(DISPLAY=":4242", QT_QPA_PLATFORM="")
-    assert (answer.status > 0, "does not answer" in answer.err) == (True, True)
+    assert (answer.status > 0, "is not responding" in answer.err) == (True, True)
 
 
 def test_garbage_is_freed_between_events_and_never_inside_a_call(student):

@@ -69,7 +69,10 @@ def _gib(size_bytes: int | None) -> float | None:
 
 LOAD = Quantity(N_("Utilization"), "%", lambda card: card.utilization, lambda _card: None, 100)
 MEMORY = Quantity(
-    N_("Memory"), " GB", lambda card: _gib(card.memory_used_bytes), lambda c: _gib(c.memory_bytes)
+    N_("GPU memory"),
+    " GB",
+    lambda card: _gib(card.memory_used_bytes),
+    lambda c: _gib(c.memory_bytes),
 )
 HEAT = Quantity(
     N_("Temperature"),

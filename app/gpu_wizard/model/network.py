@@ -55,7 +55,7 @@ class Network:
         proxy = re.sub("^socks5?://", "socks5h://", proxy, flags=re.IGNORECASE)
         proxy = proxy if "://" in proxy else f"http://{proxy}"
         if not is_address(proxy, _PROXY_SCHEMES) or urlsplit(proxy).path.strip("/"):
-            raise BadInput(_("That is not a proxy’s address, such as http://127.0.0.1:7890."))
+            raise BadInput(_("That is not a proxy address. One looks like http://127.0.0.1:7890."))
         return replace(self, proxy=proxy)
 
     def without_secrets(self) -> "Network":
@@ -133,7 +133,7 @@ def _source_and_url(word: str) -> tuple[str, str]:
         source = next((name for name, form in forms.items() if re.search(form, url)), "")
     source, url = source.strip().lower(), url.strip()
     if source not in _known()["origins"] or not is_address(url):
-        remedy = _("Write “china”, or SOURCE=URL where SOURCE is one of: {names}.")
+        remedy = _("Enter “china”, or SOURCE=URL where SOURCE is one of: {names}.")
         remedy = remedy.format(names=", ".join(_known()["origins"]))
-        raise BadInput(_("“{word}” is not a mirror.").format(word=word), remedy)
+        raise BadInput(_("“{word}” is not a mirror address.").format(word=word), remedy)
     return source, url.rstrip("/")

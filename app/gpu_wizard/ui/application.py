@@ -5,7 +5,7 @@ import sys
 from contextlib import nullcontext
 from types import TracebackType
 
-from PySide6.QtCore import QEvent, QLibraryInfo, QObject, QTranslator
+from PySide6.QtCore import QEvent, QLibraryInfo, QObject, Qt, QTranslator
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication
 
@@ -21,9 +21,11 @@ class Shell(QObject):
     def __init__(self, application: QApplication, session: Session) -> None:
         super().__init__()
         self._application, self._session = application, session
-        self._translator = QTranslator(self)
+        self._translator, self._scheme = QTranslator(self), application.styleHints().colorScheme()
         self.window = self._open()
         self.window.show()
+        application.styleHints().colorSchemeChanged.connect(self._follow_scheme)
+        session.worker.busy_changed.connect(self._follow_scheme, Qt.ConnectionType.QueuedConnection)
 
     def switch_language(self, code: str) -> None:
         i18n.set_language(code)
@@ -51,9 +53,19 @@ class Shell(QObject):
 
     def close(self) -> None:
         """Destroys the window now. Left to Python's exit, Qt's objects die in the wrong order."""
-        self.window.close()
+        self._session.worker.busy_changed.disconnect(self._follow_scheme)
+        self._application.styleHints().colorSchemeChanged.disconnect(self._follow_scheme)
+        self._session.close()
         self.window.deleteLater()
         self._application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def _follow_scheme(self) -> None:
+        """It waits for the worker, or dark text would stand on the old dark colours."""
+        scheme, is_busy = self._application.styleHints().colorScheme(), self._session.worker.busy
+        if scheme != self._scheme and self.window.is_loaded and not is_busy:
+            self._scheme = scheme
+            theme.apply(self._application)
+            self.reopen()
 
     def _open(self) -> Window:
         self._application.removeTranslator(self._translator)
@@ -78,10 +90,6 @@ def create() -> QApplication:
 def run(application: QApplication, session: Session) -> int:
     shell = Shell(application, session)
 
-    def follow_scheme() -> None:
-        theme.apply(application)
-        shell.reopen()
-
     def show(problem: Problem) -> None:
         from gpu_wizard.ui.dialogs.messages import show_problem
 
@@ -90,7 +98,6 @@ def run(application: QApplication, session: Session) -> int:
     def show_crash(_kind: object, error: BaseException, _trace: TracebackType | None) -> None:
         show(crash.record(error))
 
-    application.styleHints().colorSchemeChanged.connect(follow_scheme)
     sys.excepthook = show_crash
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler never runs inside Qt's loop
     with crash.watching_for_aborts() if getattr(sys, "frozen", False) else nullcontext() as earlier:

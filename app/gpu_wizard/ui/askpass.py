@@ -9,7 +9,7 @@ from gpu_wizard.ui import application
 def ask(language: str) -> int:
     i18n.set_language(language if language in i18n.LANGUAGES else "en")
     _qt = application.create()
-    prompt = _("Type the password that you log in with, to act as administrator:")
+    prompt = _("This step needs administrator rights. Enter your login password:")
     password, given = QInputDialog.getText(None, "GPU Wizard", prompt, QLineEdit.EchoMode.Password)
     if given:
         print(password, flush=True)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 import pyqtgraph
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics
 from PySide6.QtWidgets import QGraphicsRectItem, QSizePolicy, QWidget
 
@@ -41,7 +41,7 @@ def collect_garbage_between_events() -> object:
 
 def round_up(value: float) -> float:
     """To 1, 2 or 5 times a power of ten, for a scale that has no natural end."""
-    steps = (digit * 10.0**power for power in count(-1) for digit in (1, 2, 5))
+    steps = (digit * 10.0**power for power in count() for digit in (1, 2, 5))
     return next(step for step in steps if step >= value)
 
 
@@ -59,6 +59,13 @@ def ticks_until_now(span_s: int, ends_only: bool = False) -> Ticks:
     amounts = ((at, at // unit_s) for at in range(step, span_s + 1, step))
     earlier = [(-at, "\u2212" + form.format(seconds=n, minutes=n)) for at, n in amounts]
     return [*earlier, (0, _("now"))]
+
+
+class _Axis(pyqtgraph.AxisItem):  # type: ignore[misc]
+    def boundingRect(self) -> QRectF:
+        """pyqtgraph leaves out a label that reaches past the axis, as those at its ends do."""
+        whole: QRectF = super().boundingRect()
+        return whole.adjusted(-30, -10, 30, 10)
 
 
 class LivePlot(QWidget):
@@ -171,9 +178,7 @@ class LivePlot(QWidget):
 
     def _axis(self, side: str) -> Any:
         colours = theme.colours
-        axis = pyqtgraph.AxisItem(
-            side, pyqtgraph.mkPen(None), colours.muted, colours.line, self.view
-        )
+        axis = _Axis(side, pyqtgraph.mkPen(None), colours.muted, colours.line, self.view)
         axis.setStyle(tickLength=0, tickAlpha=255, hideOverlappingLabels=False, tickTextOffset=5)
         axis.setTickFont(self._font)
         axis.setTicks([[]])  # none until there is a reading

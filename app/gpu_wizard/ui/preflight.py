@@ -40,7 +40,7 @@ def why_no_window() -> str | None:
             ctypes.CDLL(str(Path(QtWidgets.__file__).parent / "Qt/plugins/platforms/libqxcb.so"))
     except (ImportError, OSError) as error:
         return _cannot_load(str(error))
-    return _("The display does not answer.") if on_x11 and not _display_answers() else None
+    return _("The display is not responding.") if on_x11 and not _display_answers() else None
 
 
 def _cannot_load(error: str) -> str:

@@ -17,8 +17,9 @@ class Screen(QWizardPage):
         self.heading.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # holds it while there is no way on
         self.corner = widgets.row()
         self.top = widgets.row(spacing=12)
-        self.top.addLayout(widgets.column(self.heading, self.lead, spacing=1), 1)
-        self.top.addLayout(self.corner)
+        self.top.addLayout(
+            widgets.column(widgets.row(self.heading, self.corner), self.lead, spacing=1), 1
+        )
         self.body, self.footer = widgets.column(spacing=12), widgets.column(spacing=12)
         self.area = widgets.scrolled(self.body)
         layout = widgets.column(self.top, self.area, self.footer, spacing=12)

@@ -43,7 +43,7 @@ colours = LIGHT
 
 
 def apply(application: QApplication, dark: bool | None = None) -> None:
-    """Follows the system unless told otherwise. Widgets that exist keep their old icons."""
+    """Follows the system unless told otherwise. A window that is open must be built anew."""
     global colours
     if dark is None:
         dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -65,12 +65,17 @@ def apply(application: QApplication, dark: bool | None = None) -> None:
     font = application.font()
     font.setPointSizeF(max(font.pointSizeF(), _SMALLEST_POINTS))
     application.setFont(font)
-    application.setStyle("Fusion")
+    if application.style().name() != "fusion":
+        application.setStyle("Fusion")
     application.setPalette(palette)
+
+
+def style_sheet() -> str:
+    """For each new window. Qt can crash when it swaps the application's under open plots."""
     style = Template(resource("style.qss").read_text(encoding="utf-8").partition("\n")[2])
-    pictures = {"tick": "ticked-dark" if dark else "ticked-light", "arrow": "arrow"}
+    pictures = {"tick": "ticked-dark" if colours is DARK else "ticked-light", "arrow": "arrow"}
     paths = {key: resource("icons", f"{name}.svg").as_posix() for key, name in pictures.items()}
-    application.setStyleSheet(style.substitute(vars(colours) | paths))
+    return style.substitute(vars(colours) | paths)
 
 
 def icon(name: str, size: int = 20, colour: str = "") -> QPixmap:

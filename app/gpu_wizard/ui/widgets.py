@@ -107,7 +107,7 @@ def chip(text: str, tone: str = "") -> QLabel:
 
 
 def figure(value: str, name: str) -> QVBoxLayout:
-    return column(None, label(value, "large", False), label(name, "small", False), None, spacing=0)
+    return column(label(value, "large", False), label(name, "small", False), spacing=0)
 
 
 def icon(name: str, size: int = 20) -> QLabel:

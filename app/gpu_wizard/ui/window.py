@@ -21,6 +21,7 @@ class Window(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self._painted = session, False
+        self.setStyleSheet(theme.style_sheet())
         self.setWindowTitle("GPU Wizard")
         self.setWindowIcon(QIcon(theme.icon("gpu-wizard", 64)))
         self.rail, self.wizard, self._stack = Rail(), Wizard(session), QStackedWidget()

@@ -1,7 +1,7 @@
 """The five pages. Each has its own buttons, and an errand may begin on any of them."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QWidget, QWizard
+from PySide6.QtWidgets import QAbstractButton, QGridLayout, QLayout, QWidget, QWizard
 
 from gpu_wizard.ui.pages.detect import DetectPage
 from gpu_wizard.ui.routes import PageId
@@ -57,9 +57,13 @@ class Wizard(QWizard):
             return
         sheet.setAutoFillBackground(False)
         sheet.setContentsMargins(0, 0, 0, 0)
-        for layout in filter(None, (sheet.layout(), frame.layout())):
+        grid = frame.layout()
+        assert isinstance(grid, QGridLayout)
+        for layout in filter(None, (sheet.layout(), grid, *grid.findChildren(QLayout))):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
+        for row in range(grid.rowCount()):
+            grid.setRowMinimumHeight(row, 0)
         for other in frame.findChildren(QWidget, options=_DIRECTLY):
             if other is not sheet:
                 other.hide()

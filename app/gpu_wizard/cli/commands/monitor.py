@@ -21,7 +21,7 @@ from gpu_wizard.jobs.monitoring import History, Trace
 from gpu_wizard.model.readings import Reading
 
 _BLOCKS, _PLAIN_BLOCKS = "▁▂▃▄▅▆▇█", "_.-~=+*#"
-_WORDS_WIDTH = 32
+_WORDS_WIDTH = 34
 
 
 def run(invocation: Invocation) -> Exit:

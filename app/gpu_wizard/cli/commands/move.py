@@ -24,7 +24,7 @@ def run(invocation: Invocation) -> Exit:
 
     notices = move.move(invocation.workspace, new, remember)
     if not is_usual:
-        notices.append(_("From now on, name that folder with --home or GPU_WIZARD_HOME."))
+        notices.append(_("From now on, point to that folder with --home or GPU_WIZARD_HOME."))
     done = _("Everything is now in {path}.").format(path=new.root)
     invocation.answer({"home": str(new.root), "notices": notices}, "\n".join([done, *notices]))
     return Exit.DONE

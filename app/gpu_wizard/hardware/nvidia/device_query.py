@@ -66,7 +66,7 @@ def figures(gpu: GpuReport) -> tuple[tuple[str, str], ...]:
     clock_khz, cache = gpu.attributes["CLOCK_RATE"], gpu.attributes["L2_CACHE_SIZE"]
     known = {
         N_("CUDA cores"): cores(gpu) and f"{cores(gpu):,}",
-        N_("Memory"): units.memory(gpu.memory_bytes),
+        N_("GPU memory"): units.memory(gpu.memory_bytes),
         N_("Compute capability"): gpu.cc,
         N_("Multiprocessors"): gpu.attributes["MULTIPROCESSOR_COUNT"],
         N_("Clock"): clock_khz and f"{clock_khz / 1e6:.2f} GHz",

@@ -13,7 +13,6 @@ from gpu_wizard.ui.dialogs.dialog import Dialog
 from gpu_wizard.ui.panels.version_box import VersionBox
 from gpu_wizard.ui.session import Session
 
-_WIDTH = 620
 _PYTHONS = tuple(f"3.{minor}" for minor in range(14, 7, -1))
 
 
@@ -31,10 +30,7 @@ class AdvancedDialog(Dialog):
         self._form.addStretch(1)
         close = widgets.button(_("Done"), self.accept, "primary")
         close.setDefault(True)
-        height = self._form.totalHeightForWidth(_WIDTH - 60) + 100  # with margins and buttons
-        self.fill(
-            widgets.scrolled(self._form), widgets.row(None, close), width=_WIDTH, height=height
-        )
+        self.fill(self._form, widgets.row(None, close), width=620)
 
     def _add_switches(self) -> None:
         session, machine = self._session, self._session.machine

@@ -23,6 +23,7 @@ class Dialog(QDialog):
         layout = widgets.column(*parts)
         layout.setContentsMargins(*[_MARGIN] * 4)
         self.setLayout(layout)
+        self.ensurePolished()  # the style sheet decides how tall each part is
         self.setMinimumWidth(width)
         widgets.resize_within_screen(self, width, height or layout.totalHeightForWidth(width))
         focus.order_tabs([layout])

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gpu_wizard.base import _, units
+from gpu_wizard.model.spec import Request, Spec
 from gpu_wizard.ui import theme, widgets
 from gpu_wizard.ui.screen import Screen
 
@@ -60,7 +61,12 @@ class DetectPage(Screen):
         assert machine
         gpu = summary.main_card(machine, workspace.catalog)
         choice = workspace.choose(machine, self.session.spec)
-        uses_gpu = any(chosen.uses_gpu for chosen in choice.selections)
+        able = [
+            framework
+            for name, framework in workspace.catalog.frameworks.items()
+            if workspace.choose(machine, Spec((Request(name),))).selections[0].uses_gpu
+        ]
+        uses_gpu = bool(able and gpu)
         if choice.driver.action != "keep" or choice.driver.wanted:
             chip = widgets.chip(_("Needs a different driver"), "warning")
         else:
@@ -76,7 +82,14 @@ class DetectPage(Screen):
         }
         figures = (widgets.figure(value, name) for name, value in known.items() if value)
         name = widgets.label(gpu.name if gpu else _("Your processor"), "hero")
-        words = widgets.column(None, chip, name, widgets.row(*figures, None, spacing=36), None)
+        words = widgets.column(None, chip, name, widgets.row(*figures, None, spacing=36))
+        if uses_gpu:
+            titles = ", ".join(framework.title for framework in able)
+            tiles = (widgets.picture(theme.framework_icon(one.name, 26)) for one in able)
+            words.addSpacing(8)
+            words.addLayout(widgets.row(*tiles, None, spacing=6))
+            words.addWidget(widgets.label(_("It can run {names}.").format(names=titles), "muted"))
+        words.addStretch(1)
         layout = widgets.row(drawing, widgets.holder(words), spacing=30)
         card = widgets.card(layout)
         layout.setContentsMargins(36, 16, 16, 16)

@@ -88,6 +88,7 @@ class VerifyPage(StepsPage):
 
         is_bad = not working and not is_good
         text = _("{passed} of {count} checks passed").format(passed=passed, count=count)
+        text = text if count > 1 else _("Details")
         widgets.rename(self.checks, text + (" ▴" if self._is_unfolded or is_bad else " ▾"))
         widgets.restyle(self.checks, "tone", "warning" if is_bad else "")
         self.checks.setEnabled(not is_bad)

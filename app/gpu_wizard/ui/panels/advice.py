@@ -37,7 +37,8 @@ class Advice(QWidget):
             extras = _("Extra packages: {names}").format(names=", ".join(spec.packages))
             rows.append(widgets.label(extras, "muted"))
         nothing = widgets.notice("note", _("Choose at least one framework."))
-        rows.append(self._driver_row(choice) if choice.selections else nothing)
+        driver = self._driver_row(choice) if choice.selections else nothing
+        rows.insert(len(rows) if choice.driver.action == "keep" else 0, driver)
         self._rows.addLayout(widgets.ruled(rows))
 
     def _selection_row(self, chosen: Selection) -> QWidget:
@@ -58,7 +59,10 @@ class Advice(QWidget):
         top.addLayout(words, 1)
 
         # Bad news is never folded away.
-        urgent = [] if chosen.uses_gpu else sentences(chosen.reasons, "cause", "advice")
+        offers = self._offers(chosen)
+        urgent = (
+            sentences(chosen.reasons, "cause", "advice") if offers or not chosen.uses_gpu else []
+        )
         urgent += sentences(chosen.reasons, "guess")
         folded = [text for text in sentences(chosen.reasons) if text not in urgent]
         below = widgets.column(spacing=6)
@@ -67,7 +71,7 @@ class Advice(QWidget):
             below.addWidget(widgets.label(summary.paragraph(urgent)))
         reasons = widgets.label(summary.paragraph(folded), "muted")
         below.addWidget(reasons)
-        if offers := self._offers(chosen):
+        if offers:
             below.addLayout(widgets.row(*offers, None))
         top.addWidget(self._why(chosen.framework, chosen.title, reasons))
         top.addWidget(self._version_box(chosen))

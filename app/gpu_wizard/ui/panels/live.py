@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from gpu_wizard.base import Problem, _
-from gpu_wizard.jobs.monitoring import QUANTITIES, History
+from gpu_wizard.jobs.monitoring import MEMORY, QUANTITIES, History
 from gpu_wizard.ui import plots, widgets
 from gpu_wizard.ui.plots import Mark
 from gpu_wizard.ui.watch import Watch
@@ -83,7 +83,8 @@ class LivePanel(QWidget):
         card = self.cards.currentIndex()
         reading, quantity = history.latest[card], QUANTITIES[self.tabs.index]
         for tab, one in zip(self.tabs.buttons, QUANTITIES, strict=True):
-            tab.setText(f"{_(one.title)} {one.text(reading)}")
+            title = _("Memory") if one is MEMORY and recording.processor else _(one.title)
+            tab.setText(f"{title} {one.text(reading)}")
             tab.setVisible(one.value(reading) is not None or not recording.processor)
         self.status.setText("● " + (_("Live, from the CPU") if recording.processor else _("Live")))
         start, end = recording.window(history.now)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 import psutil
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLayout, QWidget
 
 from gpu_wizard.base import _, units
@@ -126,5 +127,9 @@ def _bar(name: str, text: str, share: float | None) -> QLayout:
 def _grid(figures: Iterable[tuple[str, str]]) -> QGridLayout:
     grid = QGridLayout()
     for at, (value, name) in enumerate(figures):
-        grid.addLayout(widgets.figure(value, name), *divmod(at, _FIGURES_PER_ROW))
+        grid.addLayout(
+            widgets.figure(value, name),
+            *divmod(at, _FIGURES_PER_ROW),
+            Qt.AlignmentFlag.AlignVCenter,
+        )
     return grid

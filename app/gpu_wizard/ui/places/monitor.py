@@ -14,6 +14,7 @@ from gpu_wizard.ui.screen import Screen
 from gpu_wizard.ui.session import INTERVAL_S, SPANS_S, Session
 from gpu_wizard.ui.watch import Watch
 
+_PROGRAMS_SHOWN = 3
 _ROOMY = 6  # cards whose tabs fit with a word each
 
 
@@ -58,7 +59,6 @@ class MonitorPlace(Screen):
         for column in range(1, header.count()):
             header.setSectionResizeMode(column, header.ResizeMode.Fixed)
             header.resizeSection(column, 150 if column == 1 else 100)
-        self.programs.setFixedHeight(120)
         self._nobody = widgets.label("", "muted")
 
         main, *others = self.gauges.values()
@@ -95,6 +95,10 @@ class MonitorPlace(Screen):
         self.slowed.setVisible(bool(slowdown))
         widgets.fill_table(
             self.programs, list(map(monitoring.program_cells, reading.processes or ()))
+        )
+        rows_high = min(self.programs.rowCount(), _PROGRAMS_SHOWN) * self.programs.rowHeight(0)
+        self.programs.setFixedHeight(
+            self.programs.horizontalHeader().sizeHint().height() + rows_high + 6
         )
         self._nobody.setText(monitoring.why_no_programs(reading))
         self.programs.setVisible(bool(reading.processes))
