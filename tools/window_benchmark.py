@@ -1,6 +1,6 @@
 """The window's first paint against a bare QWizard's, its longest stall, and its peak memory.
 
-xvfb-run python -m tools.window_benchmark [FRAMEWORK [MACHINE_FILE]]
+xvfb-run python -m tools.window_benchmark [FRAMEWORK [MACHINE_FILE [VERSION]]]
 """
 
 import itertools
@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QWizard, QWizardPage
 application, wizard, page = QApplication([]), QWizard(), QWizardPage()
 QLabel("Hello", page)
 wizard.addPage(page)
-wizard.resize(980, 660)
+wizard.resize(1040, 680)
 wizard.show()
 application.exec()
 """
@@ -40,52 +40,48 @@ def compare_paints(ours, bare):
     print(f"first paint: {own_s:.3f} s, bare QWizard {bare_s:.3f} s, ratio {own_s / bare_s:.2f}")
 
 
-def install(framework="torch", machine_file=None):
+def install(framework="torch", machine_file=None, version=None):
+    """From the first paint, through a whole install, to a visit to each place."""
     from PySide6.QtCore import QTimer
 
     from gpu_wizard.model.home import Home
     from gpu_wizard.model.machine import load_machine
     from gpu_wizard.ui import application
+    from gpu_wizard.ui.routes import Place
+    from gpu_wizard.ui.window import Window
     from tests.window import Bot, Student
 
+    def tick():
+        (window,) = (one for one in qt.topLevelWidgets() if isinstance(one, Window))
+        ticks.append((time.perf_counter(), type(window.screen_now).__name__))
+
+    qt, ticks, timer = application.create(), [], QTimer(interval=5)
+    timer.timeout.connect(tick)
+    timer.start()
     with tempfile.TemporaryDirectory() as scratch:
-        machine = machine_file and load_machine(Path(machine_file))
-        person = Student(
-            Bot(), application.create(), home=Home(Path(scratch)), given_machine=machine
-        )
-        person.wait(lambda: "pyqtgraph" in sys.modules)
+        machine = load_machine(Path(machine_file)) if machine_file else None
+        person = Student(Bot(), qt, home=Home(Path(scratch)), given_machine=machine)
+        person.pause(0.5)
         person.next()
+        person.pause(0.5)
         person.pick(framework)
-        ticks, timer = [(time.perf_counter(), "")], QTimer(interval=5)
-        timer.timeout.connect(
-            lambda: ticks.append((time.perf_counter(), type(person.page).__name__))
-        )
-        timer.start()
+        if version:
+            person.select(person.page.advice.versions[framework], version)
+        person.pause(0.5)
         person.next()
-        person.settle_on(person.window.verify)
+        person.settle_on(person.wizard.verify)
+        size = person.wizard.download.meter.total_bytes
+        for place in reversed(Place):
+            person.pause(1.5)
+            person.visit(place)
+        person.pause(3)
         timer.stop()
-        stall, page = max((b - a, page) for (a, _), (b, page) in itertools.pairwise(ticks))
-        size = person.window.download.meter.total_bytes
-        print(f"install of {size / 1e6:.0f} MB: longest stall {stall * 1000:.0f} ms, on {page}")
+        stalls = {}
+        for (before, _page), (after, page) in itertools.pairwise(ticks):
+            stalls[page] = max(stalls.get(page, 0), round((after - before) * 1000))
+        print(f"install of {size / 1e6:.0f} MB; longest stalls in ms: {stalls}")
         print(f"peak memory: {peak_mb():.0f} MB")
-        flood(person)
-        print(f"after 200,000 more log lines and 6,000 more plot points: {peak_mb():.0f} MB")
         person.close()
-
-
-def flood(person):
-    from gpu_wizard.engine.events import Output
-
-    step = next(iter(person.page.rows))
-
-    def talk(emit, _cancel):
-        for number in range(200_000):
-            emit(Output(step, f"{number} " + "log " * 25))
-
-    person.session.worker.start(talk)
-    person.wait(lambda: person.idle)
-    for number in range(6000):
-        person.window.download.plot.add([number % 100])
 
 
 def peak_mb():

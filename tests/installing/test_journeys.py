@@ -140,13 +140,24 @@ def test_a_driver_change_that_makes_an_environment_unusable(opens, new_term, dri
 
     person = opens(WITH_CARD, keyboard=keyboard)
     assert states(person) == {"taichi": "unchecked"} and "could use your GPU" in person.text
+    person.click("Use the GPU…")
+    person.settle_on(person.wizard.choose)
+    person.next()
+    assert finish(person, "Taichi is running on your H200") == {"taichi": "ok"}
 
 
 def test_a_package_that_does_not_exist_leaves_a_way_out_and_no_trace(opens, term):
     person = opens()
     add(person, "absent")
     person.settle_on(person.wizard.download)
-    assert person.page.heading.text() == "The download stopped" and "absent" in person.text
+    assert "absent was not found" in person.text
+    person.click("Back")
+    person.click("Edit…")
+    person.type(person.dialog.names, "humanize==99")
+    person.click("Use these packages")
+    person.next()
+    person.settle_on(person.wizard.download)
+    assert "humanize==99 was not found" in person.text
     person.click("Cancel")
     person.click("Stop")
     person.wait(lambda: person.window.place)

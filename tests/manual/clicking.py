@@ -35,7 +35,7 @@ class Desktop:
             line.split("=")
             for line in self.call("xdotool", "getwindowgeometry", "--shell", window).split()
         )
-        x, y = int(size["WIDTH"]) - 50, int(size["HEIGHT"]) - 26
+        x, y = int(size["WIDTH"]) - 60, int(size["HEIGHT"]) - 32
         self.call("xdotool", "mousemove", "--window", window, x, y, "click", 1)
 
     def install_the_recommendation(self, name, journal):
@@ -56,5 +56,5 @@ class Desktop:
         time.sleep(2)
         self.photograph(f"{name}-verify")
         assert states() == {"done"}, journal.read_text()
-        self.press_next()
+        self.call("xdotool", "windowfocus", self.window()[-1], "key", "ctrl+q")
         until(lambda: not self.window(), 30)

@@ -22,6 +22,7 @@ class Rehearsal:
         plan = job.plan
         monkeypatch.setattr(job, "plan", lambda *inputs: list(map(self._cast, plan(*inputs))))
         monkeypatch.setattr(job.Job, "check_host", lambda _job: None)
+        monkeypatch.setattr(job.Changes, "before", lambda *_arguments: None)  # nothing will change
         monkeypatch.setattr(power, "restart", self._restart)
 
     def _restart(self):

@@ -26,6 +26,7 @@ from gpu_wizard.model.recipe import Listing, Recipe
 Solution = list[dict[str, Any]]  # the packages of a pylock.toml
 
 _NO_WHEEL = re.compile(r"Wheels are required for `([\w.-]+)`")  # uv's hint
+_NOT_THERE = re.compile(r"(\S+) was not found in the package registry|there is no version of (\S+)")
 
 
 class WheelSolver:
@@ -104,6 +105,10 @@ class WheelSolver:
 def _worded(error: WizardError, compiled: set[str]) -> WizardError:
     if error.problem.cause not in UNEXPLAINED or not is_unsolvable(error.problem):
         return error
+    if absent := _NOT_THERE.search(" ".join(error.problem.details.split())):
+        message = _("{package} was not found.").format(package=absent[1] or absent[2])
+        remedy = _("Check how its name is spelled, and which versions it has.")
+        return WizardError.of(replace(error.problem, message=message, remedy=remedy))
     remedy = _(
         "Check the package names and versions. "
         "If a package needs a different version of the framework, "

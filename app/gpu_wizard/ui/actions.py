@@ -52,7 +52,11 @@ def check(screen: Screen, made: Environment) -> None:
 
 
 def add_packages(screen: Screen, made: Environment) -> None:
-    dialog = PackagesDialog(made, screen.session.workspace.catalog, screen)
+    title, catalog = (
+        _("Add packages to “{name}”").format(name=made.name),
+        screen.session.workspace.catalog,
+    )
+    dialog = PackagesDialog(title, _("Add packages"), editing.of(made, catalog), catalog, screen)
     dialog.asked.connect(partial(errands.add_packages, screen.session, made))
     dialog.open()
 

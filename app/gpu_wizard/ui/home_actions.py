@@ -81,7 +81,7 @@ def _follow(session: Session, home: Home) -> None:
         errand.scratch.close()
         session.errand = None
     elif errand and errand.job:  # it was planned for the old folder
-        errand.first, errand.job, errand.run = min(errand.first, PageId.CHOOSE), None, None
+        errand.job = errand.run = None
         session.page_wanted.emit(PageId.CHOOSE)
     session.home_changed.emit()
 

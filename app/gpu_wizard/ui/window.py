@@ -67,6 +67,8 @@ class Window(QWidget):
         self.wizard.load()
 
     def show_page(self, page: PageId) -> None:
+        if errand := self.session.errand:  # Back may lead to a page that it had skipped
+            errand.first = min(errand.first, page)
         self.wizard.open_at(page)
         self._show_wizard()
 

@@ -14,6 +14,7 @@ from gpu_wizard.model.choice import Choice, Selection, sentences
 from gpu_wizard.model.spec import Request, Spec
 from gpu_wizard.ui import theme, widgets
 from gpu_wizard.ui.dialogs.consent import note_buttons
+from gpu_wizard.ui.dialogs.packages import PackagesDialog
 from gpu_wizard.ui.panels.version_box import VersionBox
 from gpu_wizard.ui.session import Session
 
@@ -35,11 +36,18 @@ class Advice(QWidget):
         rows, spec = list(map(self._selection_row, choice.selections)), self._session.spec
         if spec.packages:
             extras = _("Extra packages: {names}").format(names=", ".join(spec.packages))
-            rows.append(widgets.label(extras, "muted"))
+            edit = widgets.button(_("Edit…"), self._edit_packages, "link")
+            rows.append(widgets.holder(widgets.row(widgets.label(extras, "muted"), edit)))
         nothing = widgets.notice("note", _("Choose at least one framework."))
         driver = self._driver_row(choice) if choice.selections else nothing
         rows.insert(len(rows) if choice.driver.action == "keep" else 0, driver)
         self._rows.addLayout(widgets.ruled(rows))
+
+    def _edit_packages(self) -> None:
+        spec, catalog = self._session.spec, self._session.workspace.catalog
+        dialog = PackagesDialog(_("Packages"), _("Use these packages"), spec, catalog, self)
+        dialog.asked.connect(self.wanted)
+        dialog.open()
 
     def _selection_row(self, chosen: Selection) -> QWidget:
         catalog = self._session.workspace.catalog

@@ -30,7 +30,7 @@ class EnvironmentRow(QWidget):
         hint = (
             _("It runs on the CPU, but it could use your GPU now.") if about.could_use_gpu else ""
         )
-        if reason := about.state.reason or hint:
+        if reason := hint or about.state.reason:
             words.addWidget(widgets.label(reason, "small"))
 
         self.terminal = self._button(
@@ -59,10 +59,10 @@ class EnvironmentRow(QWidget):
         screen, made, word = self._screen, self.about.environment, self.about.state.word
         if word == "broken":
             text, action = _("Repair"), partial(errands.change, screen.session, made)
-        elif word == "unchecked":
-            text, action = _("Check"), partial(actions.check, screen, made)
         elif self.about.could_use_gpu:
             text, action = _("Use the GPU…"), partial(errands.change, screen.session, made, True)
+        elif word == "unchecked":
+            text, action = _("Check"), partial(actions.check, screen, made)
         elif overview.takes_packages(made, self._catalog):
             text, action = "Jupyter", partial(actions.start_jupyter, screen, made)
         else:
