@@ -150,7 +150,7 @@ def test_what_a_script_carries_needs_only_the_standard_library():
 def test_the_window_can_paint_before_the_core_loads():
     code = "import sys, gpu_wizard.cli, gpu_wizard.ui.application; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "gpu_wizard.ui.pages.detect" in loaded
+    assert "gpu_wizard.ui.window" in loaded
     assert not {"gpu_wizard.catalog", "gpu_wizard.engine", "pyqtgraph"} & set(loaded)
 
 

@@ -70,6 +70,7 @@ def install(framework="torch", machine_file=None, version=None):
         person.pause(0.5)
         person.next()
         person.settle_on(person.wizard.verify)
+        print(f"peak memory, up to Verify: {peak_mb():.0f} MB")
         size = person.wizard.download.meter.total_bytes
         for place in reversed(Place):
             person.pause(1.5)
@@ -80,7 +81,7 @@ def install(framework="torch", machine_file=None, version=None):
         for (before, _page), (after, page) in itertools.pairwise(ticks):
             stalls[page] = max(stalls.get(page, 0), round((after - before) * 1000))
         print(f"install of {size / 1e6:.0f} MB; longest stalls in ms: {stalls}")
-        print(f"peak memory: {peak_mb():.0f} MB")
+        print(f"peak memory, with every place: {peak_mb():.0f} MB")
         person.close()
 
 

@@ -78,6 +78,8 @@ class Shell(QObject):
 
 
 def create() -> QApplication:
+    # Each call between Qt and Python waits its turn behind a busy worker, and a page makes many.
+    sys.setswitchinterval(0.0002)
     application = QApplication(["gpu-wizard"])
     application.setApplicationName("GPU Wizard")
     application.setDesktopFileName("gpu-wizard")

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QWizardPage
 
+from gpu_wizard.base import _
 from gpu_wizard.ui import focus, widgets
 from gpu_wizard.ui.session import Session
 
@@ -38,10 +39,10 @@ class Screen(QWizardPage):
         for layout in (self.corner, self.body, self.footer):
             widgets.clear(layout)
 
-    def show_waiting(self, heading: str, lead: str = "") -> None:
+    def show_looking(self) -> None:
         self.empty()
-        self.say(heading, lead)
-        progress = widgets.bar(heading)
+        self.say(_("Checking your computer…"), _("This does not change anything."))
+        progress = widgets.bar(self.heading.text())
         widgets.fill(progress, None)
         self.body.addWidget(progress)
         self.body.addStretch(1)

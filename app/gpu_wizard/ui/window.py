@@ -1,6 +1,7 @@
 """The window: a rail, beside either the wizard or one of the places."""
 
 import importlib
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QIcon, QKeyEvent, QPaintEvent, QShortcut
@@ -12,35 +13,32 @@ from gpu_wizard.ui.rail import Rail
 from gpu_wizard.ui.routes import PageId, Place
 from gpu_wizard.ui.screen import Screen
 from gpu_wizard.ui.session import Errand, Session
-from gpu_wizard.ui.wizard import Wizard
 
-_LATER = ("places.all", "pages.choose", "pages.download", "pages.install", "pages.verify")
+if TYPE_CHECKING:  # the pages bring the core and pyqtgraph, so they load after the first paint
+    from gpu_wizard.ui.wizard import Wizard
 
 
 class Window(QWidget):
+    wizard: "Wizard"
+
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self._painted = session, False
+        self.session, self._painted, self._has_pages = session, False, False
         self.setStyleSheet(theme.style_sheet())
         self.setWindowTitle("GPU Wizard")
         self.setWindowIcon(QIcon(theme.icon("gpu-wizard", 64)))
-        self.rail, self.wizard, self._stack = Rail(), Wizard(session), QStackedWidget()
-        self.place: Place | None = None
+        self.rail, self._stack, opening = Rail(), QStackedWidget(), Screen(session)
+        self.place = None if session.errand else Place.ENVIRONMENTS
         self.places: dict[Place, Screen] = {}
-        if not session.errand:  # a returning student
-            self.place, opening = Place.ENVIRONMENTS, Screen(session)
-            opening.show_waiting(_("Environments"))
-            self._stack.addWidget(opening)
-        self._stack.addWidget(self.wizard)
+        opening.show_looking()
+        self._stack.addWidget(opening)
         self.setLayout(widgets.row(self.rail, self._stack, spacing=0))
-        self.wizard.restart()
 
         # Once the screen has been rebuilt, and its buttons enabled.
         self._refocus = QTimer(self, singleShot=True)
         self._refocus.timeout.connect(self._focus_the_way_on)
         self.rail.place_clicked.connect(self.show_place)
         self.rail.step_clicked.connect(self._show_wizard)
-        self.wizard.currentIdChanged.connect(self._on_progress)
         session.worker.busy_changed.connect(self._on_progress)
         session.worker.failed.connect(self._show_error)
         session.reader.failed.connect(self._show_error)
@@ -58,13 +56,16 @@ class Window(QWidget):
 
     @property
     def is_loaded(self) -> bool:
-        return len(self.wizard.pageIds()) > 1 and self.session.machine is not None
+        return self._has_pages and self.session.machine is not None
 
     def load(self) -> None:
         from gpu_wizard.ui.plots import collect_garbage_between_events
+        from gpu_wizard.ui.wizard import Wizard
 
         collect_garbage_between_events()
-        self.wizard.load()
+        self.wizard, self._has_pages = Wizard(self.session), True
+        self._stack.addWidget(self.wizard)
+        self.wizard.currentIdChanged.connect(self._on_progress)
 
     def show_page(self, page: PageId) -> None:
         if errand := self.session.errand:  # Back may lead to a page that it had skipped
@@ -93,7 +94,7 @@ class Window(QWidget):
             self.place = place
             self._stack.setCurrentWidget(self.places[place])
             self.places[place].heading.setFocus()
-            if not self.session.errand:
+            if not self.session.errand or not self.wizard.currentPage():
                 self.wizard.open_at(PageId.DETECT)  # so that no page holds on to a finished run
         self._show_position()
 
@@ -127,7 +128,7 @@ class Window(QWidget):
 
     def _start(self) -> None:
         def load_modules() -> None:  # which takes most of a second
-            for name in _LATER:
+            for name in ("wizard", "places.all"):
                 importlib.import_module(f"gpu_wizard.ui.{name}")
 
         self.session.in_background(load_modules, self._detect)
@@ -135,22 +136,36 @@ class Window(QWidget):
     def _detect(self) -> None:
         self.load()
         self.session.detect(self._arrive, failed=self._arrive)
+        QTimer.singleShot(0, self, self._warm_up)
+
+    def _warm_up(self) -> None:
+        """A first plot, and the search for fonts with our signs, would otherwise stall Verify."""
+        from gpu_wizard.ui import controls, plots
+
+        unseen = widgets.holder(widgets.column(plots.LivePlot("", 50), widgets.chip("✓ ▾ ● — ×")))
+        unseen.setParent(self)
+        for font in (self.font(), controls.fixed_font()):
+            unseen.setFont(font)
+            unseen.grab()
+        unseen.deleteLater()
 
     def _arrive(self) -> None:
         from gpu_wizard.ui import errands
 
-        self.wizard.detect.initializePage()
         if not self.session.machine:  # a mistake in a flag's file, such as --catalog
             self.session.begin(Errand())
             self.wizard.detect.show_failure()
         elif self.place:
             self.show_place(self.place)
+        else:
+            self.show_page(PageId.DETECT)
         if self.session.resumes_at_once and self.session.unfinished:
             errands.resume(self.screen_now)
 
     def _show_wizard(self) -> None:
         self.place = None
-        self._stack.setCurrentWidget(self.wizard)
+        if self._has_pages and self.wizard.currentPage():
+            self._stack.setCurrentWidget(self.wizard)
         self._on_progress()
 
     def _on_progress(self) -> None:
@@ -165,9 +180,10 @@ class Window(QWidget):
     def _show_position(self) -> None:
         errand, run = self.session.errand, self.session.run
         route = range(errand.first, errand.last + 1) if errand else range(0)
+        reached = max(self.wizard.currentId(), 0) if self._has_pages else 0
         stuck = run.in_state("failed", "blocked", "skipped") if run else ()
         failed = {PageId[step.stage.name].value for step in stuck}
-        self.rail.show_position(self.place, route, self.wizard.currentId(), failed)
+        self.rail.show_position(self.place, route, reached, failed)
         self.rail.switch.setEnabled(not self.session.worker.busy)
 
     def _show_error(self, error: Exception) -> None:

@@ -3,7 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QGridLayout, QLayout, QWidget, QWizard
 
+from gpu_wizard.ui.pages.choose import ChoosePage
 from gpu_wizard.ui.pages.detect import DetectPage
+from gpu_wizard.ui.pages.download import DownloadPage
+from gpu_wizard.ui.pages.install import InstallPage
+from gpu_wizard.ui.pages.verify import VerifyPage
 from gpu_wizard.ui.routes import PageId
 from gpu_wizard.ui.screen import Screen
 from gpu_wizard.ui.session import Session
@@ -14,7 +18,6 @@ _DIRECTLY = Qt.FindChildOption.FindDirectChildrenOnly
 class Wizard(QWizard):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
         self.setWindowFlags(Qt.WindowType.Widget)
         self.setWizardStyle(QWizard.WizardStyle.ModernStyle)  # which looks alike everywhere
         # On Windows, Qt starts in the Aero style, whose arrow outlives it.
@@ -22,20 +25,12 @@ class Wizard(QWizard):
             arrow.hide()
         self.setOptions(QWizard.WizardOption.NoDefaultButton)
         self.setButtonLayout([])
-        self.detect = DetectPage(session)
-        self.addPage(self.detect)
-        self.currentIdChanged.connect(self._strip_frame)
-
-    def load(self) -> None:
-        """The later pages bring the engine and pyqtgraph, so they wait for the first paint."""
-        from gpu_wizard.ui.pages import choose, download, install, verify
-
-        self.choose = choose.ChoosePage(self._session)
-        self.download = download.DownloadPage(self._session)
-        self.install = install.InstallPage(self._session)
-        self.verify = verify.VerifyPage(self._session)
-        for page in (self.choose, self.download, self.install, self.verify):
+        self.detect, self.choose = DetectPage(session), ChoosePage(session)
+        self.download, self.install = DownloadPage(session), InstallPage(session)
+        self.verify = VerifyPage(session)
+        for page in (self.detect, self.choose, self.download, self.install, self.verify):
             self.addPage(page)
+        self.currentIdChanged.connect(self._strip_frame)
 
     @property
     def screen_now(self) -> Screen:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from gpu_wizard.base import _
 from gpu_wizard.model.spec import Spec
-from gpu_wizard.ui import widgets
+from gpu_wizard.ui import controls, widgets
 from gpu_wizard.ui.dialogs.dialog import Dialog
 from gpu_wizard.ui.panels.version_box import VersionBox
 from gpu_wizard.ui.session import Session
@@ -61,8 +61,8 @@ class AdvancedDialog(Dialog):
         def toggle(is_on: Any) -> None:
             self.changed.emit(replace(self._session.spec, **{field: is_on}))
 
-        box = widgets.switch(text, getattr(self._session.spec, field), toggle)
-        self._form.addWidget(widgets.explained(box, meaning))
+        box = controls.switch(text, getattr(self._session.spec, field), toggle)
+        self._form.addWidget(controls.explained(box, meaning))
 
 
 def _with_python(spec: Spec, version: str | None) -> Spec:

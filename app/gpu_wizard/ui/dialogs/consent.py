@@ -9,7 +9,7 @@ from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Step
 from gpu_wizard.jobs import summary
 from gpu_wizard.jobs.plan import note_for_administrator
-from gpu_wizard.ui import widgets
+from gpu_wizard.ui import controls, widgets
 from gpu_wizard.ui.dialogs.dialog import Dialog
 
 
@@ -32,7 +32,7 @@ class ConsentDialog(Dialog):
             )
             notices.append(widgets.notice("shield", purpose, explanation))
         as_administrator = _("These commands will run as administrator:")
-        self.commands = widgets.text_box(
+        self.commands = controls.text_box(
             _("The repair will change:") if changes else as_administrator
         )
         self.commands.setPlainText("\n".join([*changes, *map(summary.command_line, commands)]))

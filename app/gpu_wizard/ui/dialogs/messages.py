@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from gpu_wizard.base import Problem, WizardError, _
 from gpu_wizard.engine.run import problem_of
-from gpu_wizard.ui import widgets
+from gpu_wizard.ui import controls, widgets
 from gpu_wizard.ui.dialogs.dialog import Dialog
 
 _WIDTH = 540
@@ -23,7 +23,7 @@ class Message(Dialog):
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._parts: list[QWidget] = [*labels]
         if lines:
-            self.listing = widgets.text_box(_("Details"))
+            self.listing = controls.text_box(_("Details"))
             self.listing.setPlainText("\n".join(lines))
             self.listing.setFixedHeight(130)
             self._parts.append(self.listing)

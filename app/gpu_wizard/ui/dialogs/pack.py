@@ -12,7 +12,7 @@ from gpu_wizard.jobs import editing
 from gpu_wizard.model.machine import Machine, load_machine
 from gpu_wizard.model.spec import Spec
 from gpu_wizard.project.course import load_course
-from gpu_wizard.ui import widgets
+from gpu_wizard.ui import controls, widgets
 from gpu_wizard.ui.dialogs.dialog import Dialog
 from gpu_wizard.ui.session import Session
 
@@ -31,11 +31,11 @@ class PackDialog(Dialog):
         packable = (one for one in self._catalog.frameworks.values() if one.packable)
         for at, framework in enumerate(packable):
             is_usual = framework is self._catalog.usual
-            self.boxes[framework.name] = widgets.switch(framework.title, is_usual, bool)
+            self.boxes[framework.name] = controls.switch(framework.title, is_usual, bool)
             grid.addWidget(self.boxes[framework.name], *divmod(at, _PER_ROW))
         self.packages = QLineEdit(placeholderText=_("Extra packages, such as pandas matplotlib"))
         self.packages.setAccessibleName(_("Packages"))
-        self.here = widgets.switch(_("This computer"), True, bool)
+        self.here = controls.switch(_("This computer"), True, bool)
         self._source, self._machines = widgets.label("", "muted"), widgets.label("", "muted")
         self.mistake = widgets.label("", "bad")
         course = widgets.button(_("Use a course file…"), self._pick_course, "link")

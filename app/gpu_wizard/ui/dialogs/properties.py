@@ -5,15 +5,15 @@ from PySide6.QtWidgets import QWidget
 
 from gpu_wizard.base import _
 from gpu_wizard.model.results import GpuCheck, GpuReport
-from gpu_wizard.ui import widgets
+from gpu_wizard.ui import controls, widgets
 from gpu_wizard.ui.dialogs.dialog import Dialog
 
 
 class PropertiesDialog(Dialog):
     def __init__(self, check: GpuCheck, gpu: GpuReport, parent: QWidget) -> None:
         super().__init__("deviceQuery", parent)
-        self.table = widgets.table("deviceQuery", (_("Property"), _("Value")))
-        widgets.fill_table(self.table, [(_(name), value) for name, value in gpu.rows])
+        self.table = controls.table("deviceQuery", (_("Property"), _("Value")))
+        controls.fill_table(self.table, [(_(name), value) for name, value in gpu.rows])
         # Queued, because the signal comes before every column has its new width.
         resized = self.table.horizontalHeader().sectionResized
         resized.connect(self.table.resizeRowsToContents, Qt.ConnectionType.QueuedConnection)

@@ -33,6 +33,7 @@ _CARDS_PER_ROW = 4
 
 class ChoosePage(Screen):
     choice: Choice | None = None
+    _chosen_with: object = None
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -69,7 +70,10 @@ class ChoosePage(Screen):
         self.empty()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not event.spontaneous():  # the settings may have changed meanwhile
+        if self._chosen_with != (
+            self.session.workspace,
+            self.session.sources,
+        ):  # back from Settings
             self._refresh()
 
     def set_spec(self, spec: Spec) -> None:
@@ -172,6 +176,7 @@ class ChoosePage(Screen):
         session, workspace = self.session, self.session.workspace
         if not self.body.count():  # the wizard is on another page
             return
+        self._chosen_with = workspace, session.sources
         self.choice = choice = session.choose(session.spec)
         with focus.kept(self, self.heading):
             self.advice.show_choice(choice)

@@ -1,14 +1,13 @@
-"""Detect: the card and the verdict, with the rest in small print.
-
-This page is part of the first paint, so it imports the core only where it uses it.
-"""
+"""Detect: the card and the verdict, with the rest in small print."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gpu_wizard.base import _, units
+from gpu_wizard.jobs import summary
 from gpu_wizard.model.spec import Request, Spec
-from gpu_wizard.ui import theme, widgets
+from gpu_wizard.ui import errands, theme, widgets
+from gpu_wizard.ui.panels.unfinished import unfinished_card
 from gpu_wizard.ui.screen import Screen
 
 _ICONS = {"good": "done", "warning": "warning", "note": "note"}
@@ -19,7 +18,7 @@ class DetectPage(Screen):
         if self.session.machine and self.session.errand:
             self._show_machine()
         else:
-            self._show_looking()
+            self.show_looking()
 
     def show_failure(self) -> None:
         self.empty()
@@ -27,18 +26,11 @@ class DetectPage(Screen):
         again = widgets.button(_("Check again"), self._look_again, "primary")
         self.footer.addLayout(widgets.row(None, again))
 
-    def _show_looking(self) -> None:
-        self.show_waiting(_("Checking your computer…"), _("This does not change anything."))
-
     def _look_again(self) -> None:
-        self._show_looking()
+        self.show_looking()
         self.session.detect(self._show_machine, failed=self.show_failure)
 
     def _show_machine(self) -> None:
-        from gpu_wizard.jobs import summary
-        from gpu_wizard.ui import errands
-        from gpu_wizard.ui.panels.unfinished import unfinished_card
-
         session = self.session
         assert session.machine
         self.empty()
@@ -55,8 +47,6 @@ class DetectPage(Screen):
         self.footer.addLayout(widgets.row(next(buttons), None, *buttons))
 
     def _hero(self) -> QWidget:
-        from gpu_wizard.jobs import summary
-
         machine, workspace = self.session.machine, self.session.workspace
         assert machine
         gpu = summary.main_card(machine, workspace.catalog)
@@ -97,8 +87,6 @@ class DetectPage(Screen):
         return card
 
     def _small_print(self) -> QWidget:
-        from gpu_wizard.jobs import summary
-
         assert self.session.machine
         grid = QGridLayout()
         grid.setHorizontalSpacing(10)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QWidget
 from gpu_wizard.base import _
 from gpu_wizard.engine.events import Event, Output, StepChanged
 from gpu_wizard.engine.step import Stage
-from gpu_wizard.ui import widgets
+from gpu_wizard.ui import controls, widgets
 from gpu_wizard.ui.pages.steps import StepsPage
 
 _LOG_LINES, _LOG_WIDTH = 200, 300
@@ -17,7 +17,7 @@ class InstallPage(StepsPage):
     def build(self, rows: QWidget) -> None:
         self._count, self._time = widgets.label("", "large"), widgets.label("", "muted", wrap=False)
         self._bar = widgets.bar(_("Steps done"))
-        self.log = widgets.text_box(_("What is happening"))
+        self.log = controls.text_box(_("What is happening"))
         self.log.setPlaceholderText(_("The installers’ messages appear here."))
         self.log.setMaximumBlockCount(_LOG_LINES)
         self.log.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from gpu_wizard.base import Problem, _
 from gpu_wizard.jobs.monitoring import MEMORY, QUANTITIES, History
-from gpu_wizard.ui import plots, widgets
+from gpu_wizard.ui import controls, plots, widgets
 from gpu_wizard.ui.plots import Mark
 from gpu_wizard.ui.watch import Watch
 
@@ -49,7 +49,7 @@ class LivePanel(QWidget):
     def __init__(self, recording: Recording) -> None:
         super().__init__()
         self._recording = recording
-        self.tabs = widgets.Tabs([_(quantity.title) for quantity in QUANTITIES])
+        self.tabs = controls.Tabs([_(quantity.title) for quantity in QUANTITIES])
         self.cards = QComboBox()
         self.cards.setAccessibleName(_("Graphics card"))
         self.status = widgets.label("", "small", wrap=False)

@@ -9,7 +9,7 @@ from gpu_wizard.base import _
 from gpu_wizard.environments import launching
 from gpu_wizard.jobs.overview import takes_packages
 from gpu_wizard.model.environment import Environment
-from gpu_wizard.ui import actions, widgets
+from gpu_wizard.ui import actions, controls, widgets
 from gpu_wizard.ui.screen import Screen
 
 Action = Callable[[Screen, Environment], None]
@@ -25,7 +25,7 @@ class NextSteps(QWidget):
         self.picker.setAccessibleName(_("Environment"))
         self.picker.activated.connect(self._show_picked)
         self.sample = widgets.label()
-        self.sample.setFont(widgets.fixed_font())
+        self.sample.setFont(controls.fixed_font())
         self.sample.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         copy = widgets.copy_button(_("Copy"), self.sample.text, "link")
         hint = widgets.label(_("Try it"), "muted", wrap=False)

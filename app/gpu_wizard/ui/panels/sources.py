@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.model.network import CHINA, Network, public
 from gpu_wizard.model.settings import Sources
-from gpu_wizard.ui import widgets
+from gpu_wizard.ui import controls, widgets
 from gpu_wizard.ui.session import Session
 
 
@@ -17,9 +17,9 @@ class SourcesForm(QWidget):
         super().__init__()
         self._session, network, saved = session, session.workspace.network, session.sources
         text = _("Use mirrors in mainland China")
-        self.china = widgets.switch(text, network.region == CHINA, self._on_toggled)
+        self.china = controls.switch(text, network.region == CHINA, self._on_toggled)
         text = _("My network can only reach PyPI and conda-forge")
-        self.registries = widgets.switch(text, saved.registries_only, self._on_toggled)
+        self.registries = controls.switch(text, saved.registries_only, self._on_toggled)
         self.mirror, self.proxy = QLineEdit(" ".join(saved.mirrors)), QLineEdit(network.proxy)
         fields = QGridLayout()
         for at, (field, name, hint) in enumerate(
@@ -36,7 +36,7 @@ class SourcesForm(QWidget):
         self.mistake = widgets.label("", "bad")
         mirror = _("A mirror is a nearby copy. The fastest one is used, and every file is checked.")
         main = _("These are Python’s two main download sites. Some schools block all others.")
-        switches = widgets.explained(self.china, mirror), widgets.explained(self.registries, main)
+        switches = controls.explained(self.china, mirror), controls.explained(self.registries, main)
         layout = widgets.column(*switches, fields, self.mistake, spacing=8)
         if others := _addresses(session.workspace.without_sources(saved).network):
             text = _("Also in use, from your course or other tools: {addresses}")

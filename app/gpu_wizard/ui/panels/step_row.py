@@ -13,7 +13,7 @@ from gpu_wizard.engine.step import Step
 from gpu_wizard.environments.installers import SupplyFile
 from gpu_wizard.jobs import summary
 from gpu_wizard.model.journal import Record
-from gpu_wizard.ui import remedies, theme, widgets
+from gpu_wizard.ui import controls, remedies, theme, widgets
 
 LOG_LINES = 400  # the whole log is in the home
 
@@ -115,7 +115,7 @@ class StepRow(QWidget):
 
     def _toggle_log(self) -> None:
         if self._log is None:  # most are never opened
-            self._log = widgets.text_box(self.details.accessibleName())
+            self._log = controls.text_box(self.details.accessibleName())
             self._log.setMaximumBlockCount(LOG_LINES)
             self._log.setFixedHeight(150)
             self._below.addWidget(self._log)

@@ -8,7 +8,7 @@ from gpu_wizard.base import Problem, _
 from gpu_wizard.jobs import monitoring
 from gpu_wizard.jobs.monitoring import LOAD, QUANTITIES, History, Quantity
 from gpu_wizard.model.readings import Reading
-from gpu_wizard.ui import plots, remedies, widgets
+from gpu_wizard.ui import controls, plots, remedies, widgets
 from gpu_wizard.ui.routes import Place
 from gpu_wizard.ui.screen import Screen
 from gpu_wizard.ui.session import INTERVAL_S, SPANS_S, Session
@@ -46,15 +46,15 @@ class MonitorPlace(Screen):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.say(_("GPU monitor"))
-        self.spans = widgets.Tabs([_("1 min"), _("5 min"), _("1 hour")])
+        self.spans = controls.Tabs([_("1 min"), _("5 min"), _("1 hour")])
         self.spans.picked.connect(self._draw)
         self.corner.addWidget(self.spans)
-        self.cards, self._card_slot = widgets.Tabs(()), widgets.column()
+        self.cards, self._card_slot = controls.Tabs(()), widgets.column()
         self.gauges = {quantity: Gauge(quantity) for quantity in QUANTITIES}
         self._chip, self._advice = widgets.chip("", "warning"), widgets.label()
         self.slowed = widgets.card(widgets.row(self._chip, self._advice))
         self.slowed.setProperty("tone", "warning")
-        self.programs = widgets.table(_("Programs"), list(map(_, monitoring.PROGRAM_COLUMNS)))
+        self.programs = controls.table(_("Programs"), list(map(_, monitoring.PROGRAM_COLUMNS)))
         header = self.programs.horizontalHeader()
         for column in range(1, header.count()):
             header.setSectionResizeMode(column, header.ResizeMode.Fixed)
@@ -93,7 +93,7 @@ class MonitorPlace(Screen):
             self._chip.setText(f"! {slowdown[0]}")
             self._advice.setText(slowdown[1])
         self.slowed.setVisible(bool(slowdown))
-        widgets.fill_table(
+        controls.fill_table(
             self.programs, list(map(monitoring.program_cells, reading.processes or ()))
         )
         rows_high = min(self.programs.rowCount(), _PROGRAMS_SHOWN) * self.programs.rowHeight(0)
@@ -108,7 +108,7 @@ class MonitorPlace(Screen):
         """With several, a tab for each shows its load, so that a free one stands out."""
         if len(self.cards.buttons) != len(readings):
             widgets.clear(self._card_slot)
-            self.cards = widgets.Tabs([f"{at}: {one.name}" for at, one in enumerate(readings)])
+            self.cards = controls.Tabs([f"{at}: {one.name}" for at, one in enumerate(readings)])
             self.cards.picked.connect(self._draw)
             self._card_slot.addLayout(widgets.row(self.cards, None))
             self.cards.setVisible(len(readings) > 1)

@@ -12,7 +12,7 @@ from gpu_wizard.environments.probes import interpreter
 from gpu_wizard.explain import UNKNOWN, causes, explain
 from gpu_wizard.explain.causes import Finding
 from gpu_wizard.model.environment import environments
-from gpu_wizard.ui import errands, remedies, widgets
+from gpu_wizard.ui import controls, errands, remedies, widgets
 from gpu_wizard.ui.dialogs.messages import showing_problems
 from gpu_wizard.ui.panels.findings import finding_rows
 from gpu_wizard.ui.panels.log_box import LogBox
@@ -64,7 +64,7 @@ class TroubleshootPlace(Screen):
         self.log.setPlaceholderText(_("Paste the error here, or drop a log file."))
         self.log.setAccessibleName(self.log.placeholderText())
         self.log.setTabChangesFocus(True)
-        self.log.setFont(widgets.fixed_font())
+        self.log.setFont(controls.fixed_font())
         self.log.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.log.setMinimumHeight(80)
         self.explain = self.when_idle(widgets.button(_("Explain"), self._explain, "primary"))
