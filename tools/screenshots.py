@@ -9,6 +9,7 @@ watches a training run from that one. tests.manual.screens photographs the failu
 import argparse
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from gpu_wizard.base import i18n
@@ -95,6 +96,7 @@ def main():
 
     def shoot(name, after_s=0.3):
         person.pause(after_s)
+        print(time.strftime("%X"), name, flush=True)
         language = "" if options.language == "en" else f".{options.language}"
         person.window.grab().save(str(options.folder / f"{name}{language}.png"))
 

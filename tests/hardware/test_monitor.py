@@ -159,8 +159,14 @@ def test_in_a_terminal_it_runs_until_ctrl_c(driver):
 
 def test_a_scale_ends_at_the_cards_limit_and_not_at_the_peak():
     idle = Reading(name="", power_watts=12, power_limit_watts=115, temperature_limit=105)
-    assert (POWER.top(idle, 12), HEAT.top(idle, 40), POWER.text(idle)) == (115, 105, "12 of 115 W")
-    assert POWER.top(Reading(name=""), 12) >= 24
+    trace = Trace(60)
+    trace.add(0, 12)
+    assert (POWER.top(idle, trace), HEAT.top(idle, trace), POWER.text(idle)) == (
+        115,
+        105,
+        "12 of 115 W",
+    )
+    assert POWER.top(Reading(name=""), trace) >= 24
     assert MEMORY.text(idle) == "—"
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 import pytest
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QTextLayout
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from gpu_wizard.base import i18n
 from gpu_wizard.base.errors import WizardError
 from gpu_wizard.hardware.nvidia import card_test
+from gpu_wizard.ui.window import Window
 from tests import machines
 from tests.standins.steps import Rehearsal
 from tests.ui import tour
@@ -140,13 +141,17 @@ def test_skipping_everything_is_not_called_installed(student, rehearsal):
 @pytest.mark.slow
 @pytest.mark.parametrize(("language", "dark"), [("en", False), ("zh_CN", True)])
 def test_every_view_is_named_whole_and_open_to_the_keyboard(
-    student, rehearsal, home, driver, monkeypatch, language, dark
+    student, rehearsal, home, driver, monkeypatch, qapp, request, language, dark
 ):
     i18n.set_language(language)
     driver(**tour.STANDIN_SETTINGS)
+    strays = Strays()
+    qapp.installEventFilter(strays)
+    request.addfinalizer(lambda: qapp.removeEventFilter(strays))
     monkeypatch.setattr(card_test, "WATCHED_S", 0.1)
     for where, person in tour.stops(partial(student, dark=dark), rehearsal, home):
         settle()
+        assert strays.seen == [], where
         view = QApplication.activeModalWidget() or person.window
         controls = [x for x in shown(view, QWidget) if is_control(x)]
         assert [x for x in controls + shown(view, QProgressBar) if not x.accessibleName()] == []
@@ -168,6 +173,20 @@ def test_every_view_is_named_whole_and_open_to_the_keyboard(
         for group in (scrolling, [x for x in usable if x not in scrolling]):
             ring = [x for x in visited if x in group and not person.window.rail.isAncestorOf(x)]
             assert upward_jumps(ring, view) <= 1, (where, [x.accessibleName() for x in ring])
+
+
+class Strays(QObject):
+    """A part that is shown before it has a parent flashes up as a window of its own."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def eventFilter(self, part, event):
+        is_shown = event.type() == QEvent.Type.Show and isinstance(part, QWidget)
+        if is_shown and not part.parent() and not isinstance(part, Window):
+            self.seen.append(repr(part))
+        return False
 
 
 def settle():

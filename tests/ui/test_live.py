@@ -8,10 +8,10 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from gpu_wizard.hardware.nvidia import card_test
-from gpu_wizard.jobs.monitoring import HEAT, LOAD, POWER
+from gpu_wizard.jobs.monitoring import HEAT, LOAD, POWER, Trace
 from gpu_wizard.ui import theme
 from gpu_wizard.ui.panels.live import Recording
-from gpu_wizard.ui.plots import Mark
+from gpu_wizard.ui.plots import LivePlot, Mark
 from gpu_wizard.ui.routes import Place
 from tests import machines
 from tests.standins.steps import Rehearsal
@@ -117,3 +117,15 @@ def test_a_new_language_or_scheme_keeps_the_place_and_its_history(student, drive
     assert person.session.history.trace(0, LOAD, 60).times[0] == first
     assert person.window.grab().toImage().pixelColor(200, 5).name() == theme.DARK.window
     person.wait(lambda: len(sensor_children()) == 1)
+
+
+def test_a_plot_breaks_its_line_where_there_was_no_reading(qtbot):
+    plot, trace = LivePlot("Load", 60), Trace(60)
+    qtbot.addWidget(plot)
+    for second, value in enumerate([5, 5, 5, 9, None, 7, 8]):
+        trace.add(second, value)
+    plot.draw(trace, zero=6)
+    stretches = [
+        [point.toTuple() for point in one] for one in plot.curve.path().toSubpathPolygons()
+    ]
+    assert stretches == [[(-6, 5), (-4, 5), (-3, 9)], [(-1, 7), (0, 8)]]

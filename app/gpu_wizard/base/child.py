@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,8 @@ def reply(message: Message) -> None:
 
 def _exit_with_parent(parent_id: int) -> None:
     threading.Event().wait(0.3)  # most children are gone by then, without loading psutil
+    while os.name == "posix" and os.getppid() == parent_id:  # far cheaper than psutil's questions
+        time.sleep(0.3)
     import psutil
 
     try:

@@ -24,7 +24,7 @@ NOT_STARTED = -1000
 LOCALE = locale.getpreferredencoding(False)  # what Python and most tools write into a pipe
 CONSOLE = "oem" if sys.platform == "win32" else LOCALE  # what Windows' own commands write
 _KEPT_LINES = 4000
-_POLL_S = 0.05
+_POLL_S, _PATIENT_POLL_S = 0.05, 0.5
 _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
@@ -56,12 +56,12 @@ def run(
     on_stderr: OnLine | None = None,
     shielded: bool = False,
     encoding: str = LOCALE,
-    keep: bool = True,
+    lasting: bool = False,
 ) -> Result:
     """Runs a program to its end. The callbacks run in the calling thread, a line at a time.
 
-    A shielded program is out of reach of the terminal's Ctrl+C. Without `keep`, the result has
-    only the last line of standard output, for a program that talks for hours.
+    A shielded program is out of reach of the terminal's Ctrl+C. A lasting one talks for hours,
+    so its standard output is not kept, and `cancel` is looked at less often.
     """
     try:
         process = subprocess.Popen(
@@ -77,7 +77,10 @@ def run(
     except OSError as error:
         return Result(NOT_STARTED, stderr=f"{argv[0]}: {error.strerror}")
 
-    stdout, stderr = deque[str](maxlen=_KEPT_LINES if keep else 1), deque[str](maxlen=_KEPT_LINES)
+    stdout, stderr = (
+        deque[str](maxlen=1 if lasting else _KEPT_LINES),
+        deque[str](maxlen=_KEPT_LINES),
+    )
     sinks = ((stdout, on_stdout), (stderr, on_stderr))
     lines: queue.SimpleQueue[tuple[int, bytes | None]] = queue.SimpleQueue()
     _in_background(_feed, process.stdin, stdin)
@@ -91,7 +94,7 @@ def run(
             if (cancel and cancel.is_set()) or (timed_out := time.monotonic() > deadline):
                 break
             try:
-                pipe, line = lines.get(timeout=_POLL_S * (10 if exited else 1))
+                pipe, line = lines.get(timeout=_PATIENT_POLL_S if exited or lasting else _POLL_S)
             except queue.Empty:
                 if exited:  # a daemon that it started holds the pipes open
                     break

@@ -113,6 +113,7 @@ class Probe(Step):
                 activity = activities.get(message["training"], "")
                 context.report(activity=activity.format(name=framework.title))
 
+        context.report(activity=_("Starting {name}").format(name=framework.title))
         on_stdout = child.replies_to(on_reply, context.log)
         outcome = context.run(self.commands()[0], None, timeout_s=DEADLINE_S, on_stdout=on_stdout)
         context.report(activity="")

@@ -45,7 +45,7 @@ def watch(
     argv, details = child.command("hardware.sensor_child"), None
     with suppress(Cancelled):
         sort = child.replies_to(on_reply)
-        result = process.run(argv, stdin=request, cancel=watchdog, on_stdout=sort, keep=False)
+        result = process.run(argv, stdin=request, cancel=watchdog, on_stdout=sort, lasting=True)
         if result.ok:
             return
         details = result.stderr

@@ -43,10 +43,10 @@ class Quantity:
     least_top: float = 0  # of its scale
     is_share: bool = True  # it is read as so much "of" its limit
 
-    def top(self, reading: Reading, peak: float) -> float:
+    def top(self, reading: Reading, trace: "Trace") -> float:
         """The card's own limit, so that an idle card looks idle. Without one, leaves headroom."""
         known = max(self.least_top, self.limit(reading) or 0)
-        return known or 10 * math.ceil(max(peak, 1) * 2 / 10)
+        return known or 10 * math.ceil(max(trace.peak, 1) * 2 / 10)
 
     def amount(self, value: float) -> str:
         return f"{self._number(value)}{self.unit}"

@@ -1,17 +1,17 @@
 """Live plots. pyqtgraph is slow to import, so this module loads after the first paint."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
+from itertools import count, groupby
 from typing import Any
 
-import numpy
 import pyqtgraph
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics
-from PySide6.QtWidgets import QGraphicsRectItem, QSizePolicy, QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainterPath
+from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsRectItem, QSizePolicy, QWidget
 
 from gpu_wizard.base import _, units
 from gpu_wizard.jobs.monitoring import QUANTITIES, Quantity, Trace
@@ -61,6 +61,13 @@ def ticks_until_now(span_s: int, ends_only: bool = False) -> Ticks:
     return [*earlier, (0, _("now"))]
 
 
+def _bends(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Without those in the middle of a level stretch, which is most of a card's day."""
+    triples = zip(points, points[1:], points[2:], strict=False)
+    inner = (point for before, point, after in triples if not before[1] == point[1] == after[1])
+    return [points[0], *inner, points[-1]]
+
+
 class _Axis(pyqtgraph.AxisItem):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         """pyqtgraph leaves out a label that reaches past the axis, as those at its ends do."""
@@ -95,12 +102,15 @@ class LivePlot(QWidget):
         canvas.addItem(self.view, 0, 1)
         if has_time_axis:
             canvas.addItem(self._time, 1, 1)
-        self.curve = pyqtgraph.PlotCurveItem(fillLevel=0, antialias=True, connect="finite")
+        # Qt's own items paint without calling Python, in half the time of a PlotCurveItem.
+        self.curve, self._area = QGraphicsPathItem(), QGraphicsPathItem()
+        self._area.setPen(Qt.PenStyle.NoPen)
+        canvas.setAntialiasing(True)
         dashes = pyqtgraph.mkPen(colours.warning, style=Qt.PenStyle.DashLine)
         self._limit = pyqtgraph.InfiniteLine(angle=0, pen=dashes)
         self._limit.hide()
-        self.view.addItem(self.curve)
-        self.view.addItem(self._limit)
+        for item in (self._area, self.curve, self._limit):
+            self.view.addItem(item, ignoreBounds=True)
         self._marks: list[tuple[QGraphicsRectItem, Any]] = []
         self._set: dict[str, object] = {}
         self.set_colour(colours.plots[0])
@@ -124,16 +134,24 @@ class LivePlot(QWidget):
             shade = QColor(name)
             shade.setAlpha(36)
             self.curve.setPen(pyqtgraph.mkPen(name, width=1.6))
-            self.curve.setBrush(shade)
+            self._area.setBrush(shade)
 
     def draw(self, trace: Trace, zero: float) -> None:
         """`zero` is the moment that stands at 0 on the time axis."""
-        self.curve.setData(numpy.array(trace.times) - zero, numpy.array(trace.values))
+        line, area = QPainterPath(), QPainterPath()
+        points = zip(trace.times, trace.values, strict=True)
+        for is_gap, run in groupby(points, lambda point: math.isnan(point[1])):
+            if not is_gap:
+                corners = [QPointF(at - zero, value) for at, value in _bends(list(run))]
+                line.addPolygon(corners)
+                area.addPolygon([QPointF(corners[0].x(), 0), *corners, QPointF(corners[-1].x(), 0)])
+        self.curve.setPath(line)
+        self._area.setPath(area)
 
     def draw_quantity(
         self, quantity: Quantity, reading: Reading, trace: Trace, zero: float, halves: bool = False
     ) -> None:
-        top, limit = quantity.top(reading, trace.peak), quantity.limit(reading)
+        top, limit = quantity.top(reading, trace), quantity.limit(reading)
         levels = (top / 2, top) if halves else (top,)
         self.set_scale(top, [(0, "0"), *((level, quantity.amount(level)) for level in levels)])
         self.set_colour(theme.colours.plots[QUANTITIES.index(quantity)])
@@ -151,7 +169,7 @@ class LivePlot(QWidget):
             self._marks.append(self._new_mark())
         for mark, (band, label) in zip(marks, self._marks, strict=False):
             start, end = mark.start - zero, (mark.end or now) - zero
-            band.setRect(start, 0, end - start, top)
+            band.setRect(start, 0, max(0, end - start - 2 * seconds_per_pixel), top)
             label.setVisible(end > left)
             if label.toPlainText() != mark.title:
                 label.setText(mark.title)
@@ -181,6 +199,9 @@ class LivePlot(QWidget):
         axis = _Axis(side, pyqtgraph.mkPen(None), colours.muted, colours.line, self.view)
         axis.setStyle(tickLength=0, tickAlpha=255, hideOverlappingLabels=False, tickTextOffset=5)
         axis.setTickFont(self._font)
+        axis.setCacheMode(
+            axis.CacheMode.DeviceCoordinateCache
+        )  # it changes far less than the curve
         axis.setTicks([[]])  # none until there is a reading
         return axis
 

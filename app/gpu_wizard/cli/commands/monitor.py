@@ -66,7 +66,7 @@ def _screen(history: History, span_s: float, console: Console, plots: bool) -> R
             cells = [Text(_(quantity.title)), Text(quantity.text(reading), "bold")]
             if plots:
                 trace = history.trace(card, quantity, span_s)
-                top = quantity.top(reading, trace.peak)
+                top = quantity.top(reading, trace)
                 cells.append(Text(sparkline(trace, history.now, top, width, blocks), "green"))
             gauges.add_row(*cells)
         parts += [Text(f"{card}: {reading.name}", "bold"), gauges, *_details(reading), Text()]

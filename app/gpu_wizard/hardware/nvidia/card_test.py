@@ -52,7 +52,9 @@ def _test(context: Context) -> GpuCheck:
             context.report(activity=_(_ACTIVITIES[message["testing"]]))
             return
         check = _absorb(check, message)
-        context.report(check=_described(check), activity="")
+        context.report(check=_described(check))
+        if "upload" in message:  # which ends the memory test
+            context.report(activity="")
 
     argv, sort = child.command("hardware.nvidia.self_test"), child.replies_to(on_reply, context.log)
     request = json.dumps({"seconds": WATCHED_S} if context.windowed else {}).encode()
