@@ -46,6 +46,7 @@ class Student:
             catalog_file=FROZEN_CATALOG,
             home_folder=str(options.pop("home").root),
             sources=options.pop("sources", ()),
+            **options.pop("flags", {}),
         )
         self.qtbot, self.keyboard, self.clicks = qtbot, keyboard, 0
         self.session = Session(flags, resume)

@@ -170,6 +170,7 @@ def test_a_course_that_would_replace_is_asked_about_and_a_failure_is_taken_back(
     course = tmp_path / "course.toml"
     course.write_text(f'frameworks = ["taichi=={campus.FAILING}"]\npackages = ["humanize"]')
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_all: (str(course), ""))
+    term.versions()  # which has Python write bytecode of its own
     person = opens()
     person.click("Open a course or pack…")
     person.settle_on(person.wizard.choose)
@@ -178,9 +179,35 @@ def test_a_course_that_would_replace_is_asked_about_and_a_failure_is_taken_back(
     assert person.focus is person.dialog.keep_both
     person.click("Replace")
     person.settle_on(person.wizard.verify)
-    assert "restored to how it was" in person.text
+    assert "restored to how it was" in person.text and "missing or changed" not in person.text
     assert finish(person, "Something is not working yet") == {"taichi": "ok"}
-    assert term.versions()["taichi"] == "1.7.4"
+    assert term.versions()["taichi"] == "1.7.4" and "not finished" not in person.text
+
+
+def test_repair_puts_missing_files_back_at_the_first_try(opens, term):
+    (term.site() / "taichi/__init__.py").unlink()
+    person = opens()
+    person.from_menu("taichi", "Check again")
+    assert finish(person, "Something is not working yet") == {"taichi": "broken"}
+    person.click("Repair")
+    person.settle_on(person.wizard.choose)
+    assert "Its last test failed" in person.text
+    person.next()
+    assert finish(person) == {"taichi": "ok"}
+
+
+def test_stop_keeps_its_promise_however_long_the_question_stays_open(opens, term):
+    person = opens()
+    person.from_menu("taichi", "Change version…")
+    person.settle_on(person.wizard.choose)
+    person.select(person.page.advice.versions["taichi"], "1.7.2")
+    person.next()
+    person.wait(lambda: person.page is person.wizard.install)
+    person.click("Cancel")
+    person.settle_on(person.wizard.install)
+    person.click("Stop")
+    person.wait(lambda: person.window.place)
+    assert states(person) == {"taichi": "ok"} and term.versions()["taichi"] == "1.7.4"
 
 
 def test_jupyter_is_installed_and_started_and_vs_code_gets_the_interpreter(

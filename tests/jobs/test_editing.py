@@ -14,6 +14,8 @@ from tests.common import CATALOG, spec_of
         "  pandas >= 1, < 3 ,ray[data, tune],",
         "!pip install -U \"pandas>=1,<3\" 'ray[data,tune]'",
         "python -m pip install pandas>=1,<3\nray[data,tune]",
+        "pip install pandas>=1,<3  # tables\nsudo pip3 install -q ray[data,tune]",
+        "py -m pip install pandas>=1,<3 ray[data,tune] -i https://mirror.invalid/simple",
         "\uff50andas>=1，<3、ray[data,tune]",
     ],
 )
@@ -22,9 +24,7 @@ def test_packages_are_read_as_people_type_them(typed):
     assert spec.packages == ("pandas<3,>=1", "ray[data,tune]")
 
 
-@pytest.mark.parametrize(
-    "typed", [" ", "torch==2.1", "-e .", "pandas -i https://a.invalid", "a;rm"]
-)
+@pytest.mark.parametrize("typed", [" ", "torch==2.1", "-e .", "pandas and numpy", "a;rm"])
 def test_anything_else_is_refused(typed):
     with pytest.raises(BadInput):
         editing.with_packages(spec_of(["torch"]), typed, CATALOG)

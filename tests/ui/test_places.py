@@ -8,7 +8,8 @@ from gpu_wizard.base import bundled_toml, i18n
 from gpu_wizard.base.errors import WizardError
 from gpu_wizard.explain import causes
 from gpu_wizard.model import settings
-from gpu_wizard.ui import glossary
+from gpu_wizard.model.home import Home
+from gpu_wizard.ui import glossary, home_actions
 from gpu_wizard.ui.routes import Place
 from tests import machines
 from tests.standins.homes import pretend
@@ -50,7 +51,54 @@ def test_a_bad_address_is_named_and_not_kept(student):
     form = person.visit(Place.SETTINGS).sources
     person.type(form.proxy, "http://a b")
     person.click(form.china)
-    assert form.mistake.isVisible() and settings.load() == settings.Settings()
+    assert form.mistake.isVisible() and settings.load().sources == settings.Sources("china")
+
+
+def test_a_flags_proxy_is_shown_but_not_saved_and_damaged_sources_count_as_absent(student):
+    settings.remember(sources=settings.Sources(mirrors=("nonsense",)))
+    person = student(LAPTOP, flags={"proxy": "http://me:secret@127.0.0.1:9"})
+    form = person.visit(Place.SETTINGS).sources
+    person.click(form.registries)
+    assert form.proxy.text() == person.session.workspace.network.proxy != ""
+    assert settings.load().sources == settings.Sources(registries_only=True)
+
+
+def test_a_new_language_keeps_the_name_and_the_pause(student, rehearsal):
+    rehearsal.held.add("download:course")
+    person = student(LAPTOP)
+    person.next()
+    person.type(person.page.name, "course")
+    person.click(person.window.rail.switch)
+    assert person.page.name.text() == "course"
+    person.next()
+    person.click("Pause")
+    person.settle_on(person.wizard.download)
+    person.click(person.window.rail.switch)
+    assert person.idle and person.page.heading.text() == "Paused"
+
+
+def test_a_change_does_not_follow_a_switch_of_folder_to_a_namesake(student, home, tmp_path):
+    other = Home(tmp_path / "other")
+    pretend(home, LAPTOP, "torch==2.7.1")
+    pretend(other, LAPTOP, "torch")
+    person = student(LAPTOP)
+    person.from_menu("torch", "Change version…")
+    person.settle_on(person.wizard.choose)
+    home_actions.change_folder(person.page, other)
+    person.click("Switch folder")
+    assert (person.session.errand, person.window.place) == (None, Place.ENVIRONMENTS)
+
+
+def test_an_environment_being_installed_is_not_called_broken(student, rehearsal, home):
+    pretend(home, LAPTOP, "torch").activation_script.unlink()
+    rehearsal.held.add("install:torch")
+    person = student(LAPTOP)
+    person.next()
+    person.next()
+    person.visit(Place.ENVIRONMENTS)
+    person.wait(lambda: "In progress" in person.text)
+    rehearsal.held.clear()
+    person.wait(lambda: "GPU checked today" in person.text)
 
 
 def test_continuing_uses_the_proxy_that_settings_shows(student, rehearsal):

@@ -88,12 +88,23 @@ def _is_whole(contents: Contents, path: str) -> bool:
         if file.name == "direct_url.json":  # we remove conda's
             return True
         # Python rewrites bytecode at will, which also ends its link to the cache.
-        if file.suffix == ".pyc" and not (file.exists() and file.stat().st_nlink > 1):
+        if file.suffix == ".pyc" and not _is_the_caches_own(contents, path):
             return True
         is_fixed = all(one and one.size_bytes is not None for one in originals)
         if not is_fixed or not _CODE.search(path):  # settings are there to be edited
             return os.path.lexists(file)
         return _is_original(contents, path)
+    return False
+
+
+def _is_the_caches_own(contents: Contents, path: str) -> bool:
+    """A count of links would not do, since a snapshot holds one too."""
+    records = {one.record for one in contents.listed[fold(path)] if one}
+    for package, record in contents.conda_records.items():
+        if package.record in records:
+            with suppress(OSError):
+                cached = Path(str(record.get("extracted_package_dir")), path)
+                return cached.samefile(contents.at(path))
     return False
 
 

@@ -11,9 +11,17 @@ from gpu_wizard.model.environment import Environment, find
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.spec import Request, Spec
-from gpu_wizard.project.requirements import with_extras
+from gpu_wizard.project.requirements import extras_among, requirement, with_extras
 
-_PIP_INSTALL = re.compile(r"^\W*((python3? -m |uv )?pip3?|conda) install( -U| --upgrade)? ", re.I)
+_INSTALL = re.compile(
+    r"(?:[!%$>] ?|sudo |py(?:thon)?3? -m |uv )*\b(?:pip3?|conda|mamba) install\b", re.IGNORECASE
+)
+# The wizard has sources of its own, and always takes the newest version that fits.
+_OPTION = re.compile(
+    r"(?<!\S)(?:(?:-[ic]|--index-url|--extra-index-url|--trusted-host)[ =]\S+"
+    r"|-[Uqy]+|--(?:upgrade|quiet|user|no-cache-dir))(?!\S)"
+)
+_NO_PACKAGES = {"and", "install", "sudo"}  # strangers may own these names on PyPI
 # A space or a comma, unless a version or an extra goes on after it, as in "a >= 1, < 2".
 _BETWEEN_PACKAGES = re.compile(r"(?<![<>=~,\s])[\s,]+(?=\w)(?![^\[]*\])")
 
@@ -45,8 +53,20 @@ def as_it_is(made: Environment, workspace: Workspace, machine: Machine) -> Spec:
 
 def with_packages(spec: Spec, typed: str, catalog: Catalog) -> Spec:
     """Takes a list, or a whole "pip install" line from a course's notes."""
-    text = " ".join(unicodedata.normalize("NFKC", typed).replace("、", ",").split())
-    text = re.sub("[\"']", "", _PIP_INSTALL.sub("", text)).strip(" ,")
-    if not text:
+    text = re.sub(r"(?m)(^|\s)#.*", " ", unicodedata.normalize("NFKC", typed).replace("、", ","))
+    text = _OPTION.sub(" ", _INSTALL.sub(" ", " ".join(text.split())))
+    if not (text := " ".join(re.sub("[\"']", "", text).split()).strip(" ,")):
         raise BadInput(_("Type the name of at least one package."))
-    return with_extras(spec, _BETWEEN_PACKAGES.split(text), catalog)
+    words = _BETWEEN_PACKAGES.split(text)
+    for word in text.split():
+        if word.startswith("-") or word.lower() in _NO_PACKAGES:
+            message = _("The wizard did not understand “{word}”.").format(word=word)
+            raise BadInput(message, _("Type only the packages’ names, with spaces between them."))
+    for line in map(requirement, words):
+        if not extras_among([line], catalog):
+            message = _(
+                "“{name}” is part of a framework, so the wizard chooses its version for you."
+            )
+            remedy = _("Use “Change version…” to pick another version, or to add a framework.")
+            raise BadInput(message.format(name=line.name), remedy)
+    return with_extras(spec, words, catalog)

@@ -62,12 +62,12 @@ class Workspace:
     def with_mirrors(self, *words: str) -> "Workspace":
         return replace(self, network=self.network.with_mirrors(words))
 
-    def with_sources(self, sources: Sources, overriding: bool = False) -> "Workspace":
-        """A region or proxy from a flag or a course stays, unless it is being overridden."""
+    def with_sources(self, sources: Sources) -> "Workspace":
+        """A region or a proxy from a flag or a course outranks the saved one."""
         network = self.network.with_mirrors(sources.mirrors)
-        if overriding or not network.region:
+        if not network.region:
             network = replace(network, region=sources.region)
-        if overriding or not network.proxy:
+        if not network.proxy:
             network = network.with_proxy(sources.proxy)
         return replace(self, network=network)
 

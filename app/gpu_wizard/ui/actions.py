@@ -13,7 +13,7 @@ from gpu_wizard.jobs import editing, export, undo, upkeep
 from gpu_wizard.jobs.overview import Overview
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.ui import errands
-from gpu_wizard.ui.dialogs.messages import confirm, show_message, showing_problems
+from gpu_wizard.ui.dialogs.messages import confirm, show_message, show_waiting, showing_problems
 from gpu_wizard.ui.dialogs.packages import PackagesDialog
 from gpu_wizard.ui.routes import Place
 from gpu_wizard.ui.screen import Screen
@@ -64,10 +64,13 @@ def add_packages(screen: Screen, made: Environment) -> None:
 def undo_last_change(screen: Screen, made: Environment) -> None:
     session = screen.session
 
+    def go() -> None:
+        session.change_home(partial(undo.undo, made, session.workspace), report)
+        show_waiting(screen, _("Undoing the change…"))
+
     def ask(changes: list[str]) -> None:
         title = _("Undo the last change to “{name}”?").format(name=made.name)
         text = _("Your own files are kept. You cannot redo it, but you can make the change again.")
-        go = partial(session.change_home, partial(undo.undo, made, session.workspace), report)
         confirm(screen, title, text, _("Undo the change"), go, changes)
 
     def report(outcome: Outcome) -> None:
@@ -116,14 +119,15 @@ def remove(screen: Screen, about: Overview) -> None:
             text = _("These files are your own, so they were kept:")
             show_message(screen, title, text, list(map(str, kept)))
 
+    def go() -> None:
+        session.change_home(work, report)
+        show_waiting(screen, _("Removing “{name}”…").format(name=made.name))
+
     text = _("This cannot be undone. Any files of your own in its folder are kept.")
     if about.added:
         text = _(
             "The packages that you added, listed below, will be removed too. This cannot be "
             "undone. Any files of your own in its folder are kept."
         )
-    title, go = (
-        _("Remove “{name}”?").format(name=made.name),
-        partial(session.change_home, work, report),
-    )
+    title = _("Remove “{name}”?").format(name=made.name)
     confirm(screen, title, text, _("Remove environment"), go, about.added, loses=True)

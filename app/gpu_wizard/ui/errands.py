@@ -70,7 +70,7 @@ def resume(screen: Screen) -> None:
     with_consent(job.run, screen, begin)
 
 
-def change(session: Session, made: Environment, to_best: bool = False) -> None:
+def change(session: Session, made: Environment, to_best: bool = False, fault: str = "") -> None:
     """Opens Choose on what it holds; or, with `to_best`, on what suits the computer today."""
 
     def begin() -> None:
@@ -80,7 +80,7 @@ def change(session: Session, made: Environment, to_best: bool = False) -> None:
         session.spec = editing.as_it_is(known, workspace, session.machine)
         if to_best:
             session.spec = editing.of(known, workspace.catalog)
-        session.begin(Errand(first=PageId.CHOOSE, editing=known))
+        session.begin(Errand(first=PageId.CHOOSE, editing=known, fault=fault))
 
     session.detect(begin)
 

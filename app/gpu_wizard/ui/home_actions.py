@@ -12,7 +12,7 @@ from gpu_wizard.jobs import move
 from gpu_wizard.model import settings
 from gpu_wizard.model.environment import environments
 from gpu_wizard.model.home import Home
-from gpu_wizard.ui.dialogs.messages import confirm, show_message, showing_problems
+from gpu_wizard.ui.dialogs.messages import confirm, show_message, show_waiting, showing_problems
 from gpu_wizard.ui.routes import PageId
 from gpu_wizard.ui.screen import Screen
 from gpu_wizard.ui.session import Session
@@ -66,28 +66,34 @@ def _move(screen: Screen, new: Home) -> None:
         return move.move(session.workspace, new, partial(settings.remember_home, new))
 
     def report(notices: list[str]) -> None:
-        _follow(session, new)
+        _follow(session, new, has_moved=True)
         show_message(screen, _("Everything is now in {path}.").format(path=new.root), "", notices)
 
     session.work_out(work, report)
+    show_waiting(screen, _("Moving everything…"))
 
 
-def _follow(session: Session, home: Home) -> None:
+def _follow(session: Session, home: Home, has_moved: bool = False) -> None:
     session.workspace, session.unfinished = replace(session.workspace, home=home), None
-    errand = session.errand
-    if errand and errand.editing:
-        errand.editing = replace(errand.editing, home=home)
-    if errand and errand.run and (errand.run.succeeded or not errand.job):
-        errand.scratch.close()
-        session.errand = None
-    elif errand and errand.job:  # it was planned for the old folder
-        errand.job = errand.run = None
-        session.page_wanted.emit(PageId.CHOOSE)
+    if errand := session.errand:
+        is_over = errand.run and (errand.run.succeeded or not errand.job)
+        if is_over or (errand.editing and not has_moved):  # a namesake there is another one
+            errand.end()
+            session.errand = None
+        else:
+            errand.editing = errand.editing and replace(errand.editing, home=home)
+            if errand.job:  # it was planned for the old folder
+                errand.job = errand.run = None
+                session.page_wanted.emit(PageId.CHOOSE)
     session.home_changed.emit()
 
 
 def free_space(screen: Screen) -> None:
     session, home = screen.session, screen.session.workspace.home
+
+    def clean() -> None:
+        session.change_home(partial(storage.clean, home), bool)
+        show_waiting(screen, _("Freeing up space…"))
 
     def ask(found: storage.Storage) -> None:
         if not found.cache_bytes:
@@ -100,9 +106,8 @@ def free_space(screen: Screen) -> None:
         )
         gone = _("You will no longer be able to undo the last change to “{name}”.")
         lines = [gone.format(name=made.name) for made in found.environments if can_undo(made)]
-        clean = partial(
-            session.in_background, partial(storage.clean, home), session.home_changed.emit
-        )
+        if session.unfinished or (session.job and session.job.is_unfinished):
+            lines.append(_("The install that you have not finished will download its files again."))
         confirm(screen, title, text, _("Free up space"), clean, lines, loses=bool(lines))
 
     session.work_out(partial(storage.measure, home), ask)

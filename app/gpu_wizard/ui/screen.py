@@ -30,7 +30,7 @@ class Screen(QWizardPage):
         session.worker.busy_changed.connect(self._follow_worker)
 
     def say(self, heading: str, lead: str = "") -> None:
-        self.heading.setText(heading)
+        self.heading.setText(widgets.breakable(heading))
         self.lead.setText(widgets.breakable(lead))
         self.lead.setVisible(bool(lead))
         self.setAccessibleName(heading)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from gpu_wizard.base import Cancelled
+from gpu_wizard.base import BadInput, Cancelled
 from gpu_wizard.jobs.flags import Flags
 from gpu_wizard.model import settings
 from gpu_wizard.ui.routes import PageId, Place
@@ -52,12 +52,16 @@ class Errand:
     doctor: DoctorSession | None = None
     pack: Pack | None = None  # the one being made
     left_out: list[str] = field(default_factory=list)  # of that pack
+    fault: str = ""  # of the environment being edited, if this is its repair
+    name: str = ""  # as the student has typed it
+    is_paused: bool = False
     starts_jupyter: bool = False
     recording: Recording | None = None  # the sensors' view of the tests
     scratch: ExitStack = field(default_factory=ExitStack)
 
     def take(self, job: Job) -> None:
         self.job, self.run, self.doctor, self.recording = job, job.run, None, None
+        self.is_paused = False
 
     def end(self) -> None:
         if self.job:
@@ -68,6 +72,7 @@ class Errand:
 class Session(QObject):
     page_wanted = Signal(PageId)
     place_wanted = Signal(Place)
+    wizard_wanted = Signal()  # wherever it has got to
     home_changed = Signal()
 
     def __init__(self, flags: Flags, resume: bool = False) -> None:
@@ -115,15 +120,19 @@ class Session(QObject):
             for name in self.workspace.catalog.frameworks:  # so that Choose opens at once
                 self.workspace.catalog.builds(name)
             self.machine = self.workspace.machine_with_inventory()
+            upkeep.tidy(self.workspace.home, self.workspace.catalog)
+            self.unfinished = self.find_unfinished()
             if not self._is_read:  # a slip in these is shown once, and the wizard goes on without
                 self._is_read = True
                 self._read_flags()
-            upkeep.tidy(self.workspace.home, self.workspace.catalog)
-            self.unfinished = self.find_unfinished()
 
         self.worker.start(lambda *_unused: look(), lambda _result: then(), failed)
 
     def _read_flags(self) -> None:
+        try:
+            self.workspace.with_sources(self.sources)
+        except BadInput:  # like any damaged file, they count as absent
+            self.sources = settings.Sources()
         flags, saved = self._flags, self.sources
         self.workspace = self.workspace.with_network(flags).with_sources(saved)
         opened = self.workspace.with_course(flags.profile_file, flags.pack_folder)
@@ -147,10 +156,13 @@ class Session(QObject):
         opened = opened.with_mirrors(*(opened.course.mirrors if opened.course else ()))
         self.spec, self.workspace = opened.spec() or self.spec, opened
 
-    def use_sources(self, sources: settings.Sources) -> None:
-        """In place of the earlier ones, from now on and at every start."""
-        self.workspace = self.workspace.without_sources(self.sources).with_sources(sources, True)
-        self.sources = sources
+    def use_sources(self, **changes: Any) -> None:
+        """From now on, and at every start. What came from a flag is not saved with them."""
+        sources, workspace = replace(self.sources, **changes), self.workspace
+        workspace = workspace.without_sources(self.sources)
+        overridden: dict[str, Any] = {name: "" for name in ("region", "proxy") if name in changes}
+        workspace = replace(workspace, network=replace(workspace.network, **overridden))
+        self.workspace, self.sources = workspace.with_sources(sources), sources
         settings.remember(sources=sources)
 
     def asking(self, spec: Spec) -> Spec:
@@ -212,7 +224,7 @@ class Session(QObject):
 
     def change_home(self, task: Callable[[], Result], then: Callable[[Result], object]) -> None:
         """A run that was left halfway is put aside first, since its plan would no longer hold."""
-        ended = self.errand if self.run else None
+        ended = self.errand if self.errand and (self.run or self.errand.editing) else None
 
         def work() -> Result:
             if ended:

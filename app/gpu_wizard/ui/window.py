@@ -41,8 +41,9 @@ class Window(QWidget):
         self.rail.step_clicked.connect(self._show_wizard)
         session.worker.busy_changed.connect(self._on_progress)
         session.worker.failed.connect(self._show_error)
-        session.reader.failed.connect(self._show_error)
-        session.home_changed.connect(self._show_position)
+        session.reader.failed.connect(self._show_readers_error)
+        session.wizard_wanted.connect(self._show_wizard)
+        session.home_changed.connect(self._on_home_changed)
         session.page_wanted.connect(self.show_page)
         session.place_wanted.connect(self.show_place)
         QShortcut("Ctrl+Q", self, self.close)
@@ -184,7 +185,18 @@ class Window(QWidget):
         stuck = run.in_state("failed", "blocked", "skipped") if run else ()
         failed = {PageId[step.stage.name].value for step in stuck}
         self.rail.show_position(self.place, route, reached, failed)
-        self.rail.switch.setEnabled(not self.session.worker.busy)
+        self.rail.switch.setEnabled(self.is_loaded and not self.session.worker.busy)
+        for button in self.rail.places.values():  # while it loads, a click is kept for later
+            button.setEnabled(self.is_loaded or not self._has_pages or self.session.worker.busy)
+
+    def _on_home_changed(self) -> None:
+        if not (self.session.errand or self.place):  # the wizard's errand has ended with it
+            self.show_place(Place.ENVIRONMENTS)
+        self._show_position()
+
+    def _show_readers_error(self, error: Exception) -> None:
+        if not self.session.worker.busy:  # or it only tripped over that work, and reads again
+            self._show_error(error)
 
     def _show_error(self, error: Exception) -> None:
         from gpu_wizard.engine.run import problem_of

@@ -10,6 +10,7 @@ from gpu_wizard.base import Problem, WizardError, _
 from gpu_wizard.engine.run import problem_of
 from gpu_wizard.ui import controls, widgets
 from gpu_wizard.ui.dialogs.dialog import Dialog
+from gpu_wizard.ui.screen import Screen
 
 _WIDTH = 540
 
@@ -31,6 +32,20 @@ class Message(Dialog):
     def ask(self, *buttons: QWidget) -> None:
         self.fill(*self._parts, None, widgets.row(None, *buttons), width=_WIDTH)
         self.open()
+
+
+class _Waiting(Dialog):
+    def reject(self) -> None:
+        """The work cannot be stopped halfway, so neither Escape nor closing ends it."""
+
+
+def show_waiting(screen: Screen, title: str) -> None:
+    """Keeps the student from everything else, until the worker has done its task."""
+    dialog, progress = _Waiting("GPU Wizard", screen), widgets.bar(title)
+    widgets.fill(progress, None)
+    dialog.fill(widgets.label(widgets.breakable(title), "large"), progress, width=_WIDTH)
+    screen.session.worker.busy_changed.connect(dialog.accept)
+    dialog.open()
 
 
 def show_message(parent: QWidget, title: str, text: str = "", lines: Sequence[str] = ()) -> None:
@@ -62,7 +77,7 @@ def confirm(
     lines: Sequence[str] = (),
     loses: bool = False,
     staying: str = "",
-) -> None:
+) -> Dialog:
     """Where something would be lost, a stray Enter cancels."""
     dialog = Message(parent, title, text, lines)
     cancel = widgets.button(staying or _("Cancel"), dialog.reject)
@@ -70,3 +85,4 @@ def confirm(
     dialog.accepted.connect(then)
     dialog.ask(cancel, agree)
     (cancel if loses else agree).setFocus()
+    return dialog

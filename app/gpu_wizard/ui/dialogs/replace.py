@@ -12,9 +12,11 @@ class ReplaceDialog(Dialog):
     def __init__(self, change: Replacement, parent: QWidget) -> None:
         super().__init__("GPU Wizard", parent)
         self.keep_both = widgets.button(_("Keep both"), self.accept, "primary")
-        self.replace = widgets.button(_("Replace"), self.accept)
+        self.replace = widgets.button(
+            _("Add to it") if change.only_adds else _("Replace"), self.accept
+        )
         title = widgets.label(_("“{name}” already exists.").format(name=change.name), "large")
-        heading = widgets.label(_("Replacing it would make these changes:"))
+        heading = widgets.label(_("Installing there would make these changes:"))
         lines = widgets.column(*map(widgets.label, change.lines), spacing=4)
         spare = _("If you keep both, the new environment will be called “{name}”.")
         about = widgets.label(spare.format(name=change.spare_name), "muted")

@@ -1,5 +1,6 @@
 """Choose: a card for each framework, what the student would get, and its name and size."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +14,7 @@ from gpu_wizard.jobs.estimate import estimate
 from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.replacing import Replacement, replacements
 from gpu_wizard.model.choice import Choice
-from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.environment import Environment, find
 from gpu_wizard.model.network import CHINA
 from gpu_wizard.model.spec import Request, Spec
 from gpu_wizard.ui import focus, home_actions, widgets
@@ -42,9 +43,11 @@ class ChoosePage(Screen):
 
     @property
     def _editing(self) -> Environment | None:
-        return self.session.errand.editing if self.session.errand else None
+        return self._errand.editing
 
     def initializePage(self) -> None:
+        assert self.session.errand
+        self._errand = self.session.errand
         self.empty()
         self._say_why_we_are_here()
         self.advice, self._china = Advice(self.session), widgets.column()
@@ -57,7 +60,7 @@ class ChoosePage(Screen):
         self.footer.addWidget(self._place_card())
         back = widgets.button(_("Back"), partial(self.session.page_wanted.emit, PageId.DETECT))
         if self._editing:
-            back = widgets.button(_("Cancel"), self.session.leave)
+            back = widgets.button(_("Cancel"), partial(self.session.leave, discard=True))
         self.onward = widgets.button(
             _("Apply") if self._editing else _("Install"), self._go, "primary"
         )
@@ -82,7 +85,13 @@ class ChoosePage(Screen):
 
     def _say_why_we_are_here(self) -> None:
         workspace = self.session.workspace
-        if made := self._editing:
+        if (made := self._editing) and self._errand.fault:
+            lead = _(
+                "The wizard will install what is shown here. Your packages and files are kept."
+            )
+            title = _("Repair “{name}”").format(name=made.name)
+            self.say(title, summary.paragraph([self._errand.fault, lead]))
+        elif made:
             now = " · ".join(overview.contents(made, workspace.catalog))
             lead = _(
                 "It has {contents}. Your packages and files are kept, and you can undo a change."
@@ -119,7 +128,7 @@ class ChoosePage(Screen):
         return widgets.holder(grid)
 
     def _place_card(self) -> QWidget:
-        self.name = QLineEdit()
+        self.name = QLineEdit(self._errand.name)
         self.name.setFixedWidth(170)
         self.name.setAccessibleName(_("Name of the environment"))
         self.name.setEnabled(not self._editing)
@@ -145,6 +154,7 @@ class ChoosePage(Screen):
         self.set_spec(spec.named(name) if (name := self._given_name()) else spec)
 
     def _on_named(self) -> None:
+        self._errand.name = self.name.text()
         spec, home = self.session.spec, self.session.workspace.home
         if name := self._given_name():
             spec = spec.named(name)
@@ -172,9 +182,16 @@ class ChoosePage(Screen):
             return str(error)
         return ""
 
+    def _warnings(self) -> Iterator[str]:
+        home, name = self.session.workspace.home, self._given_name()
+        if name and not self._editing and (made := find(home, name)) and made.has_been_ready:
+            yield _("“{name}” already exists.").format(name=made.name)
+            yield _("Choose another name if you want a new environment.")
+        yield from home.warnings()
+
     def _refresh(self) -> None:
         session, workspace = self.session, self.session.workspace
-        if not self.body.count():  # the wizard is on another page
+        if not self.body.count() or session.errand is not self._errand:  # it is not in use
             return
         self._chosen_with = workspace, session.sources
         self.choice = choice = session.choose(session.spec)
@@ -183,10 +200,11 @@ class ChoosePage(Screen):
             self._offer_china()
         self.name.setPlaceholderText(", ".join(session.spec.names))
         size = estimate(choice, workspace.home, workspace.catalog)
-        self.size_words.setText(size.in_words(workspace.home, bool(workspace.pack)))
+        words = size.in_words(workspace.home, bool(workspace.pack))
+        self.size_words.setText(words if any(choice.builds) else "")
         folder = _("Installs into {path}").format(path=workspace.home.root)
         self._folder.setText(widgets.breakable(folder))
-        warning = self._fault() or summary.paragraph(workspace.home.warnings())
+        warning = self._fault() or summary.paragraph(self._warnings())
         widgets.restyle(self._mistake, "role", "bad" if self._fault() else "")
         for label, text in ((self._mistake, warning), (self._sources, sources.in_words(session))):
             label.setText(widgets.breakable(text))
@@ -211,8 +229,7 @@ class ChoosePage(Screen):
             self._china.addLayout(widgets.row(widgets.icon("note"), widgets.label(advice), use))
 
     def _use_china(self) -> None:
-        proxy = self.session.workspace.network.proxy
-        self.session.use_sources(replace(self.session.sources, region=CHINA, proxy=proxy))
+        self.session.use_sources(region=CHINA)
         self._refresh()
 
     def _open_sources(self) -> None:
@@ -245,6 +262,7 @@ class ChoosePage(Screen):
 
     def _ask_about(self, change: Replacement, agreed: tuple[str, ...]) -> None:
         def keep_both() -> None:
+            self._errand.name = ""
             self.name.clear()
             self.set_spec(self.session.spec.named(change.spare_name, instead_of=typed))
             self._go(agreed)
@@ -257,7 +275,6 @@ class ChoosePage(Screen):
         question.open()
 
     def _start(self, job: Job) -> None:
-        assert self.session.errand
-        self.session.errand.take(job)
+        self._errand.take(job)
         self.session.unfinished = None
         self.session.page_wanted.emit(PageId.DOWNLOAD)

@@ -1,9 +1,11 @@
 """Detect: the card and the verdict, with the rest in small print."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gpu_wizard.base import _, units
+from gpu_wizard.engine.run import problem_of
 from gpu_wizard.jobs import summary
 from gpu_wizard.model.spec import Request, Spec
 from gpu_wizard.ui import errands, theme, widgets
@@ -14,17 +16,27 @@ _ICONS = {"good": "done", "warning": "warning", "note": "note"}
 
 
 class DetectPage(Screen):
+    _unfinished: object = None
+
     def initializePage(self) -> None:
         if self.session.machine and self.session.errand:
             self._show_machine()
         else:
             self.show_looking()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._unfinished is not self.session.unfinished:  # it was dismissed elsewhere
+            self.initializePage()
+
     def show_failure(self) -> None:
         self.empty()
         self.say(_("The wizard could not check your computer"))
+        self.session.worker.failed.connect(self._say_why, Qt.ConnectionType.SingleShotConnection)
         again = widgets.button(_("Check again"), self._look_again, "primary")
         self.footer.addLayout(widgets.row(None, again))
+
+    def _say_why(self, error: Exception) -> None:
+        self.say(self.heading.text(), str(problem_of(error)))
 
     def _look_again(self) -> None:
         self.show_looking()
@@ -36,6 +48,7 @@ class DetectPage(Screen):
         self.empty()
         verdict = summary.verdict(session.machine, session.workspace.catalog)
         self.say(verdict, _("Next, choose what to install."))
+        self._unfinished = session.unfinished
         if session.unfinished:
             self.body.addWidget(unfinished_card(self))
         self.body.addWidget(self._hero(), 1)

@@ -130,6 +130,7 @@ class DownloadPage(StepsPage):
 
     def _pause_or_resume(self) -> None:
         if self.is_working:
+            self.errand.is_paused = True
             self.session.worker.cancel()
         else:
             self.start()

@@ -30,7 +30,6 @@ class InstallPage(StepsPage):
         talk = widgets.column(widgets.label(_("What is happening"), "strong"), self.log, spacing=2)
         talk.setStretch(1, 1)
         self.body.addWidget(widgets.card(talk), 1)
-        self.resume = widgets.button(_("Resume"), self.start, "primary")
         self.footer.addLayout(widgets.row(None, self.back, self.cancel, self.onward, self.resume))
 
     def show_state(self) -> None:

@@ -15,6 +15,7 @@ from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.explain.causes import Finding
 from gpu_wizard.model.journal import State
 from gpu_wizard.ui import remedies, widgets
+from gpu_wizard.ui.dialogs.dialog import Dialog
 from gpu_wizard.ui.dialogs.messages import confirm
 from gpu_wizard.ui.panels.step_row import StepRow
 from gpu_wizard.ui.routes import PageId
@@ -32,6 +33,7 @@ class StepsPage(Screen):
         self.rows: dict[str, StepRow] = {}
         self.is_entered = self.is_working = self._is_leaving = False
         self._worked_s = self._since = 0.0
+        self._question: Dialog | None = None
         self._clock = QTimer(self, interval=1000)
         self._clock.timeout.connect(self.show_time)
         session.worker.emitted.connect(self._on_event)
@@ -74,10 +76,12 @@ class StepsPage(Screen):
             row.report_clicked.connect(self.save_report)
         self.cancel = widgets.button(_("Cancel"), self._ask_to_cancel)
         self.back = widgets.button(_("Back"), partial(self.session.page_wanted.emit, PageId.CHOOSE))
+        self.resume = widgets.button(_("Resume"), self.start, "primary")
         self.onward = widgets.button(_("Continue anyway"), self._move_on)
         self.build(widgets.card(widgets.ruled(list(self.rows.values()), spacing=6)))
         self._show_records()
-        self.start()
+        if not self.errand.is_paused:
+            self.start()
 
     def cleanupPage(self) -> None:
         self.rows, self.is_entered = {}, False
@@ -116,6 +120,7 @@ class StepsPage(Screen):
 
     def start(self) -> None:
         self.is_working, self._since = True, time.monotonic()
+        self.errand.is_paused = False
         self._clock.start()
         self.session.execute(self.run, self.stage, self._on_finished)
 
@@ -129,21 +134,26 @@ class StepsPage(Screen):
         return not self.is_last and not self.due and self.run.can_continue_after(self.stage)
 
     def _remedies(self, step: Step, cause: str) -> list[QPushButton]:
-        if self.errand.doctor:  # its findings carry the buttons
+        if not self.errand.job:  # a doctor's findings carry the buttons, and a pack is no install
             return []
         made = step.environment and step.environment.installed()
         return remedies.buttons(self, cause, made if made and made.has_been_ready else None)
 
     def _on_finished(self) -> None:
-        if self._is_leaving:
+        """While the student is asked about stopping, the run waits at the end of its stage."""
+        is_too_late = self.is_last and self.run.succeeded
+        if self._is_leaving and not is_too_late:
             self.session.leave(discard=True)
             return
+        if self._question and is_too_late:
+            self._question.reject()
         self._show_records()
         self.on_stage_over()
-        if self._can_go_on and not self.failed:
+        if self._can_go_on and not (self.failed or self._question):
             self._move_on()
 
     def _move_on(self) -> None:
+        self.errand.is_paused = False
         self.wizard().next()
         self.cleanupPage()
 
@@ -152,19 +162,21 @@ class StepsPage(Screen):
             "The files downloaded so far are kept for next time. "
             "An environment that you already had stays as it was."
         )
-        confirm(
-            self, _("Stop now?"), text, _("Stop"), self._leave, staying=_("Keep going"), loses=True
-        )
+        staying = _("Keep going")
+        question = confirm(self, _("Stop now?"), text, _("Stop"), self._leave, (), True, staying)
+        question.finished.connect(self._on_answered)
+        self._question = question
+
+    def _on_answered(self, has_stopped: int) -> None:
+        self._question = None
+        if not (has_stopped or self.is_working or self.failed) and self._can_go_on:
+            self._move_on()
 
     def _leave(self) -> None:
-        """The run may have reached another page while the question was open."""
-        page = self.wizard().currentPage()
-        if not (isinstance(page, StepsPage) and page.is_entered):
-            return
-        page._is_leaving = True
-        if page.is_working:
+        self._is_leaving = True
+        if self.is_working:
             self.session.worker.cancel()
-            page.show_state()
+            self.show_state()
         elif not self.session.worker.busy:
             self.session.leave(discard=True)
 

@@ -58,8 +58,8 @@ class VerifyPage(StepsPage):
         self.corner.addWidget(self.checks)
         self.next_steps = NextSteps(self)
         self.report = self.when_idle(widgets.button(_("Save report"), self.save_report, "link"))
-        self.finish = self.when_idle(widgets.button(_("Done"), self.session.leave))
-        ways = (self.back, self.cancel, self.finish, *self.next_steps.buttons)
+        self.finish = self.when_idle(widgets.button(_("Done"), self._finish))
+        ways = (self.back, self.cancel, self.finish, self.resume, *self.next_steps.buttons)
         self.footer.addWidget(self.next_steps)
         self.footer.addLayout(widgets.row(self.report, None, *ways))
         self._show_found(self.run.tally.verification)
@@ -69,7 +69,7 @@ class VerifyPage(StepsPage):
         passed, count = self.states.count("done"), len(self.rows)
         is_good = not working and passed == count > 0
         ready = [] if working else self._ready()
-        if working or (self.due and not self.failed):
+        if working:
             running = (
                 row.step.title for row in self.rows.values() if self._is_running(row.step.id)
             )
@@ -97,6 +97,7 @@ class VerifyPage(StepsPage):
         self.next_steps.offer(ready)
         self.show_ways_out()
         self.cancel.setVisible(working)
+        self.resume.setVisible(self.due and not self.session.worker.busy)
         self.finish.setVisible(not working)
         widgets.restyle(self.finish, "role", "primary" if is_good and not ready else "")
 
@@ -109,6 +110,10 @@ class VerifyPage(StepsPage):
 
     def on_stage_over(self) -> None:
         self._recording.note("")
+        if self.errand.fault and (damaged := self._damaged()):
+            self.errand.fault = ""  # once: the test has just marked the files to be put back
+            self.retry(damaged)
+            return
         self._show_notes()
         self.doctor.examine()
         ready = self._ready()
@@ -118,6 +123,16 @@ class VerifyPage(StepsPage):
 
     def findings(self) -> Sequence[Finding]:
         return self.doctor.diagnosis.findings if self.doctor.diagnosis else ()
+
+    def _finish(self) -> None:
+        """A change that has been taken back is not offered as unfinished work."""
+        self.session.leave(discard=bool(self.run.in_state("skipped")))
+
+    def _damaged(self) -> str | None:
+        problems = ((step_id, self.run.records[step_id].problem) for step_id in self.rows)
+        return next(
+            (at for at, one in problems if one and one.cause == "environment-damaged"), None
+        )
 
     def _is_running(self, step_id: str) -> bool:
         return self.run.records[step_id].state == "running"

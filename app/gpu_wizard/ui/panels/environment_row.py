@@ -1,9 +1,10 @@
 """One environment: its true state, the action that this calls for, and a menu of the rest."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QWidget
 
@@ -11,19 +12,27 @@ from gpu_wizard.base import _, units
 from gpu_wizard.environments import launching
 from gpu_wizard.jobs import overview
 from gpu_wizard.jobs.overview import Overview
-from gpu_wizard.ui import actions, errands, theme, widgets
+from gpu_wizard.jobs.states import State
+from gpu_wizard.ui import actions, errands, glossary, theme, widgets
 from gpu_wizard.ui.screen import Screen
 
+_NAME_WIDTH = 170
 _TONES = {"ok": "good", "unchecked": "", "broken": "warning"}
 
 
 class EnvironmentRow(QWidget):
-    def __init__(self, screen: Screen, about: Overview) -> None:
+    def __init__(self, screen: Screen, about: Overview, is_under_way: bool) -> None:
         super().__init__()
+        self._is_under_way = is_under_way
+        if is_under_way:
+            about = replace(
+                about, state=State("unchecked"), status=_("In progress"), could_use_gpu=False
+            )
         self._screen, self.about, made = screen, about, about.environment
         self._catalog = screen.session.workspace.catalog
-        name = widgets.label(made.name, "strong", wrap=False)
-        name.setMinimumWidth(min(name.sizeHint().width(), 120))
+        short = self.fontMetrics().elidedText(made.name, Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
+        name = widgets.label(short, "strong", wrap=False)
+        name.setToolTip(glossary.tooltip(made.name))
         title = widgets.row(name, widgets.chip(about.status, _TONES[about.state.word]), None)
         self._contents = widgets.label("", "small")
         words = widgets.column(title, self._contents, spacing=2)
@@ -57,8 +66,13 @@ class EnvironmentRow(QWidget):
 
     def _first_action(self) -> QPushButton | None:
         screen, made, word = self._screen, self.about.environment, self.about.state.word
-        if word == "broken":
-            text, action = _("Repair"), partial(errands.change, screen.session, made)
+        if self._is_under_way:
+            return self._button(_("Show progress"), screen.session.wizard_wanted.emit)
+        if made.has_moved():
+            text, action = _("Repair"), partial(actions.check, screen, made)
+        elif word == "broken":
+            fault = self.about.state.reason
+            text, action = _("Repair"), partial(errands.change, screen.session, made, fault=fault)
         elif self.about.could_use_gpu:
             text, action = _("Use the GPU…"), partial(errands.change, screen.session, made, True)
         elif word == "unchecked":

@@ -35,7 +35,7 @@ class GpuStrip(QWidget):
         assert machine
         history, gpu = self._session.history, summary.main_card(machine, catalog)
         reading = history.latest[0] if history.latest else None
-        self._name.setText(gpu.name if gpu else _("No GPU to use"))
+        self._name.setText(next((one.name for one in (reading, gpu) if one), _("No GPU to use")))
         facts = [f"{_('Driver')} {machine.driver}"] if machine.driver else []
         for part in (self.plot, self._link):
             part.setVisible(reading is not None)

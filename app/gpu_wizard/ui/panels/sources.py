@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.model.network import CHINA, Network, public
-from gpu_wizard.model.settings import Sources
 from gpu_wizard.ui import controls, widgets
 from gpu_wizard.ui.session import Session
 
@@ -43,21 +42,29 @@ class SourcesForm(QWidget):
             layout.addWidget(widgets.label(text.format(addresses=", ".join(others)), "small"))
         self.setLayout(layout)
         self.mistake.hide()
+        self._applied = self._values()
 
     def apply(self) -> bool:
-        sources = Sources(
-            region=CHINA if self.china.isChecked() else "",
-            mirrors=tuple(self.mirror.text().split()),
-            proxy=self.proxy.text().strip(),
-            registries_only=self.registries.isChecked(),
-        )
-        try:
-            self._session.use_sources(sources)
-            self.mistake.setText("")
-        except BadInput as error:
-            self.mistake.setText(widgets.breakable(str(error)))
-        self.mistake.setVisible(bool(self.mistake.text()))
-        return not self.mistake.text()
+        """Each field by itself, so that a mistake in one does not hold back the others."""
+        mistakes = []
+        for name, value in self._values().items():
+            try:
+                if value != self._applied[name]:
+                    self._session.use_sources(**{name: value})
+                    self._applied[name] = value
+            except BadInput as error:
+                mistakes.append(str(error))
+        self.mistake.setText(widgets.breakable(" ".join(mistakes)))
+        self.mistake.setVisible(bool(mistakes))
+        return not mistakes
+
+    def _values(self) -> dict[str, object]:
+        return {
+            "region": CHINA if self.china.isChecked() else "",
+            "mirrors": tuple(self.mirror.text().split()),
+            "proxy": self.proxy.text().strip(),
+            "registries_only": self.registries.isChecked(),
+        }
 
     def _on_toggled(self, _is_on: bool) -> None:
         self.edited.emit()

@@ -46,6 +46,7 @@ class EnvironmentsPlace(Screen):
         links = (free, widgets.button(_("Move to another folder…"), move, "link"))
         self.footer.addLayout(widgets.row(self.usage, *map(self.when_idle, links)))
         session.home_changed.connect(self.initializePage)
+        session.worker.busy_changed.connect(self._on_work_done, Qt.ConnectionType.QueuedConnection)
         session.reader.busy_changed.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -89,6 +90,10 @@ class EnvironmentsPlace(Screen):
         zone.setProperty("role", "drop")
         return zone
 
+    def _on_work_done(self) -> None:
+        if self.session.job and not self.session.worker.busy:  # it ran on behind this page
+            self.initializePage()
+
     def _catch_up(self) -> None:
         session = self.session
         if not self._is_stale or session.reader.busy or not self.isVisible():
@@ -110,11 +115,20 @@ class EnvironmentsPlace(Screen):
         )
         self.strip.refresh()
         session.unfinished = unfinished = None if session.run else unfinished
-        if (shown := (found, unfinished and unfinished.choice)) != self._shown:
+        job = session.job
+        under_way = (
+            set(job.environments) if job and job.run.in_state("pending", "running") else set()
+        )
+        if (shown := (found, under_way, unfinished and unfinished.choice)) != self._shown:
             self._shown = shown
             with focus.kept(self, self.heading):
                 widgets.clear(self._list)
-                self.rows = {one.environment.name: EnvironmentRow(self, one) for one in found}
+                self.rows = {
+                    one.environment.name: EnvironmentRow(
+                        self, one, one.environment.name in under_way
+                    )
+                    for one in found
+                }
                 for part in (*([unfinished_card(self)] if unfinished else ()), *self.rows.values()):
                     self._list.addWidget(part)
                 if not found:
