@@ -152,11 +152,12 @@ class Student:
                     QTest.keyClick(view, Qt.Key.Key_Down)
             QTest.keyClick(view, Qt.Key.Key_Return)
         else:
-            self.pause(QApplication.doubleClickInterval() / 1000)  # or Qt ignores the click
+            self.pause(QApplication.doubleClickInterval() / 500)  # or Qt ignores the click
             view.scrollTo(index := box.model().index(row, 0))
             spot = view.visualRect(index).center()
             QTest.mouseMove(view.viewport(), spot)
             QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=spot)
+        assert text in (self.session.spec.python, *(x.version for x in self.session.spec.requests))
 
     @property
     def focus(self):

@@ -36,7 +36,7 @@ while True:
 def choose(person, version):
     person.settle_on(person.wizard.choose)
     if version:
-        person.select(person.page.advice.versions["torch"], version)
+        person.page.advice.versions["torch"].setCurrentText(version)
 
 
 def first_install(person, shoot, version):
@@ -61,6 +61,7 @@ def second_visit(person, shoot, version):
     person.click("New environment")
     choose(person, version)
     person.type(person.page.name, "my-paper")
+    assert person.session.spec.requests[0].version == version, person.text
     person.next()
     person.settle_on(person.wizard.verify)
     assert person.session.run.succeeded, person.text

@@ -66,7 +66,7 @@ def install(framework="torch", machine_file=None, version=None):
         person.pause(0.5)
         person.pick(framework)
         if version:
-            person.select(person.page.advice.versions[framework], version)
+            person.page.advice.versions[framework].setCurrentText(version)
         person.pause(0.5)
         person.next()
         person.settle_on(person.wizard.verify)
