@@ -60,7 +60,7 @@ class Quantity:
         return _("{held} of {total}").format(held=self._number(value), total=self.amount(limit))
 
     def _number(self, value: float) -> str:
-        return f"{round(value, 1 if self is MEMORY else 0):g}"
+        return f"{round(value, 1 if self is MEMORY and value < 100 else 0):g}"
 
 
 def _gib(size_bytes: int | None) -> float | None:

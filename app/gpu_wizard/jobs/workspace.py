@@ -97,7 +97,8 @@ class Workspace:
 
     def helped_by_wsl(self, machine: Machine, spec: Spec) -> list[str]:
         """The environments that would reach the GPU there."""
-        there = () if spec.wsl else self.choose(machine, replace(spec, wsl=True)).selections
+        is_moot = spec.wsl or machine.os != "windows"
+        there = () if is_moot else self.choose(machine, replace(spec, wsl=True)).selections
         return [chosen.environment for chosen in there if chosen.in_wsl and chosen.uses_gpu]
 
     def spec(self, asked: Spec | None = None) -> Spec | None:

@@ -133,7 +133,7 @@ class LivePlot(QWidget):
         if self._changes("colour", name):
             shade = QColor(name)
             shade.setAlpha(36)
-            self.curve.setPen(pyqtgraph.mkPen(name, width=1.6))
+            self.curve.setPen(pyqtgraph.mkPen(name, width=1.6 * self.devicePixelRatioF()))
             self._area.setBrush(shade)
 
     def draw(self, trace: Trace, zero: float) -> None:
@@ -199,9 +199,6 @@ class LivePlot(QWidget):
         axis = _Axis(side, pyqtgraph.mkPen(None), colours.muted, colours.line, self.view)
         axis.setStyle(tickLength=0, tickAlpha=255, hideOverlappingLabels=False, tickTextOffset=5)
         axis.setTickFont(self._font)
-        axis.setCacheMode(
-            axis.CacheMode.DeviceCoordinateCache
-        )  # it changes far less than the curve
         axis.setTicks([[]])  # none until there is a reading
         return axis
 

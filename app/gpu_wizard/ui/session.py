@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # the core loads after the first paint
     from gpu_wizard.jobs.monitoring import History
     from gpu_wizard.jobs.pack import Pack
     from gpu_wizard.jobs.workspace import Workspace
-    from gpu_wizard.model.choice import Choice
+    from gpu_wizard.model.choice import Choice, Selection
     from gpu_wizard.model.environment import Environment
     from gpu_wizard.model.machine import Machine
     from gpu_wizard.model.spec import Spec
@@ -36,6 +36,7 @@ Then = Callable[[], object]
 Result = TypeVar("Result")
 
 SPANS_S = (60, 300, 3600)  # of the monitor's plots
+PAINT_S = 0.08  # a new screen is painted sooner if its threads hold back this long
 INTERVAL_S = 1.0  # between its readings
 
 
@@ -82,6 +83,7 @@ class Session(QObject):
         self.machine: Machine | None = None
         self.unfinished: Job | None = None
         self.sources = settings.load().sources
+        self._prospects: tuple[object, dict[str, Selection]] = None, {}
         self.worker, self.reader = Worker(), Worker()  # the second only ever looks
         is_returning = any(flags.home.envs.glob("*/activate.*"))
         has_a_course = flags.profile_file or flags.pack_folder
@@ -125,6 +127,7 @@ class Session(QObject):
             if not self._is_read:  # a slip in these is shown once, and the wizard goes on without
                 self._is_read = True
                 self._read_flags()
+            self.prospects()
 
         self.worker.start(lambda *_unused: look(), lambda _result: then(), failed)
 
@@ -175,6 +178,22 @@ class Session(QObject):
         assert self.machine
         whole, _asked = completed(self.asking(spec), self.workspace, self.machine)
         return self.workspace.choose(self.machine, whole)
+
+    def prospects(self) -> dict[str, Selection]:
+        """What each framework would get on its own. Detection works it out ahead of the pages."""
+        from gpu_wizard.model.spec import Request, Spec
+
+        machine, workspace = self.machine, self.workspace
+        assert machine
+        if (basis := (machine, workspace.pack, self.sources.registries_only)) != self._prospects[0]:
+            specs = {
+                name: self.asking(Spec((Request(name),))) for name in workspace.catalog.frameworks
+            }
+            found = {
+                name: workspace.choose(machine, spec).selections[0] for name, spec in specs.items()
+            }
+            self._prospects = basis, found
+        return self._prospects[1]
 
     def new_job(self, spec: Spec) -> Job:
         from gpu_wizard.jobs.job import Job
@@ -240,6 +259,7 @@ class Session(QObject):
 
     def execute(self, run: Run, until: Stage, then: Then) -> None:
         def work(emit: Callable[[Any], None], cancel: threading.Event) -> None:
+            cancel.wait(PAINT_S)
             with suppress(Cancelled):
                 run.execute(emit, cancel, until=until, windowed=True)
 

@@ -11,6 +11,7 @@ from gpu_wizard.base import Problem, WizardError
 from gpu_wizard.hardware import sensors
 from gpu_wizard.jobs.monitoring import History
 from gpu_wizard.model.readings import Reading
+from gpu_wizard.ui.session import PAINT_S
 
 
 class Watch(QObject):
@@ -51,6 +52,8 @@ class Watch(QObject):
             with suppress(RuntimeError):  # the widget has just been deleted
                 self._arrived.emit(stop, news)
 
+        if stop.wait(PAINT_S):
+            return
         try:
             sensors.watch(send, stop, self._interval_s, self.processor)
         except WizardError as error:

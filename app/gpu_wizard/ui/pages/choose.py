@@ -16,8 +16,8 @@ from gpu_wizard.jobs.replacing import Replacement, replacements
 from gpu_wizard.model.choice import Choice
 from gpu_wizard.model.environment import Environment, find
 from gpu_wizard.model.network import CHINA
-from gpu_wizard.model.spec import Request, Spec
-from gpu_wizard.ui import focus, home_actions, widgets
+from gpu_wizard.model.spec import Spec
+from gpu_wizard.ui import focus, home_actions, theme, widgets
 from gpu_wizard.ui.dialogs.advanced import AdvancedDialog
 from gpu_wizard.ui.dialogs.consent import with_consent
 from gpu_wizard.ui.dialogs.replace import ReplaceDialog
@@ -116,10 +116,7 @@ class ChoosePage(Screen):
         held = {member.framework for member in self._editing.members} if self._editing else ()
         self.cards = {}
         for at, (name, framework) in enumerate(session.workspace.catalog.frameworks.items()):
-            alone = session.workspace.choose(
-                session.machine, session.asking(Spec((Request(name),)))
-            )
-            card = self.cards[name] = FrameworkCard(framework, alone.selections[0])
+            card = self.cards[name] = FrameworkCard(framework, session.prospects()[name])
             card.box.setChecked(name in wanted)
             card.box.setEnabled(name not in held)
             card.box.clicked.connect(self._on_ticked)
@@ -226,7 +223,9 @@ class ChoosePage(Screen):
         if self.session.workspace.china_may_help:
             use = widgets.button(_("Use mirrors in mainland China"), self._use_china)
             advice = _("In mainland China, mirrors are many times faster.")
-            self._china.addLayout(widgets.row(widgets.icon("note"), widgets.label(advice), use))
+            self._china.addLayout(
+                widgets.row(widgets.picture(theme.icon("note")), widgets.label(advice), use)
+            )
 
     def _use_china(self) -> None:
         self.session.use_sources(region=CHINA)

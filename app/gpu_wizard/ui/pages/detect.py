@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from gpu_wizard.base import _, units
 from gpu_wizard.engine.run import problem_of
 from gpu_wizard.jobs import summary
-from gpu_wizard.model.spec import Request, Spec
 from gpu_wizard.ui import errands, theme, widgets
 from gpu_wizard.ui.panels.unfinished import unfinished_card
 from gpu_wizard.ui.screen import Screen
@@ -64,11 +63,8 @@ class DetectPage(Screen):
         assert machine
         gpu = summary.main_card(machine, workspace.catalog)
         choice = workspace.choose(machine, self.session.spec)
-        able = [
-            framework
-            for name, framework in workspace.catalog.frameworks.items()
-            if workspace.choose(machine, Spec((Request(name),))).selections[0].uses_gpu
-        ]
+        frameworks, prospects = workspace.catalog.frameworks, self.session.prospects()
+        able = [frameworks[name] for name in prospects if prospects[name].uses_gpu]
         uses_gpu = bool(able and gpu)
         if choice.driver.action != "keep" or choice.driver.wanted:
             chip = widgets.chip(_("Needs a different driver"), "warning")

@@ -16,6 +16,7 @@ from gpu_wizard.ui.dialogs.sources import SourcesDialog
 from gpu_wizard.ui.pages.steps import StepsPage
 
 _LARGE_BYTES = 20e6
+_NEW_ROWS = 5  # for each event: twenty at once would stall the window
 _SPAN_S = 60
 
 
@@ -102,8 +103,10 @@ class DownloadPage(StepsPage):
         self.speeds.add(time.monotonic(), self.meter.bytes_per_s / 1e6)
         self.show_time()
         self._hint.setVisible(self.meter.is_slow and not self.run.network.region)
+        most = len(self._files) + _NEW_ROWS
         for file in sorted(event.files, key=lambda file: -(file.size_bytes or 0)):
-            if file.failed or (file.size_bytes or 0) >= _LARGE_BYTES:
+            has_room = file.name in self._files or len(self._files) < most
+            if file.failed or (has_room and (file.size_bytes or 0) >= _LARGE_BYTES):
                 self._show_file(file)
 
     def on_stage_over(self) -> None:

@@ -126,6 +126,7 @@ def _bar(name: str, text: str, share: float | None) -> QLayout:
 
 def _grid(figures: Iterable[tuple[str, str]]) -> QGridLayout:
     grid = QGridLayout()
+    grid.setHorizontalSpacing(12)
     for at, (value, name) in enumerate(figures):
         grid.addLayout(
             widgets.figure(value, name),

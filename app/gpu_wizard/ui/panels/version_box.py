@@ -1,6 +1,7 @@
 """A list of versions. Those that cannot work are disabled, and say why."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel, QWheelEvent
@@ -13,6 +14,7 @@ from gpu_wizard.model.spec import Spec
 from gpu_wizard.ui.session import Session
 
 Ask = Callable[[Spec, str | None], Spec]  # gives the spec with another version
+_JUDGING_MS = 8
 
 
 class VersionBox(QComboBox):
@@ -39,14 +41,17 @@ class VersionBox(QComboBox):
         self.setCurrentIndex(self._versions.index(now))
         self.currentIndexChanged.connect(self._pick)
         self._unjudged = [at for at, version in enumerate(self._versions) if version != now]
-        self._at_first = self._obstacles(self._spec)
-        self._judging = QTimer(self)  # one in each turn of the event loop, so that nothing stalls
+        self._judging = QTimer(self)  # one at a time, so that nothing stalls
         self._judging.timeout.connect(self._judge_next)
-        self._judging.start()
+        self._judging.start(_JUDGING_MS)
 
     @property
     def is_judged(self) -> bool:
         return not self._unjudged
+
+    @cached_property
+    def _at_first(self) -> dict[tuple[str, str], str]:
+        return self._obstacles(self._spec)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 760))
