@@ -63,6 +63,20 @@ def test_a_flags_proxy_is_shown_but_not_saved_and_damaged_sources_count_as_absen
     assert settings.load().sources == settings.Sources(registries_only=True)
 
 
+def test_a_course_beside_the_app_still_leads_a_returning_student(
+    student, home, tmp_path, monkeypatch
+):
+    (tmp_path / "course.toml").write_text('name = "Physics"\nframeworks = ["taichi"]')
+    monkeypatch.setattr(
+        "gpu_wizard.jobs.workspace.beside_the_app", lambda: tmp_path / "course.toml"
+    )
+    pretend(home, LAPTOP, "torch")
+    person = student(LAPTOP)
+    person.click("New environment")
+    person.settle_on(person.wizard.choose)
+    assert "Physics" in person.text and person.session.spec.names == ["taichi"]
+
+
 def test_a_new_language_keeps_the_name_and_the_pause(student, rehearsal):
     rehearsal.held.add("download:course")
     person = student(LAPTOP)

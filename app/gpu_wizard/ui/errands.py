@@ -32,9 +32,11 @@ def set_up(session: Session, frameworks: Sequence[str] = ()) -> None:
     """A new environment, on the computer as it is now."""
 
     def begin() -> None:
-        workspace = session.workspace = replace(session.workspace, course=None, pack=None)
+        session.use_course(not frameworks)
+        workspace = session.workspace
         names = frameworks or [workspace.catalog.usual.name]
-        session.spec = Spec(tuple(editing.new_request(name, workspace.home) for name in names))
+        requests = (editing.new_request(name, workspace.home) for name in names)
+        session.spec = workspace.spec() or Spec(tuple(requests))
         session.begin(Errand(), PageId.CHOOSE)
 
     session.detect(begin)
@@ -75,7 +77,8 @@ def change(session: Session, made: Environment, to_best: bool = False, fault: st
 
     def begin() -> None:
         assert session.machine
-        workspace = session.workspace = replace(session.workspace, course=None, pack=None)
+        session.use_course(False)
+        workspace = session.workspace
         known = upkeep.with_members(made, workspace.catalog)
         session.spec = editing.as_it_is(known, workspace, session.machine)
         if to_best:
@@ -88,7 +91,7 @@ def change(session: Session, made: Environment, to_best: bool = False, fault: st
 def add_packages(session: Session, made: Environment, spec: Spec, jupyter: bool = False) -> None:
     """Starts at once, unless more than those packages would change."""
     errand = Errand(first=PageId.CHOOSE, editing=made, starts_jupyter=jupyter)
-    session.workspace = replace(session.workspace, course=None, pack=None)
+    session.use_course(False)
 
     def prepare() -> Job | None:
         try:

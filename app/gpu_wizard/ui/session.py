@@ -30,6 +30,7 @@ if TYPE_CHECKING:  # the core loads after the first paint
     from gpu_wizard.model.environment import Environment
     from gpu_wizard.model.machine import Machine
     from gpu_wizard.model.spec import Spec
+    from gpu_wizard.project.course import Course
     from gpu_wizard.ui.panels.live import Recording
 
 Then = Callable[[], object]
@@ -83,6 +84,7 @@ class Session(QObject):
         self.machine: Machine | None = None
         self.unfinished: Job | None = None
         self.sources = settings.load().sources
+        self._first_course: tuple[Course | None, Pack | None] = None, None
         self._prospects: tuple[object, dict[str, Selection]] = None, {}
         self.worker, self.reader = Worker(), Worker()  # the second only ever looks
         is_returning = any(flags.home.envs.glob("*/activate.*"))
@@ -139,10 +141,16 @@ class Session(QObject):
         flags, saved = self._flags, self.sources
         self.workspace = self.workspace.with_network(flags).with_sources(saved)
         opened = self.workspace.with_course(flags.profile_file, flags.pack_folder)
+        self._first_course = opened.course, opened.pack
         self.spec, self.workspace = (
             opened.suggestion(),
             opened.with_network(flags).with_sources(saved),
         )
+
+    def use_course(self, wanted: bool) -> None:
+        """The one that the wizard was started with, or none."""
+        course, pack = self._first_course if wanted else (None, None)
+        self.workspace = replace(self.workspace, course=course, pack=pack)
 
     def find_unfinished(self) -> Job | None:
         from gpu_wizard.jobs.job import Job

@@ -1,5 +1,6 @@
 """The window: a rail, beside either the wizard or one of the places."""
 
+import gc
 import importlib
 from typing import TYPE_CHECKING
 
@@ -75,29 +76,26 @@ class Window(QWidget):
         self._show_wizard()
 
     def show_place(self, place: Place) -> None:
-        if not self.is_loaded:  # it opens there as soon as it can
-            self.place = place
-        else:
-            from gpu_wizard.ui.places.all import PLACES
-
-            run = self.session.run
-            if (
-                place is Place.ENVIRONMENTS
-                and run
-                and run.succeeded
-                and not self.session.worker.busy
-            ):
-                self.session.leave(to=place)  # which comes back here
-                return
-            if place not in self.places:
-                self.places[place] = PLACES[place](self.session)
-                self._stack.addWidget(self.places[place])
-            self.place = place
-            self._stack.setCurrentWidget(self.places[place])
-            self.places[place].heading.setFocus()
-            if not self.session.errand or not self.wizard.currentPage():
-                self.wizard.open_at(PageId.DETECT)  # so that no page holds on to a finished run
+        session = self.session
+        is_over = session.run and session.run.succeeded and not session.worker.busy
+        if is_over and place is Place.ENVIRONMENTS:
+            session.leave(to=place)  # which comes back here
+            return
+        self.place = place
+        if self.is_loaded:  # or else it opens there as soon as it can
+            self._open_place(place)
         self._show_position()
+
+    def _open_place(self, place: Place) -> None:
+        from gpu_wizard.ui.places.all import PLACES
+
+        if place not in self.places:
+            self.places[place] = PLACES[place](self.session)
+            self._stack.addWidget(self.places[place])
+        self._stack.setCurrentWidget(self.places[place])
+        self.places[place].heading.setFocus()
+        if not self.session.errand or not self.wizard.currentPage():
+            self.wizard.open_at(PageId.DETECT)  # so that no page holds on to a finished run
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -132,6 +130,7 @@ class Window(QWidget):
             for name in ("wizard", "places.all"):
                 importlib.import_module(f"gpu_wizard.ui.{name}")
 
+        gc.disable()  # it must not free Qt's objects in that thread; `load` takes it over
         self.session.in_background(load_modules, self._detect)
 
     def _detect(self) -> None:
