@@ -42,7 +42,7 @@ def test_the_build_follows_the_card(home, machine, variant):
 def test_they_are_planned_beside_a_known_framework(home):
     job = job_for(home, ACME, "abacus", "torch")
     steps = job.run.steps
-    assert "through Beads" in said(job.choice["abacus"].reasons, "result")
+    assert "using Beads" in said(job.choice["abacus"].reasons, "result")
     own = [step.kind for step in steps.values() if step.environment == job.environments["abacus"]]
     assert own == ["resolve", "download", "create", "install", "configure", "verify"]
     assert steps["configure:abacus"].activation().values == {"ABACUS_DEVICE": "beads"}

@@ -61,7 +61,7 @@ def test_a_distribution_is_known_by_its_ids_whatever_its_name(tmp_path, fields, 
 def test_an_unreadable_bus_is_unknown_and_never_no_gpu(tmp_path, catalog):
     machine = detection.merge(linux.describe(make_root(tmp_path)), {"fault": "library-not-found"})
     assert machine.gpus is None
-    assert "could not be read" in summary.verdict(machine, catalog)
+    assert "could not tell" in summary.verdict(machine, catalog)
 
 
 def test_wsl_takes_its_cards_from_nvml_alone(tmp_path):

@@ -77,7 +77,7 @@ def test_list_says_ok_only_while_the_proof_holds(term, machine_file):
 
     with_card = ("--machine", machine_file(machines.linux(machines.RTX_4090)))
     listed = term.listed("taichi", *with_card)
-    assert listed["state"] == "unchecked" and "could now use the GPU" in listed["offer"]
+    assert listed["state"] == "unchecked" and "could use the GPU now" in listed["offer"]
     assert term.must("verify", *with_card)["notices"] == [listed["offer"]]
     findings = term.run("doctor", "--json", "--python", term.python(), *with_card).json["findings"]
     assert findings[-1]["cause"] == "gpu-unused"

@@ -1,5 +1,6 @@
 import os
 
+import psutil
 from PySide6.QtWidgets import QAbstractButton
 
 from gpu_wizard.ui.routes import Place
@@ -20,3 +21,5 @@ def test_the_monitor_names_a_program_whose_memory_is_unknown(student, driver, mo
     person.wait(lambda: page.programs.isVisible())
     name, memory = (page.programs.item(0, column).text() for column in (0, 2))
     assert (name, memory) == ("python.exe -m pytest", "—")
+    person.window.hide()  # which lets go of the driver's library
+    person.wait(lambda: not psutil.Process().children())
