@@ -201,7 +201,7 @@ def test_a_package_without_a_wheel_is_built_unless_that_needs_a_compiler(term):
     term.install("taichi", "--with", "settings")
     assert "oldstyle==1.0" in term.pip("freeze").split()
     refused = term.run("install", "taichi", "--with", "nothing-of-this-name", "--yes")
-    assert refused.status == 1 and "names and versions" in refused.err
+    assert refused.status == 1 and "nothing-of-this-name was not found" in refused.err
 
 
 def test_the_students_own_builds_and_versions_stay_theirs(term, tmp_path):

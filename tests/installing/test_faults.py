@@ -49,7 +49,7 @@ def test_damage_is_named_and_mended_and_the_students_file_outlives_it(cli, no_gp
         file.write(bytes(4096))
     verdict = cli("install", "taichi", "--yes", "--json", *no_gpu).json["steps"][-1]["problem"]
     assert verdict["cause"] == "environment-damaged"
-    assert f"changed: 1, such as {library}" in verdict["message"]
+    assert f"changed (1), such as {library}" in verdict["message"]
 
     (prefix / RECEIPT).unlink()
     mended = cli("retry", "verify:taichi", "--json")

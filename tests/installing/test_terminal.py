@@ -65,7 +65,7 @@ def test_utilization_shows_while_verifying(terminal, stocked, driver, machine_fi
     wizard = terminal("--machine", machine_file(machines.linux(machines.RTX_4090)))
     start_taichi(wizard)
     wizard.expect("5/5 Verify")
-    wizard.expect("\x1b[2KUtilization   0%")
+    wizard.expect("\x1b[2KUtilization 0%")
     wizard.expect("35 °C")
     os.write(wizard._keyboard, CTRL_C.encode())
     assert wizard.status() == 130

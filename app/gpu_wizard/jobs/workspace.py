@@ -82,8 +82,7 @@ class Workspace:
 
     @property
     def china_may_help(self) -> bool:
-        locales = (i18n.language(), i18n.system_locale().replace("-", "_"))
-        in_china = any(name.startswith(("zh_CN", "zh_Hans")) for name in locales)
+        in_china = i18n.system_locale().replace("-", "_").startswith(("zh_CN", "zh_Hans"))
         return in_china and not (self.network.region or self.pack)
 
     @property

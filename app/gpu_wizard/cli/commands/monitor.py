@@ -1,11 +1,11 @@
 """gpu-wizard monitor"""
 
 import math
+import signal
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 
 import msgspec
 from rich.console import Console, Group, RenderableType
@@ -49,11 +49,11 @@ def _keep_showing(console: Console, history: History, span_s: float, interval_s:
         history.add(time.monotonic(), readings)
         live.update(Group(_screen(history, span_s, console, plots=True), footer), refresh=True)
 
-    with (
-        suppress(KeyboardInterrupt),
-        Live(console=console, auto_refresh=False, screen=True) as live,
-    ):
-        sensors.watch(show, threading.Event(), interval_s)
+    stop = threading.Event()
+    for ending in (signal.SIGINT, signal.SIGTERM):  # either way, the terminal is left tidy
+        signal.signal(ending, lambda *_arguments: stop.set())
+    with Live(console=console, auto_refresh=False, screen=True) as live:
+        sensors.watch(show, stop, interval_s)
 
 
 def _screen(history: History, span_s: float, console: Console, plots: bool) -> RenderableType:

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from gpu_wizard.base import WizardError, _
+from gpu_wizard.base import WizardError, _, i18n
 from gpu_wizard.choose.names import environment_name
 from gpu_wizard.jobs import editing, overview, summary
 from gpu_wizard.jobs.estimate import estimate
@@ -220,7 +220,9 @@ class ChoosePage(Screen):
 
     def _offer_china(self) -> None:
         widgets.clear(self._china)
-        if self.session.workspace.china_may_help:
+        workspace, is_chinese = self.session.workspace, i18n.language() == "zh_CN"
+        is_direct = not (workspace.network.region or workspace.pack)
+        if workspace.china_may_help or (is_chinese and is_direct):
             use = widgets.button(_("Use mirrors in mainland China"), self._use_china)
             advice = _("In mainland China, mirrors are many times faster.")
             self._china.addLayout(
