@@ -152,6 +152,8 @@ def test_every_view_is_named_whole_and_open_to_the_keyboard(
     for where, person in tour.stops(partial(student, dark=dark), rehearsal, home):
         settle()
         assert strays.seen == [], where
+        area = person.page.area
+        assert area.widget().width() <= area.viewport().width(), where
         view = QApplication.activeModalWidget() or person.window
         controls = [x for x in shown(view, QWidget) if is_control(x)]
         assert [x for x in controls + shown(view, QProgressBar) if not x.accessibleName()] == []

@@ -25,14 +25,13 @@ class FrameworkCard(QFrame):
         )
         tile = widgets.picture(theme.framework_icon(framework.name, 30))
         tile.setEnabled(prospect.build is not None)
-        top = widgets.row(tile, None, self.box, spacing=6)
+        note = widgets.label(self.limit, "limit")  # it wraps, where a chip would widen the card
+        top = widgets.row(tile, note, self.box, spacing=8)
         title = widgets.label(framework.title, "strong")
         about = widgets.label(_(framework.summary), "small")
         if self.limit:
-            chip = widgets.chip(self.limit)
-            top.insertWidget(1, chip)
             why = summary.paragraph(sentences(prospect.reasons, "cause", "advice"))
-            for part in (self, chip, title, about):
+            for part in (self, note, title, about):
                 part.setToolTip(glossary.tooltip(why))
         layout = widgets.column(top, title, about, None, spacing=2)
         layout.setContentsMargins(11, 9, 5, 7)
