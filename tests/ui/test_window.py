@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
 
 from gpu_wizard.base import BadInput
+from gpu_wizard.cli.commands.detect import machine_text
 from gpu_wizard.engine.events import Output
 from gpu_wizard.hardware import detect
 from gpu_wizard.model import settings
@@ -37,6 +38,23 @@ def test_versions_that_cannot_work_are_disabled_and_say_why(student):
     assert "not support the GeForce GTX 1060" in newest.text()
     person.select(box, "2.1.2")
     assert "PyTorch 2.1.2" in person.text
+
+
+@pytest.mark.parametrize(
+    ("driver", "admin", "verdict"),
+    [
+        ("398.26", True, "needs a different driver."),
+        ("398.26", False, "needs a different driver."),
+        (None, True, "needs a working driver first."),
+        ("580.88", True, "is ready to use."),
+    ],
+)
+def test_the_verdict_agrees_with_the_driver_advice(student, catalog, driver, admin, verdict):
+    machine = machines.windows(machines.GTX_1060, driver=driver, admin=admin)
+    person = student(machine)
+    assert person.page.heading.text().endswith(verdict)
+    assert ("Needs a different driver" in person.text) == ("needs" in verdict)
+    assert machine_text(machine, catalog).splitlines()[0] == person.page.heading.text()
 
 
 def test_the_language_switch_keeps_page_and_choice(student):

@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from gpu_wizard.base import _, units
 from gpu_wizard.catalog import Catalog
@@ -27,9 +28,13 @@ def command_line(argv: Iterable[str]) -> str:
     return shlex.join(argv)
 
 
-def verdict(machine: Machine, catalog: Catalog) -> str:
+def verdict(machine: Machine, catalog: Catalog, *, wrong_driver: bool = False) -> str:
+    """A driver that runs the card can still be the wrong one for the framework."""
     if machine.gpus is None:
         return _("The wizard could not tell which graphics card this computer has.")
+    card = main_card(machine, catalog)
+    if card and wrong_driver and machine.driver and not machine.driver_fault:
+        return _("Your {card} needs a different driver.").format(card=card.name)
     vendors = sorted(catalog.vendors, key=lambda vendor: not vendor.gpus(machine))
     return next(filter(None, (vendor.verdict(machine, catalog) for vendor in vendors)), "")
 
@@ -39,14 +44,15 @@ def main_card(machine: Machine, catalog: Catalog) -> Gpu | None:
     return next(served, None)
 
 
-def facts(machine: Machine, catalog: Catalog) -> Iterator[Fact]:
+def facts(machine: Machine, catalog: Catalog, *, wrong_driver: bool = False) -> Iterator[Fact]:
     if not machine.gpus:
         text = _("Unknown") if machine.gpus is None else _("None found")
         yield Fact(_("Graphics card"), "warning", text)
     served = [gpu for vendor in catalog.vendors for gpu in vendor.gpus(machine)]
     yield from (_card(gpu, "good" if gpu in served else "note") for gpu in machine.gpus or ())
     for vendor in catalog.vendors:
-        yield from vendor.facts(machine)
+        for fact in vendor.facts(machine):
+            yield replace(fact, severity="warning") if wrong_driver else fact
     size = machine.memory_bytes
     memory = _("{size} of memory").format(size=units.memory(size)) if size else None
     parts = (machine.system_name, machine.arch, machine.glibc and f"glibc {machine.glibc}", memory)

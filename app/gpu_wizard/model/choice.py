@@ -39,6 +39,11 @@ class DriverChoice:
     highest: int | None = None
     module: str = "either"
 
+    @property
+    def should_change(self) -> bool:
+        """Whether the wizard is to change it, or an administrator."""
+        return self.action != "keep" or self.wanted is not None
+
     def is_met_by(self, driver: str | None) -> bool:
         return driver is not None and self.lowest <= branch(driver) <= (self.highest or 9999)
 

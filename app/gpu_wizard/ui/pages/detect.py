@@ -45,28 +45,29 @@ class DetectPage(Screen):
         session = self.session
         assert session.machine
         self.empty()
-        verdict = summary.verdict(session.machine, session.workspace.catalog)
+        machine, workspace = session.machine, session.workspace
+        wrong_driver = workspace.choose(machine, session.spec).driver.should_change
+        verdict = summary.verdict(machine, workspace.catalog, wrong_driver=wrong_driver)
         self.say(verdict, _("Next, choose what to install."))
         self._unfinished = session.unfinished
         if session.unfinished:
             self.body.addWidget(unfinished_card(self))
-        self.body.addWidget(self._hero(), 1)
-        self.body.addWidget(self._small_print())
+        self.body.addWidget(self._hero(wrong_driver), 1)
+        self.body.addWidget(self._small_print(wrong_driver))
         course = widgets.button(_("Open a course or pack…"), lambda: errands.pick_course(self))
         again = widgets.button(_("Check again"), self._look_again, "link")
         self.onward = widgets.button(_("Next"), self.wizard().next, "primary")
         buttons = map(self.when_idle, (again, course, self.onward))
         self.footer.addLayout(widgets.row(next(buttons), None, *buttons))
 
-    def _hero(self) -> QWidget:
+    def _hero(self, wrong_driver: bool) -> QWidget:
         machine, workspace = self.session.machine, self.session.workspace
         assert machine
         gpu = summary.main_card(machine, workspace.catalog)
-        choice = workspace.choose(machine, self.session.spec)
         frameworks, prospects = workspace.catalog.frameworks, self.session.prospects()
         able = [frameworks[name] for name in prospects if prospects[name].uses_gpu]
         uses_gpu = bool(able and gpu)
-        if choice.driver.action != "keep" or choice.driver.wanted:
+        if wrong_driver:
             chip = widgets.chip(_("Needs a different driver"), "warning")
         else:
             chip = widgets.chip(_("Ready"), "good") if uses_gpu else widgets.chip(_("CPU only"))
@@ -95,14 +96,13 @@ class DetectPage(Screen):
         layout.setStretch(1, 1)
         return card
 
-    def _small_print(self) -> QWidget:
-        assert self.session.machine
+    def _small_print(self, wrong_driver: bool) -> QWidget:
+        machine, catalog = self.session.machine, self.session.workspace.catalog
+        assert machine
         grid = QGridLayout()
         grid.setHorizontalSpacing(10)
         grid.setVerticalSpacing(7)
-        for at, fact in enumerate(
-            summary.facts(self.session.machine, self.session.workspace.catalog)
-        ):
+        for at, fact in enumerate(summary.facts(machine, catalog, wrong_driver=wrong_driver)):
             topic = widgets.label(fact.topic, "muted", wrap=False)
             lines = widgets.column(widgets.label(widgets.breakable(fact.text)), spacing=0)
             if fact.detail:
