@@ -2,8 +2,10 @@
 """Runs GPU Wizard from a checkout. The first run makes .venv and installs what is needed there.
 
 python3 installers/run.py [ARGUMENTS]          the wizard, or any of its commands
-python3 installers/run.py test [ARGUMENTS]     the tests, three at a time unless there are arguments
+python3 installers/run.py test                 the tests, three at a time, less those marked long
+python3 installers/run.py test --all           with those too
 python3 installers/run.py test --quick         without the real installs and those marked slow
+python3 installers/run.py test ARGUMENTS       plain pytest
 python3 installers/run.py package              this system's packages, into dist/
 """
 
@@ -19,12 +21,17 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+SUITES = {
+    (): ["-m", "not long"],
+    ("--all",): [],
+    ("--quick",): ["--ignore=tests/installing", "-m", "not slow"],
+}
 
 
 def set_up(extras: str) -> None:
     digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
     stamp = VENV / f"ready-{digest}{extras}"
-    if stamp.exists():
+    if stamp.exists() or (VENV / f"ready-{digest}[dev]").exists():
         return
     print("Setting up .venv (once)...", file=sys.stderr, flush=True)
     if not PYTHON.exists() or subprocess.call([PYTHON, "-c", "import pip"]):
@@ -42,9 +49,8 @@ def main(arguments: "list[str]") -> int:
         set_up("[dev]")
         screen = ["xvfb-run", "--auto-servernum"] if shutil.which("xvfb-run") else []
         options = arguments[1:]
-        if options in ([], ["--quick"]):
-            left_out = ["--ignore=tests/installing", "-m", "not slow"] if options else []
-            options = ["--numprocesses=3", "--dist=loadgroup", *left_out]
+        if tuple(options) in SUITES:
+            options = ["--numprocesses=3", "--dist=loadgroup", *SUITES[tuple(options)]]
         return subprocess.call([*screen, PYTHON, "-m", "pytest", *options], cwd=ROOT)
     if arguments[:1] == ["package"]:
         set_up("")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import msgspec
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from gpu_wizard.base import i18n
@@ -20,6 +21,7 @@ from tests.standins.server import Server
 
 collect_ignore = [] if sys.platform == "win32" else ["windows"]
 os.environ["UV_PYTHON_DOWNLOADS"] = "never"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # a student's Python leaves bytecode behind
 if sys.platform == "linux" and not os.environ.get("DISPLAY"):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -27,7 +29,7 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """The tests start the program hundreds of times, and Python may be set to keep no bytecode."""
+    """Once, instead of in every worker."""
     if not hasattr(config, "workerinput"):
         compileall.compile_dir(CHECKOUT / "app", quiet=2)
 
@@ -122,13 +124,32 @@ def no_gpu(machine_file):
 
 
 @pytest.fixture(scope="session")
-def _stocked_home(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stock")
-    (folder / "machine.json").write_bytes(msgspec.json.encode(machines.linux()))
-    options = ("--home", folder / "home", "--machine", folder / "machine.json")
-    answer = run_command("install", "taichi", "--yes", *options)
-    assert answer.status == 0, answer.err
-    return Home(folder / "home")
+def made_once(tmp_path_factory, worker_id):
+    """A folder that the first worker to ask fills, and the others only read."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+
+    def folder_of(fill):
+        folder = shared / fill.__name__
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.with_suffix(".done").exists():
+                folder.mkdir(exist_ok=True)
+                fill(folder)
+                folder.with_suffix(".done").touch()
+        return folder
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def _stocked_home(made_once):
+    def stock(folder):
+        (folder / "machine.json").write_bytes(msgspec.json.encode(machines.linux()))
+        options = ("--home", folder / "home", "--machine", folder / "machine.json")
+        answer = run_command("install", "taichi", "--yes", *options)
+        assert answer.status == 0, answer.err
+
+    return Home(made_once(stock) / "home")
 
 
 @pytest.fixture

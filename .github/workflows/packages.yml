@@ -14,7 +14,7 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - run: sudo --preserve-env=CI bash .ci/run
+      - run: sudo --preserve-env=CI bash .ci/run --all
 
   build:
     strategy:

@@ -28,9 +28,8 @@ def _pythons(index, tmp_path_factory):
 
 
 @pytest.fixture
-def new_term(home, index, _pythons, tmp_path, monkeypatch):
+def new_term(home, index, _pythons, tmp_path):
     """With nothing installed yet."""
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # a student's Python leaves it
     with home.locked():
         subprocess.run(
             ["cp", "-al", _pythons.files, _pythons.unpacked("conda"), home.cache], check=True

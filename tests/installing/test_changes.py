@@ -71,6 +71,7 @@ def test_packages_that_lean_on_the_framework_follow_it_or_are_named(term):
     assert len(warnings) == 1 and "picky 1.0" in warnings[0] and "taichi==1.7.4" in warnings[0]
 
 
+@pytest.mark.long
 def test_a_conda_package_of_the_students_comes_along(term, tmp_path):
     options = ["--yes", "--channel", "conda-forge", "--root-prefix", tmp_path / "mamba"]
     conda = micromamba(term)
@@ -154,6 +155,7 @@ def test_undo_keeps_the_files_and_edits_made_since(term):
     assert term.backups() == kept
 
 
+@pytest.mark.long
 def test_cleaning_frees_the_snapshot(term):
     term.install("taichi", "--python", "3.11")
     listed = term.must("list")
@@ -184,6 +186,7 @@ def test_a_second_course_is_kept_beside_the_first_unless_the_student_says_replac
     assert term.versions().items() >= {"taichi": "1.7.2", "humanize": "2.0"}.items()
 
 
+@pytest.mark.long
 def test_a_retry_installs_what_was_agreed_though_the_catalog_has_moved_on(new_term, tmp_path):
     term, catalog = new_term, tmp_path / "catalog.toml"
     release = '[[taichi]]\nversion = "{}"\npython = "3.10-3.13"\n'
@@ -197,6 +200,7 @@ def test_a_retry_installs_what_was_agreed_though_the_catalog_has_moved_on(new_te
     assert term.versions()["taichi"] == "1.7.2"
 
 
+@pytest.mark.long
 def test_a_package_without_a_wheel_is_built_unless_that_needs_a_compiler(term):
     term.install("taichi", "--with", "settings")
     assert "oldstyle==1.0" in term.pip("freeze").split()
@@ -204,6 +208,7 @@ def test_a_package_without_a_wheel_is_built_unless_that_needs_a_compiler(term):
     assert refused.status == 1 and "nothing-of-this-name was not found" in refused.err
 
 
+@pytest.mark.long
 def test_the_students_own_builds_and_versions_stay_theirs(term, tmp_path):
     def build(name, code):
         ((file, content),) = indexes.wheel(name, "1.0", code=code).items()
@@ -230,6 +235,7 @@ def test_the_students_own_builds_and_versions_stay_theirs(term, tmp_path):
     assert "# mine" in term.backups()["humanize"]
 
 
+@pytest.mark.long
 def test_upgrade_moves_an_extra_that_had_no_version_and_can_be_undone(term):
     page = term.index.files["/simple/tables/"]
     term.index.files["/simple/tables/"] = page.rpartition(b"<a")[0]

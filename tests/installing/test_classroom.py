@@ -18,9 +18,7 @@ from tests.standins import indexes
 OFFLINE = ("unshare", "--map-current-user", "--net")
 
 
-@pytest.fixture(scope="module")
-def pack(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("teacher")
+def teacher(folder):
     (folder / "course.toml").write_text(
         'framework = "taichi"\npackages = ["tabulate"]\npack = "U 盘"\n'
     )
@@ -30,7 +28,11 @@ def pack(tmp_path_factory):
         flags += ["--machine", folder / glibc]
     answer = run_command("pack", "--profile", folder / "course.toml", *flags, "-o", folder / "U 盘")
     assert answer.status == 0, answer.err
-    return folder / "U 盘"
+
+
+@pytest.fixture(scope="module")
+def pack(made_once):
+    return made_once(teacher) / "U 盘"
 
 
 def test_a_pack_installs_and_verifies_with_no_network(namespaces, pack, cli, no_gpu, home):
@@ -118,6 +120,7 @@ def test_with_the_registries_alone_an_old_card_gets_an_older_release(cli, machin
     assert anywhere["version"] != limited["version"]
 
 
+@pytest.mark.long
 def test_a_pack_made_in_the_window_installs_in_the_window(
     student, index, new_term, tmp_path, monkeypatch
 ):

@@ -17,6 +17,7 @@ def taichi(tmp_path, tmp_path_factory):
     files.remove(tmp_path / "course")
 
 
+@pytest.mark.long
 def test_a_damaged_install_is_mended_and_can_be_put_back(cli, no_gpu, taichi):
     assert "Everything looks good" in cli("doctor", "--python", taichi.python, *no_gpu).out
     (taichi.site / "taichi/lang/impl.py").unlink()
@@ -29,6 +30,7 @@ def test_a_damaged_install_is_mended_and_can_be_put_back(cli, no_gpu, taichi):
     assert taichi.files() == before
 
 
+@pytest.mark.long
 def test_a_stray_variable_is_mended(cli, no_gpu, taichi):
     assert_cured(cli, taichi, "stray-variable", *no_gpu, TI_ARCH="opengl")
 

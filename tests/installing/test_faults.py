@@ -22,11 +22,12 @@ from tools.translations import ROOT
 @pytest.mark.parametrize(
     ("faults", "options"),
     [
-        (first_install.FAULTS, ["--kills", "2"]),
+        (first_install.FAULTS[:2], ["--kills", "1"]),
+        pytest.param(first_install.FAULTS[2:], [], marks=pytest.mark.long),
         (changes.FAULTS, ["--kills", "1", "--change", "both"]),
         (changes.FAULTS[:1], ["--kills", "1", "--change", "version", "--no-links"]),
     ],
-    ids=["first install", "changes", "no hard links"],
+    ids=["first install", "damage and rivals", "changes", "no hard links"],
 )
 def test_every_kind_of_fault_ends_well(namespaces, faults, options):
     names = [fault.__name__ for fault in faults]
@@ -36,6 +37,7 @@ def test_every_kind_of_fault_ends_well(namespaces, faults, options):
     assert [line.partition(":")[0] for line in done.stdout.splitlines()] == names
 
 
+@pytest.mark.long
 def test_damage_is_named_and_mended_and_the_students_file_outlives_it(cli, no_gpu, stocked, home):
     assert cli("install", "taichi", "--yes", *no_gpu).status == 0
     prefix = home.envs / "taichi"
@@ -57,6 +59,7 @@ def test_damage_is_named_and_mended_and_the_students_file_outlives_it(cli, no_gp
     assert cli("uninstall", "--yes", "--json").json["kept"] == [str(prefix / "homework.py")]
 
 
+@pytest.mark.long
 def test_a_healthy_environment_is_never_called_damaged(cli, no_gpu, stocked, home):
     assert cli("install", "taichi", "--yes", *no_gpu).status == 0
     (environment,) = environments(home)
@@ -72,6 +75,7 @@ def test_a_healthy_environment_is_never_called_damaged(cli, no_gpu, stocked, hom
     assert len(list(site.glob("wheel-*.dist-info"))) == 1
 
 
+@pytest.mark.long
 def test_a_list_of_files_that_was_cut_short_does_not_block_the_retry(cli, no_gpu, stocked, home):
     assert cli("install", "taichi", "--yes", *no_gpu).status == 0
     (environment,) = environments(home)

@@ -52,6 +52,7 @@ def test_its_home_needs_no_work(released, cli, home, no_gpu, stocked, offline):
     assert cli("uninstall", "--json").json == {"removed": ["taichi"], "kept": []}
 
 
+@pytest.mark.long
 def test_its_unfinished_run_is_finished(released, cli, home, no_gpu, stocked, offline):
     write_atomically(home.envs / "taichi/in the way", "")
     stopped = released("install", "taichi", "--home", home.root, *no_gpu)
@@ -61,12 +62,14 @@ def test_its_unfinished_run_is_finished(released, cli, home, no_gpu, stocked, of
     assert (finished.status, finished.json["downloaded_bytes"]) == (0, 0), finished.err
 
 
+@pytest.mark.long
 def test_its_pack_installs(released, cli, no_gpu, tmp_path, offline):
     assert released("pack", "taichi", "-o", tmp_path / "pack", *no_gpu).status == 0
     answer = cli("install", "--from", tmp_path / "pack", "--yes", "--json", *no_gpu, **offline)
     assert (answer.status, answer.json["downloaded_bytes"]) == (0, 0), answer.err
 
 
+@pytest.mark.long
 def test_a_change_to_its_environment_keeps_what_was_asked_and_can_be_undone(
     released, new_term, tmp_path
 ):

@@ -20,6 +20,7 @@ def cu126_wheels():
 
 
 @pytest.mark.parametrize("hashes", [True, False])
+@pytest.mark.long
 def test_a_gtx_1060_gets_its_build_from_pytorchs_index(
     cli, serve, machine_file, stocked, home, hashes
 ):
@@ -46,6 +47,7 @@ def test_a_gtx_1060_gets_its_build_from_pytorchs_index(
     assert cli("install", "torch", "--yes", "--json", *options).json["downloaded_bytes"] == 0
 
 
+@pytest.mark.long
 def test_one_framework_failing_does_not_block_another(cli, serve, no_gpu, stocked):
     answer = cli(
         "install",
@@ -64,6 +66,7 @@ def test_one_framework_failing_does_not_block_another(cli, serve, no_gpu, stocke
     )
 
 
+@pytest.mark.long
 def test_julia_gets_its_own_depot_whatever_the_users_variables(
     cli, serve, machine_file, home, tmp_path, user_folder
 ):

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from gpu_wizard.environments import fetch
 from tests.conftest import run_command
 
@@ -31,6 +33,7 @@ def test_pytorch_from_a_bare_home_to_uninstall(cli, no_gpu, home, user_folder):
     assert not home.root.exists()
 
 
+@pytest.mark.long
 def test_an_environment_is_pinned_and_works_with_or_without_activation(
     cli, no_gpu, stocked, home, user_folder
 ):
@@ -61,6 +64,7 @@ def test_an_environment_is_pinned_and_works_with_or_without_activation(
     assert not kernel.parent.exists()
 
 
+@pytest.mark.long
 def test_another_version_replaces_the_build_and_keeps_the_students_packages(
     cli, no_gpu, stocked, home
 ):
@@ -72,6 +76,7 @@ def test_another_version_replaces_the_build_and_keeps_the_students_packages(
     assert theirs.exists()
 
 
+@pytest.mark.long
 def test_a_failed_step_is_retried_alone(cli, no_gpu, stocked, home):
     (home.envs / "taichi").mkdir(parents=True)
     (home.envs / "taichi/thesis.txt").write_text("mine")
@@ -85,6 +90,7 @@ def test_a_failed_step_is_retried_alone(cli, no_gpu, stocked, home):
     assert "Find the files" not in retried.err
 
 
+@pytest.mark.long
 def test_ctrl_c_cancels_and_retry_continues(cli, no_gpu, stocked, home):
     argv = [
         sys.executable,
@@ -117,6 +123,7 @@ def test_too_little_space_stops_the_download_before_it_starts(home, no_gpu, monk
     assert not home.files.exists()
 
 
+@pytest.mark.long
 def test_a_home_with_an_apostrophe(tmp_path, no_gpu, stocked, home):
     root = home.root.rename(tmp_path / "O'Brien")
     answer = run_command("install", "taichi", "--yes", "--home", root, *no_gpu)

@@ -184,6 +184,7 @@ def test_a_course_that_would_replace_is_asked_about_and_a_failure_is_taken_back(
     assert term.versions()["taichi"] == "1.7.4" and "not finished" not in person.text
 
 
+@pytest.mark.long
 def test_repair_puts_missing_files_back_at_the_first_try(opens, term):
     (term.site() / "taichi/__init__.py").unlink()
     person = opens()
@@ -231,6 +232,7 @@ def test_jupyter_is_installed_and_started_and_vs_code_gets_the_interpreter(
     assert list(code.iterdir()) == []
 
 
+@pytest.mark.long
 def test_export_move_and_remove(opens, term, tmp_path, monkeypatch):
     term.pip("install", "humanize")
     (term.prefix() / "thesis.txt").write_text("mine")

@@ -1,6 +1,8 @@
 import subprocess
 from dataclasses import replace
 
+import pytest
+
 from tests.common import spec_of, start_job
 from tests.hardware.test_legacy import attempt, system
 from tests.standins import indexes, old_systems
@@ -9,6 +11,7 @@ from tests.standins.old_systems import XENIAL
 __all__ = ["system"]  # fixtures
 
 
+@pytest.mark.long
 def test_cuda_8_on_ubuntu_16_04(system, home, user_folder, monkeypatch):
     monkeypatch.setenv("SHELL", "/bin/bash")
     system.offer(

@@ -1,11 +1,14 @@
 import re
 
+import pytest
+
 from tests import machines
 from tests.conftest import run_command
 from tests.script.test_script import AWKWARD, assert_passes_shellcheck, bash, on_linux
 
 
 @on_linux
+@pytest.mark.long
 def test_a_script_run_twice_gives_an_environment_that_verifies(tmp_path, user_folder, no_gpu):
     home, script = tmp_path / AWKWARD, tmp_path / "install.sh"
     answer = run_command("script", "taichi", "--home", home, "-o", script, "--json", *no_gpu)

@@ -65,6 +65,7 @@ def test_uninstall_keeps_every_file_that_no_package_owns_and_they_block_nothing(
     assert term.backups()["__init__.py"] == "MINE = 1"
 
 
+@pytest.mark.long
 def test_list_says_ok_only_while_the_proof_holds(term, machine_file):
     listed = term.listed()
     assert (listed["state"], list(listed["frameworks"])) == ("ok", ["taichi"])
@@ -91,6 +92,7 @@ def test_list_says_ok_only_while_the_proof_holds(term, machine_file):
 @pytest.mark.parametrize(
     ("command", "folder"), [("verify", "plain"), ("install", "O'Brien 的 GPU 2")]
 )
+@pytest.mark.long
 def test_a_renamed_home_is_repaired(new_term, command, folder, tmp_path):
     term = new_term
     term.install("taichi==1.7.2")
@@ -124,6 +126,7 @@ def assert_works_in_place(term, old, name="taichi"):
     assert [path for path in files if stale in path.read_bytes()] == []
 
 
+@pytest.mark.long
 def test_a_copied_folder_becomes_an_environment_of_its_own(term):
     term.pip("install", "humanize")
     shutil.copytree(term.prefix(), term.prefix("taichi - 副本"), symlinks=True)
@@ -135,6 +138,7 @@ def test_a_copied_folder_becomes_an_environment_of_its_own(term):
     assert term.listed()["state"] == "ok"
 
 
+@pytest.mark.long
 def test_the_home_moves_to_another_disk(term, tmp_path, namespaces):
     term.pip("install", "humanize")
     term.install("taichi", "--name", "other")
@@ -174,6 +178,7 @@ def test_uv_is_held_to_the_pins_and_deactivate_undoes_it_all(term):
     assert subprocess.run(argv, capture_output=True, text=True).stdout == ""
 
 
+@pytest.mark.long
 def test_conda_finds_it_when_asked_and_forgets_it_afterwards(term, user_folder):
     conda = micromamba(term)
     assert list(user_folder.iterdir()) == []
@@ -189,6 +194,7 @@ def test_conda_finds_it_when_asked_and_forgets_it_afterwards(term, user_folder):
     assert not (user_folder / ".conda/envs").exists()
 
 
+@pytest.mark.long
 def test_a_classmate_gets_the_same_environment(new_term, tmp_path, machine_file):
     term, profile = new_term, tmp_path / "profile.toml"
     term.install("taichi==1.7.2", "--name", "图形学", "--python", "3.11", "--with", "tables<2")
@@ -207,6 +213,7 @@ def test_a_classmate_gets_the_same_environment(new_term, tmp_path, machine_file)
     shutil.rmtree(classmate.home.root)
 
 
+@pytest.mark.long
 def test_what_a_script_has_installed_needs_no_more_work(new_term, tmp_path):
     term = new_term
     term.must("script", "taichi", "--with", "settings", "-o", tmp_path / "install.sh")
@@ -217,6 +224,7 @@ def test_what_a_script_has_installed_needs_no_more_work(new_term, tmp_path):
     assert term.must("uninstall")["kept"] == []
 
 
+@pytest.mark.long
 def test_an_install_goes_on_when_nobody_reads_its_output(new_term):
     term = new_term
     term.run("install", "taichi", "--yes", prefix=["sh", "-c", '"$@" 2>&1 | head -1', "_"])

@@ -26,6 +26,7 @@ def start_taichi(wizard):
 
 
 @pytest.mark.parametrize(("language", "ready"), [("en", "is ready"), ("zh_CN", "1/5 检测")])
+@pytest.mark.long
 def test_a_real_install_with_a_failed_step_retried(
     terminal, no_gpu, obstacle, cli, language, ready
 ):

@@ -64,6 +64,7 @@ def test_retry_runs_only_the_failed_step_and_those_waiting_on_it(student, home, 
     assert person.session.run.succeeded
 
 
+@pytest.mark.long
 def test_closing_and_reopening_continues_the_run(student, stocked):
     first = student(machines.linux())
     start_taichi(first)
@@ -78,6 +79,7 @@ def test_closing_and_reopening_continues_the_run(student, stocked):
     assert "resolve:taichi" not in started
 
 
+@pytest.mark.long
 def test_pause_and_resume(student, stocked):
     person = student(machines.linux())
     start_taichi(person)

@@ -1,6 +1,8 @@
 import sys
 import threading
 
+import pytest
+
 from gpu_wizard.jobs import wsl
 from gpu_wizard.model.spec import Request, Spec
 from tests import machines
@@ -10,6 +12,7 @@ from tests.jobs.test_wsl import STAND_IN, tools
 __all__ = ["tools"]  # fixtures
 
 
+@pytest.mark.long
 def test_wsl_is_set_up_across_a_restart_and_runs_the_linux_plan(
     home, tools, user_folder, monkeypatch
 ):

@@ -29,6 +29,7 @@ def newest_glibc(folder):
     return max(map(int, re.findall(r"0x\w+ 0x\w+ \d+ GLIBC_2\.(\d+)", needs)))
 
 
+@pytest.mark.long  # it needs packages that were compressed in full
 def test_each_download_is_at_most_100_mb():
     sizes = {x.name: x.stat().st_size for x in DIST.glob("gpu-wizard-*") if x.suffix != ".sha256"}
     assert sizes and max(sizes.values()) <= 100e6, sizes
@@ -47,6 +48,7 @@ def test_a_real_install_passes_with_no_python_on_the_path(home):
 
 
 @on_linux
+@pytest.mark.long
 def test_progress_shows_in_a_terminal(home):
     """The build leaves out the libraries of rich's other parts, and rich imports late."""
     command = [PROGRAM, "--lang", "zh_CN", "install", "taichi", "--yes", "--home", home.root]
