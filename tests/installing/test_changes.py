@@ -13,6 +13,7 @@ from tests.standins import campus, indexes
 from tests.term import activated, append, micromamba, output_of
 
 
+@pytest.mark.long
 def test_installing_again_keeps_extras_versions_and_edits(new_term, tmp_path):
     term, profile = new_term, tmp_path / "course.toml"
     profile.write_text('frameworks = ["taichi==1.7.2"]\npackages = ["tables==1.0"]')

@@ -9,7 +9,8 @@ from gpu_wizard.environments.wheels import uv
 from tests.common import CHECKOUT
 
 
-@pytest.mark.parametrize("route", ["wheel", pytest.param("git", marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("route", ["wheel", "git"])
 def test_the_main_job_runs_from_an_installed_copy(route, tmp_path, home, stocked, no_gpu):
     def run(*argv, cwd=tmp_path):
         return subprocess.run(argv, cwd=cwd, check=True, stdout=subprocess.PIPE).stdout

@@ -14,6 +14,7 @@ from tests.standins import campus
 from tests.term import Term, activated, append, micromamba, output_of
 
 
+@pytest.mark.long
 def test_an_edit_stays_in_its_environment_and_a_repair_backs_it_up(term, tmp_path):
     term.install("taichi", "--name", "第二门课")
     files = ["lib/python3.12/this.py", "lib/python3.12/site-packages/taichi/__init__.py"]

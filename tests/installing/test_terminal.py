@@ -62,6 +62,7 @@ def test_quit_then_continue_then_resume_and_skip(terminal, no_gpu, obstacle, cli
     assert cli("status", "--json").states["verify:taichi"] == "skipped"
 
 
+@pytest.mark.long
 def test_utilization_shows_while_verifying(terminal, stocked, driver, machine_file):
     wizard = terminal("--machine", machine_file(machines.linux(machines.RTX_4090)))
     start_taichi(wizard)
