@@ -42,6 +42,18 @@ def test_an_edit_stays_in_its_environment_and_a_repair_backs_it_up(term, tmp_pat
     assert (term.versions()["numpy"], term.listed()["can_undo"]) == ("2.2.6", False)
 
 
+def test_a_makers_late_patch_is_not_taken_for_the_students_edit(term):
+    term.install("taichi", "--with", "patched==1.0")
+    term.install("taichi", "--with", "patched==2.0")
+    term.must("undo", "taichi", "--yes")
+    assert term.backups() == {}
+
+    append(term.site() / "patched/__init__.py", "MINE = 1")
+    term.install("taichi", "--with", "patched==2.0")
+    assert term.must("uninstall")["kept"] == []
+    assert term.backups() == {"__init__.py": "LATE = 1.0\nMINE = 1\n"}
+
+
 def test_uninstall_keeps_every_file_that_no_package_owns_and_they_block_nothing(term):
     term.pip("install", "humanize")
     site = term.site().relative_to(term.prefix())

@@ -21,7 +21,7 @@ from tests import machines
 from tests.manual import windows_package
 from tests.manual.chroot import CERTIFICATES, CHECKOUT, Chroot, screen
 from tests.standins import drivers
-from tests.standins.relay import conda_forge_mirror
+from tests.standins.relay import conda_forge_mirror, supply_if_missing
 
 MINGW = "x86_64-w64-mingw32-"
 ICU = "78"
@@ -157,6 +157,7 @@ def main(folder, *arguments):
         wine = Wine(folder, display)
         # rattler asks Windows to check certificates, and Wine fails at their revocation.
         mirror = conda_forge_mirror()
+        supply_if_missing(mirror, "win-64", "ninja", {"Library/bin/ninja.exe": ""})
         wine.variables["GPU_WIZARD_SOURCES"] = f"conda-forge={mirror.url}/conda-forge"
         try:
             wine.prepare()

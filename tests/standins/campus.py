@@ -39,6 +39,9 @@ def _wheels():
         for python in ("cp311", "cp312"):
             yield indexes.wheel("compiled", version, f"{python}-{python}-{_PLATFORM}")
     yield indexes.wheel("helper", "1.0")
+    for version in ("1.0", "2.0"):
+        late = {"patched/__init__.py": f"LATE = {version}\n"}
+        yield indexes.wheel("patched", version, patched=late)
     started = {"jupyterlab/__main__.py": "import sys; open('jupyter-ran', 'w').write(sys.prefix)"}
     yield indexes.wheel("jupyterlab", "4.0", more=started)
     yield indexes.wheel("leaning", "1.0", requires=["helper"])

@@ -38,7 +38,8 @@ def tarred(entries, compression="gz", links=()):
     return buffer.getvalue()
 
 
-def wheel(name, version, tag="py3-none-any", requires=(), code="", more=()):
+def wheel(name, version, tag="py3-none-any", requires=(), code="", more=(), patched=()):
+    """`patched` files are changed after the RECORD is written, as some makers do."""
     info = f"{name}-{version}.dist-info"
     needs = "".join(f"Requires-Dist: {each}\n" for each in requires)
     entries = {
@@ -50,7 +51,9 @@ def wheel(name, version, tag="py3-none-any", requires=(), code="", more=()):
     for path, text in entries.items():
         digest = base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).rstrip(b"=")
         record += f"{path},sha256={digest.decode()},{len(text.encode())}\n"
-    return {f"{name}-{version}-{tag}.whl": zipped(entries | {f"{info}/RECORD": record})}
+    return {
+        f"{name}-{version}-{tag}.whl": zipped(entries | dict(patched) | {f"{info}/RECORD": record})
+    }
 
 
 def relabelled(path, variant, folder):

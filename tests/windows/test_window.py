@@ -22,4 +22,4 @@ def test_the_monitor_names_a_program_whose_memory_is_unknown(student, driver, mo
     name, memory = (page.programs.item(0, column).text() for column in (0, 2))
     assert (name, memory) == ("python.exe -m pytest", "—")
     person.window.hide()  # which lets go of the driver's library
-    person.wait(lambda: not psutil.Process().children())
+    person.wait(lambda: "python.exe" not in {one.name() for one in psutil.Process().children()})

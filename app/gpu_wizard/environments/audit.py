@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpu_wizard.base import Cancelled
-from gpu_wizard.environments.contents import SITE_PACKAGES, Contents, Package, fold
+from gpu_wizard.environments.contents import SITE_PACKAGES, Contents, Original, Package, fold
 from gpu_wizard.environments.private_files import is_editable
 from gpu_wizard.model.cache import Cache, sha256_of
 from gpu_wizard.model.environment import Environment
+from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Kind
 
 _CODE = re.compile(r"\.(py[cd]?|dll|exe|dylib|so[.\d]*)$|(^|/)python[.\d]*$")
@@ -32,8 +33,8 @@ def came_from_our_cache(environment: Environment) -> bool:
     return any(origin.parent == environment.home.unpacked("conda") for origin in origins)
 
 
-def is_edited(contents: Contents, path: str) -> bool:
-    """Whether a package's file, of a kind that people edit, differs from its record."""
+def is_edited(contents: Contents, path: str, home: Home) -> bool:
+    """Whether a package's file, of a kind that people edit, differs from what its maker shipped."""
     originals, status = contents.listed.get(fold(path), [None]), contents.status(path)
     if not (status and all(originals) and is_editable(contents.at(path), status)):
         return False
@@ -42,7 +43,10 @@ def is_edited(contents: Contents, path: str) -> bool:
         is_older = record and status.st_mtime_ns < record.st_mtime_ns
         if is_older and original.size_bytes in (None, str(status.st_size)):
             return False
-    return not _is_original(contents, path)
+    if _is_original(contents, path):
+        return False
+    wheels = (wheel for one in filter(None, originals) for wheel in _cached_wheels(one, home))
+    return not any(_is_as_shipped(contents, path, wheel) for wheel in wheels)
 
 
 def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Damage]:
@@ -111,6 +115,15 @@ def _is_the_caches_own(contents: Contents, path: str) -> bool:
 def _is_original(contents: Contents, path: str) -> bool:
     sha256 = sha256_of(Path(contents.at(path)))
     return any(one and one.has_hash(sha256) for one in contents.listed[fold(path)])
+
+
+def _cached_wheels(original: Original, home: Home) -> list[Path]:
+    """Of that file's package and version."""
+    folder = Path(original.record).parent
+    if folder.suffix != ".dist-info":
+        return []
+    start = f"{folder.stem.lower()}-"
+    return [wheel for wheel in home.files.glob("*/*.whl") if wheel.name.lower().startswith(start)]
 
 
 def _is_as_shipped(contents: Contents, path: str, wheel: Path) -> bool:

@@ -49,7 +49,7 @@ def _remove(environment: Environment) -> list[Path]:
     ours = {path for path in every if contents.owns(path) or fold(path) in debris}
     backups = Backups(environment, occasion())
     if environment.has_been_ready:
-        edited = [path for path in ours if audit.is_edited(contents, path)]
+        edited = [path for path in ours if audit.is_edited(contents, path, environment.home)]
         for path in (*edited, *settings_edits.edited(prefix)):
             backups.keep(contents, path)
     files.remove(environment.proof_file)  # if this is cut short, it must not pass for whole

@@ -101,7 +101,7 @@ def _adopt(made: Environment) -> None:
     """The first release shared every file with the cache, and kept no lock in the environment."""
     contents = Contents(made.prefix)
     for package in contents.packages:
-        if any(audit.is_edited(contents, path) for path in contents.files_of(package)):
+        if any(audit.is_edited(contents, path, made.home) for path in contents.files_of(package)):
             made.home.discard(made.home.unpacked(package.kind))  # the edit is in there too
     private_files.separate(contents, contents.packages, threading.Event())
     if lock := made.lock():

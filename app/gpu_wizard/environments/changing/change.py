@@ -140,7 +140,7 @@ def _finish(snapshot: Snapshot, intent: Intent) -> Outcome:
     then, now = snapshot.contents(), Contents(environment.prefix)
     backups = Backups(environment, intent.occasion)
     site, theirs = site_of(environment), snapshot.theirs()
-    for path in filter(partial(audit.is_edited, then), then.walk()):
+    for path in filter(partial(audit.is_edited, then, home=environment.home), then.walk()):
         if not then.has_same(path, now, SITE_PACKAGES.sub(site, path, count=1)):
             backups.keep(then, path)
     for path in theirs.walk():

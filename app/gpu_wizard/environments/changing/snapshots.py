@@ -256,7 +256,7 @@ class Restoration:
 
     def _add_later_edits(self) -> None:
         then, live = self.snapshot.contents(), self.live
-        in_both = set(then.packages)
+        in_both, home = set(then.packages), self.snapshot.environment.home
         arriving = {(file.kind, file.package) for file in self.intent.arriving}
         for package in live.packages:
             # An interrupted installer's files differ from their record too.
@@ -264,7 +264,7 @@ class Restoration:
             if not (is_at_rest or package in in_both):
                 continue
             for path in live.files_of(package):
-                if not audit.is_edited(live, path) or live.has_same(path, then):
+                if not audit.is_edited(live, path, home) or live.has_same(path, then):
                     continue
                 if is_at_rest and package in in_both:
                     files.link_or_copy(live.at(path), then.at(path))
