@@ -22,7 +22,7 @@ from tools.translations import ROOT
 @pytest.mark.parametrize(
     ("faults", "options"),
     [
-        (first_install.FAULTS[:2], ["--kills", "1"]),
+        (first_install.FAULTS[:2], ["--kills", "2"]),
         pytest.param(first_install.FAULTS[2:], [], marks=pytest.mark.long),
         (changes.FAULTS, ["--kills", "1", "--change", "both"]),
         (changes.FAULTS[:1], ["--kills", "1", "--change", "version", "--no-links"]),
