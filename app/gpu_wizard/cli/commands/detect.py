@@ -12,7 +12,7 @@ from gpu_wizard.model.spec import Request, Spec
 
 def run(invocation: Invocation) -> Exit:
     machine = invocation.workspace.machine_with_inventory()
-    text = machine_text(machine, invocation.workspace.catalog)
+    text = "" if invocation.flag("json") else machine_text(machine, invocation.workspace.catalog)
     invocation.answer(msgspec.to_builtins(machine), text)
     return Exit.DONE
 
