@@ -123,7 +123,8 @@ class _Reader:
                 remedy = _('Write the version after each name, such as "torch==2.1".')
                 raise BadInput(message.format(path=self._path), remedy)
             words.append(f"{parse_spec(words, catalog).requests[0].framework}=={values['version']}")
-        python = python_minor(values["python"]) if "python" in values else None
+        named_python = values.get("python", self._listed.python)
+        python = python_minor(named_python) if named_python else None
         spec = parse_spec(words, catalog, python) if words else Spec((), python)
         spec = requirements.completed(spec, self._listed, catalog)
         if not spec.requests and "pack" not in values:

@@ -1,4 +1,4 @@
-"""A course's packages: reading pip's requirements, and keeping them away from the GPU build."""
+"""A course's packages: taking them from its lists, and keeping them away from the GPU build."""
 
 import re
 import unicodedata
@@ -11,62 +11,57 @@ from packaging.utils import canonicalize_name
 
 from gpu_wizard.base import BadInput, _, numbers
 from gpu_wizard.base.requirements import as_constraint, with_newer
-from gpu_wizard.base.text import MistakeInFile, read_user_file
+from gpu_wizard.base.text import MistakeInFile
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.choose.names import parse_spec
 from gpu_wizard.model.spec import Request, Spec
 
-_INCLUDE = re.compile(r"(-[rc]|--(?:requirement|constraint)\b)[ =]*(.+)")
-# The wizard picks the source that suits the card, and whether to take a wheel.
-_IGNORED_OPTION = re.compile(
-    r"-[if]|--((extra-)?index-url|find-links|trusted-host|(no|only|prefer)-binary|require-hashes"
-    r"|pre|no-index|use-feature)\b"
-)
-# For a conda package, "pip freeze" prints the folder that it was built in, on its maker's machine.
-_BUILT_BY_CONDA = re.compile(
-    r" ?@ ?file:\S*(_\d{10,}|/(build_artifacts|conda-bld|croot)/\S+)/work\S*"
-)
-_LONGEST, _DEEPEST = 500, 50
+_LONGEST_QUOTE = 500
 
 
 @dataclass
 class Listed:
     packages: list[Requirement] = field(default_factory=list)
     constraints: list[Requirement] = field(default_factory=list)  # they install nothing
-    files: set[tuple[Path, bool]] = field(default_factory=set)  # each is read once in each role
+    python: str | None = None
 
 
 def requirement(text: str) -> Requirement:
-    try:  # A marker's backslash escapes would be expanded, even to a line break.
-        is_plain = len(text) <= _LONGEST and "\\" not in text
-        parsed = Requirement(_BUILT_BY_CONDA.sub("", text)) if is_plain else None
-    except (ValueError, RecursionError):
-        parsed = None
-    if parsed is None or parsed.url or parsed.name.lower().endswith((".whl", ".tar.gz", ".txt")):
-        message = _("“{text}” is not a package from PyPI.").format(text=text[:_LONGEST])
-        raise BadInput(message, _("Enter a name, or a name with a version, such as pandas==2.2."))
-    return parsed
+    # The readers are loaded late, since the quick commands seldom need them.
+    from gpu_wizard.project.reading.listing import requirement_as_written
+    from gpu_wizard.project.reading.pip_lines import without_conda_folder
+
+    if parsed := requirement_as_written(without_conda_folder(text)):
+        return parsed
+    raise _not_from_pypi(text)
 
 
-def read_requirements(path: Path, into: Listed, constrains: bool = False, depth: int = 0) -> None:
-    """With the files that it includes."""
-    if depth > _DEEPEST:
-        message = _("These files include each other more than {limit} levels deep.")
-        raise BadInput(message.format(limit=_DEEPEST))
-    text = read_user_file(path)
-    if (path.resolve(), constrains) in into.files:
-        return
-    into.files.add((path.resolve(), constrains))
-    for number, line in _statements(text):
-        try:
-            if included := _INCLUDE.match(line):
-                name = included[2].strip("\"'").replace("\\", "/")
-                as_constraints = included[1] in ("-c", "--constraint")
-                read_requirements(path.parent / name, into, as_constraints, depth + 1)
-            elif not _IGNORED_OPTION.match(line):
-                (into.constraints if constrains else into.packages).append(requirement(line))
-        except BadInput as error:
-            raise MistakeInFile.at(path, number, error) from None
+def read_requirements(path: Path, into: Listed) -> None:
+    """A list of any form. Every student gets the same, so no line may be left out."""
+    from gpu_wizard.project.reading.files import Files
+    from gpu_wizard.project.reading.lists import read_list
+
+    files = Files(path.parent, may_leave=True)
+    listing, package = read_list(files, path.name)
+    refused = [each.line for each in listing.left_out]
+    refused += [link.line for link in listing.links] + [local.line for local in listing.folders]
+    if refused:
+        line = min(refused, key=lambda line: line.number)
+        error = listing.failures.get(line) or _not_from_pypi(line.text)
+        raise MistakeInFile.at(path.parent / line.file, line.number or 1, error)
+    if files.notes:
+        raise BadInput(files.notes[0])
+    own_name = package.name if package else None
+    into.packages += [
+        need.requirement for need in listing.needs if need.requirement.name != own_name
+    ]
+    into.constraints += [need.requirement for need in listing.constraints]
+    into.python = into.python or listing.named_python
+
+
+def _not_from_pypi(text: str) -> BadInput:
+    message = _("“{text}” is not a package from PyPI.").format(text=text[:_LONGEST_QUOTE])
+    return BadInput(message, _("Enter a name, or a name with a version, such as pandas==2.2."))
 
 
 def completed(spec: Spec, listed: Listed, catalog: Catalog) -> Spec:
@@ -134,15 +129,3 @@ def _words(framework: str, lines: list[Requirement], catalog: Catalog) -> list[s
         raise BadInput(message, _("Enter a name, or a name with a version, such as torch==2.1."))
     # A range that reaches the newest release leaves each card free to take an older one.
     return [framework if allowed[-1] == known[-1] else f"{framework}=={allowed[-1]}"]
-
-
-def _statements(text: str) -> Iterator[tuple[int, str]]:
-    """Continued lines are joined, under the number of the first. Comments and hashes go."""
-    parts: list[str] = []
-    for number, line in enumerate([*text.split("\n"), ""], 1):
-        parts.append(re.sub(r"(^|\s)#.*", "", line).rstrip())
-        if not parts[-1].endswith("\\"):
-            joined = " ".join("".join(part.removesuffix("\\") for part in parts).split())
-            if statement := re.sub(r"(^| )--hash[ =]\S+", "", joined):
-                yield number + 1 - len(parts), statement
-            parts = []

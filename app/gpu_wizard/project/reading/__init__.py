@@ -1,0 +1,40 @@
+"""Reads a project: its lists, its code and its date. Nothing in it is run."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from gpu_wizard.base import BadInput, _
+from gpu_wizard.project.facts import Buildable, Project
+from gpu_wizard.project.reading.files import Files
+from gpu_wizard.project.reading.folder import read_folder
+from gpu_wizard.project.reading.metadata import with_metadata
+from gpu_wizard.project.reading.packages import find_package
+from gpu_wizard.project.reading.single_file import read_single_file
+
+_MOST_NOTES = 20
+
+
+def read_project(path: Path, watched: Collection[str] = ()) -> Project:
+    """A folder, or one file. `watched` are the dotted names to look for in its code."""
+    try:
+        path = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps the name that the user sees)
+        path.stat()
+        if is_folder := path.is_dir():
+            os.scandir(path).close()
+    except (OSError, ValueError) as error:
+        message, why = _("Cannot read {path}: {error}"), getattr(error, "strerror", error)
+        raise BadInput(message.format(path=path, error=why)) from None
+    files = Files(path) if is_folder else Files(path.parent, may_leave=True)
+    project = (
+        read_folder(files, watched) if is_folder else read_single_file(files, path.name, watched)
+    )
+    project.notes = files.notes[:_MOST_NOTES]
+    return project
+
+
+def read_package(folder: Path) -> Buildable | None:
+    """An unpacked source package or a cloned repository, without looking at its code."""
+    files = Files(folder)
+    package = find_package(files, ".")
+    return with_metadata(files, package) if package else None

@@ -1,0 +1,218 @@
+"""A project's files, by names such as "src/train.py". Every reader goes through here."""
+
+import heapq
+import os
+import posixpath
+import stat
+import sys
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from gpu_wizard.base import BadInput, _
+from gpu_wizard.base.text import decode_user_input
+from gpu_wizard.project.reading import limits
+
+CODE = (".py", ".ipynb")
+_KEPT = (*CODE, ".pyx", ".so", ".pyd", ".txt", ".in", ".pip", ".yml", ".yaml", ".toml", ".lock")
+_KEPT_STARTS = ("readme", "install", "require", "pipfile", "setup.", ".python-version")
+_SKIPPED = {"node_modules", "site-packages", "dist-packages", "__pycache__", "__MACOSX"}
+
+
+@dataclass
+class Folder:
+    files: set[str] = field(default_factory=set)  # only those that might be code or lists
+    folders: set[str] = field(default_factory=set)
+    entries: int = 0
+    is_cut: bool = False
+    is_environment: bool = False
+
+
+def join(folder: str, name: str) -> str:
+    return name if folder == "." else f"{folder}/{name}"
+
+
+def parent(name: str) -> str:
+    return posixpath.dirname(name) or "."
+
+
+def ancestors(name: str) -> list[str]:
+    """The nearest folder first, and the project's last."""
+    parts = name.split("/")
+    return [*("/".join(parts[:count]) for count in range(len(parts) - 1, 0, -1)), "."]
+
+
+class Files:
+    def __init__(self, root: Path, may_leave: bool = False) -> None:
+        """A file that the user chose `may_leave` its folder to include another."""
+        self.root, self.may_leave = root, may_leave
+        self.notes: list[str] = []
+        self.entries_seen = self.lists_read = self.bytes_read = self.notebook_bytes = 0
+        self._real_root = Path(os.path.realpath(root))
+        self._folders: dict[str, Folder] = {}
+        self._texts: dict[str, str] = {}
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def note_limit(self) -> None:
+        self.note(_("This project is very large, so the wizard read only part of it."))
+
+    def inside(self, folder: str, written: str) -> str | None:
+        """The name of what a path leads to, unless that lies outside the project."""
+        written = written.replace("\\", "/")
+        is_foreign = sys.platform != "win32" and written[1:2] == ":"
+        if not written.isprintable() or is_foreign or written.startswith(("~", "//")):
+            return None
+        real = Path(os.path.realpath(self.root / folder / written))
+        if not real.is_relative_to(self._real_root):
+            return None
+        return real.relative_to(self._real_root).as_posix()
+
+    def is_file(self, name: str) -> bool:
+        return os.path.isfile(self.root / name)  # noqa: PTH113 (Path raises for a long name)
+
+    def is_folder(self, name: str) -> bool:
+        return os.path.isdir(self.root / name)  # noqa: PTH112
+
+    def open(self, name: str, is_listed: bool = False) -> BinaryIO:
+        """A file that `is_listed` by a Folder is already known to lie inside the project."""
+        path = self.root / name
+        try:
+            if not (is_listed or self.may_leave or self.inside(".", name)):
+                raise ValueError(_("it is outside the project’s folder"))
+            if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
+                raise ValueError(_("it is not an ordinary file"))
+            return path.open("rb")
+        except (OSError, ValueError) as error:
+            raise self.unreadable(name, getattr(error, "strerror", None) or error) from None
+
+    def shown(self, name: str) -> str:
+        return str(self.root / name) if self.may_leave else name
+
+    def unreadable(self, name: str, why: object) -> BadInput:
+        reason = " ".join(str(why).split())[:200]
+        return BadInput(
+            _("Cannot read {path}: {error}").format(path=self.shown(name), error=reason)
+        )
+
+    def text(self, name: str) -> str:
+        """Of a file that a person saved."""
+        if name not in self._texts:
+            data = self._whole(name, limits.LIST_BYTES)
+            self._texts[name] = decode_user_input(data, self.shown(name))
+        return self._texts[name]
+
+    def generated(self, name: str) -> str:
+        """Of a lock file, or a package's metadata."""
+        return self._as_utf8(self._whole(name, limits.LOCK_BYTES), name)
+
+    def code(self, name: str, is_listed: bool = False) -> str:
+        """Only the start of a very long script, which is where its imports are."""
+        data = self._start(name, limits.CODE_BYTES, is_listed)
+        if len(data) > limits.CODE_BYTES:
+            self.note(_("{name} is very long, so only its start was read.").format(name=name))
+            data = data[: data.rfind(b"\n") + 1]
+        return self._as_utf8(data, name)
+
+    def _as_utf8(self, data: bytes, name: str) -> str:
+        try:  # It is the rule for these files, and a hundred times quicker than asking.
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return decode_user_input(data, self.shown(name))
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    def _whole(self, name: str, most_bytes: int) -> bytes:
+        self.lists_read += 1
+        if self.lists_read > limits.LISTS or self.bytes_read > limits.TOTAL_BYTES:
+            raise BadInput(_("This project is very large, so the wizard read only part of it."))
+        data = self._start(name, most_bytes)
+        if len(data) > most_bytes:
+            message = _("{name} is larger than the limit of {limit} MiB.")
+            raise BadInput(message.format(name=self.shown(name), limit=most_bytes // limits.MIB))
+        return data
+
+    def _start(self, name: str, most_bytes: int, is_listed: bool = False) -> bytes:
+        with self.open(name, is_listed) as file:
+            try:
+                data = file.read(min(os.fstat(file.fileno()).st_size, most_bytes) + 1)
+            except OSError as error:
+                raise self.unreadable(name, error.strerror) from None
+        self.bytes_read += len(data)
+        return data
+
+    def folder(self, name: str) -> Folder:
+        if name not in self._folders:
+            self._scan(name, limits.ENTRIES // 2 if name == "." else limits.FIRST_ENTRIES)
+        return self._folders[name]
+
+    def walk(self) -> list[str]:
+        """The scripts and notebooks. Folders that look like data wait until the rest are done."""
+        code: set[str] = set()
+        # Whether it is one of a crowd, how many folders in a row held no code, and its depth.
+        waiting = [(0, 0, 0, ".")]
+        seen = {"."}
+        for _turn in range(limits.FOLDERS):
+            if not waiting or self.entries_seen >= limits.ENTRIES:
+                break
+            crowd, barren, depth, name = heapq.heappop(waiting)
+            folder = self.folder(name)
+            if folder.is_environment and name != ".":
+                continue
+            if folder.is_cut and not crowd:
+                heapq.heappush(waiting, (1, barren, depth, name))
+            elif folder.is_cut:
+                folder = self._scan(name, (limits.ENTRIES - self.entries_seen) * 3 // 4)
+            if (folder.is_cut and crowd) or (folder.folders and depth == limits.DEPTH):
+                self.note_limit()
+            found = [join(name, file) for file in folder.files if file.endswith(CODE)]
+            code.update(found)
+            crowd = 2 if crowd or len(folder.folders) > 100 else 0
+            children = {join(name, child) for child in folder.folders if depth < limits.DEPTH}
+            for child in children - seen:
+                seen.add(child)
+                is_package = crowd and depth == 0 and self.is_file(f"{child}/__init__.py")
+                rank = (0 if is_package else crowd, 0 if found else barren + 1, depth + 1)
+                heapq.heappush(waiting, (*rank, child))
+        if waiting:
+            self.note_limit()
+        return sorted(code, key=lambda name: (name.count("/"), name))
+
+    def _scan(self, name: str, most: int) -> Folder:
+        folder = self._folders[name] = Folder()
+        try:
+            with os.scandir(self.root / name) as entries:
+                for entry in islice(entries, most):
+                    folder.entries += 1
+                    self._take(entry, name, folder)
+                folder.is_cut = next(entries, None) is not None
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            self.note(str(self.unreadable(name, error.strerror)))
+        self.entries_seen += folder.entries
+        return folder
+
+    def _take(self, entry: os.DirEntry[str], within: str, folder: Folder) -> None:
+        name = entry.name
+        if name in ("pyvenv.cfg", "conda-meta"):
+            folder.is_environment = True
+        elif entry.is_dir(follow_symlinks=False):
+            if name[0] != "." and name not in _SKIPPED and _is_plain_folder(entry):
+                folder.folders.add(name)
+        elif (lower := name.lower()).endswith(_KEPT) or lower.startswith(_KEPT_STARTS):
+            if not name.isprintable() or (name[0] == "." and lower != ".python-version"):
+                return
+            if entry.is_file(follow_symlinks=False) or (
+                entry.is_symlink() and self.is_file(self.inside(within, name) or ".")
+            ):
+                folder.files.add(name)
+
+
+def _is_plain_folder(entry: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32":  # a junction is a link that passes for a folder
+        if entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+            return False
+    return entry.name.isprintable()

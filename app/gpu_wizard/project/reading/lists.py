@@ -1,0 +1,128 @@
+"""Finds a folder's lists, puts them in order of trust, and gives each to its reader."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from gpu_wizard.base import BadInput
+from gpu_wizard.project.reading.files import Files, join, parent
+from gpu_wizard.project.reading.listing import Listing
+from gpu_wizard.project.reading.locks import LOCK_NAME, read_lock
+from gpu_wizard.project.reading.packages import PACKAGE_LISTS, Package, find_package
+from gpu_wizard.project.reading.pip_files import read_requirements
+from gpu_wizard.project.reading.readme import README_NAME, read_readme
+from gpu_wizard.project.reading.toml_lists import read_pipfile
+
+_REQUIREMENTS = r"requ?ire?ments?|reqs?|dependencies|deps|freeze"
+_ENVIRONMENT = r"environ?ments?|enviroment|envs?|conda"
+_LIST_FOLDER = re.compile(rf"(?i){_REQUIREMENTS}|{_ENVIRONMENT}")
+_NEVER = re.compile(
+    r"dev|devel|develop\w*|docs?|documentation|rtd|readthedocs|tests?|testing|lint\w*|style|format"
+    r"|typing|mypy|ci|build|release|constraints?|optional|extras?"
+)
+_PLAIN = re.compile(rf"{_REQUIREMENTS}|{_ENVIRONMENT}|txt|pip|python|in")
+_USUAL = re.compile(
+    r"gpu|cuda\d*|cu\d+|nvidia|base|main|core|common|runtime|prod\w*|default|train\w*"
+)
+_ELSEWHERE = re.compile(
+    r"cpu|mac\w*|osx|mps|m1|arm\w*|rocm|amd|dml|directml|xpu|ipex|npu|tpu|jetson"
+)
+_SAME_PROJECT = re.compile(r"all|full|linux|win\w*|py\d*|\d+|lock\w*|frozen|versions?|old|new")
+_MOST = 12  # lists of one folder
+_YAML = (".yml", ".yaml")
+
+# Ranks. A list for some side purpose, such as requirements-web.txt, follows the package's own.
+PIP, CONDA, PACKAGE, PIPFILE, SIDE, LOCK = range(6)
+
+
+def read_list(files: Files, name: str) -> tuple[Listing, Package | None]:
+    """One file of any form, known by its name or else by its look."""
+    base = name.rpartition("/")[2].lower()
+    if LOCK_NAME.fullmatch(base) or (base.endswith(".lock") and "requirements" not in base):
+        return read_lock(files, name), None
+    if base.endswith((".toml", ".cfg", ".py")):
+        package = find_package(files, parent(name), only=name)
+        return (package.listing if package else Listing(name)), package
+    if base == "pipfile":
+        return read_pipfile(files, name), None
+    if base.endswith(_YAML) or _is_conda_file(files, name):
+        from gpu_wizard.project.reading.conda_files import read_conda_file  # yaml is slow to load
+
+        return read_conda_file(files, name), None
+    if base.endswith((".md", ".rst", ".markdown")) or base.startswith("readme"):
+        return read_readme(files, name, parent(name), ()), None
+    return read_requirements(files, name), None
+
+
+def _is_conda_file(files: Files, name: str) -> bool:
+    return bool(re.search(r"(?im)^dependencies ?:", files.text(name)))
+
+
+def ranked_lists(files: Files, home: str, named: Collection[str] = ()) -> list[tuple[int, str]]:
+    """The best first. Those `named` are the ones that the README says to install."""
+    folder = files.folder(home)
+    names = {join(home, name) for name in folder.files}
+    for child in filter(_LIST_FOLDER.fullmatch, folder.folders):
+        if not (inner := files.folder(join(home, child))).is_environment:
+            names.update(join(home, f"{child}/{name}") for name in inner.files)
+    names.update(filter(files.is_file, named))
+    ranks = ((_rank(name.removeprefix(f"{home}/"), name in named), name) for name in names)
+    best = sorted((rank, name.count("/"), len(name), name) for rank, name in ranks if rank)
+    return [(rank[0], name) for rank, _depth, _length, name in best[:_MOST]]
+
+
+def _rank(path: str, is_named: bool) -> tuple[int, int] | None:
+    stem, _dot, suffix = path.lower().rpartition(".")
+    if path.lower() == "pipfile":
+        return PIPFILE, 0
+    if suffix in ("lock", "toml") and LOCK_NAME.fullmatch(path):
+        return LOCK, 0
+    if suffix in ("txt", "in", "pip"):
+        kind, is_list = PIP, re.search(rf"(?<![a-z])({_REQUIREMENTS}|conda|env\w*)(?![a-z])", stem)
+    elif f".{suffix}" in _YAML:
+        kind, is_list = CONDA, re.search(rf"{_ENVIRONMENT}|{_REQUIREMENTS}", stem)
+    else:
+        return None
+    if not (is_list or is_named):
+        return None
+    words = [word for word in re.findall(r"[a-z0-9]+", stem) if not _PLAIN.fullmatch(word)]
+    if any(map(_NEVER.fullmatch, words)):
+        return None
+    if not words:
+        return kind, 1 if suffix == "in" else 0
+    if any(map(_ELSEWHERE.fullmatch, words)):
+        return SIDE, 2
+    if is_named or any(map(_USUAL.fullmatch, words)):
+        return kind, 2 if is_named else 3
+    return (kind, 4) if all(map(_SAME_PROJECT.fullmatch, words)) else (SIDE, kind)
+
+
+def unnamed_conda_files(files: Files, home: str) -> Iterator[str]:
+    """Some are called after the project, among YAML files that are settings."""
+    names = sorted(name for name in files.folder(home).files if name.lower().endswith(_YAML))
+    for name in names[:_MOST]:
+        try:
+            if "\ndependencies:" in files.code(join(home, name)):
+                yield join(home, name)
+        except BadInput:
+            continue
+
+
+def readmes(files: Files, home: str) -> list[str]:
+    """An INSTALL file first, since a README that has one points to it. Then the plainest name."""
+    names = [join(home, name) for name in files.folder(home).files if README_NAME.fullmatch(name)]
+    for child in files.folder(home).folders & {"doc", "docs"}:
+        inner = filter(README_NAME.fullmatch, files.folder(join(home, child)).files)
+        names += [join(home, f"{child}/{name}") for name in inner if name[0] in "Ii"]
+    names = [
+        name for name in names if not re.search(r"(?i)\.(py|sh|bat|ps1|pdf|html|ipynb|png)$", name)
+    ]
+    names.sort(key=lambda name: (len(name), name))
+    install = [name for name in names if name.rpartition("/")[2][0] in "Ii"]
+    others = [name for name in names if name not in install]
+    beside = [name for name in install[:1] if parent(name) == home]
+    return list(dict.fromkeys([*beside, *others[:1], *install[:1]]))
+
+
+def has_lists(files: Files, home: str) -> bool:
+    is_package = any(name in files.folder(home).files for name in PACKAGE_LISTS)
+    return is_package or bool(ranked_lists(files, home))

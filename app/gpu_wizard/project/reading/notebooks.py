@@ -1,0 +1,103 @@
+"""The code of a notebook. Its outputs may be gigabytes, so it is searched, and never parsed."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+from gpu_wizard.base import _
+from gpu_wizard.project.reading import limits
+from gpu_wizard.project.reading.files import Files
+
+_CHUNK_BYTES = limits.MIB
+_VALUE_BYTES = limits.MIB // 4
+# Inside a JSON string these quotes would be escaped, so only real keys match.
+_KEY = re.compile(rb'"(cells|cell_type|source|input|language_info)"\s{0,9}:\s{0,99}')
+_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_TEXT = re.compile(rb"%s|\[(?:\s*+%s\s*+,?)*+\s*+\]" % (_STRING, _STRING))
+_PYTHON_MAGICS = ("%%time", "%%capture", "%%writefile", "%%prun")
+_SHELL_MAGICS = ("%%bash", "%%sh", "%%script bash")
+_MAGIC = re.compile(r"(?m)^[ \t]*+(?:[!%]|(?:pip3?|conda) install ).*")
+
+
+@dataclass
+class Notebook:
+    code: str = ""
+    commands: list[str] = field(default_factory=list)
+    python: str = ""  # the version that it was last run with
+
+
+def read_notebook(files: Files, name: str) -> Notebook:
+    notebook, cells = Notebook(), list[str]()
+    kind, waiting, size = "", list[str](), 0
+    is_notebook, is_type_first = False, None
+    with files.open(name) as file:
+        for key, value in _values(files, name, file):
+            if key == "cells":
+                is_notebook = True
+            elif key == "language_info":
+                found = dict(re.findall(r'"(name|version)": ?"([^"]*)"', value))
+                if "python" not in found.get("name", "python").lower():
+                    return Notebook()
+                notebook.python = found.get("version", "")
+            elif size > limits.CODE_BYTES:
+                files.note(_("{name} is very long, so only its start was read.").format(name=name))
+                break
+            else:  # Editors differ in whether a cell's type comes before its text.
+                is_type_first = key == "cell_type" if is_type_first is None else is_type_first
+                size += len(value) + 1
+                if key == "cell_type":
+                    kind = value
+                else:
+                    waiting.append(value)
+                if is_type_first or key == "cell_type":
+                    cells += waiting if kind == "code" else []
+                    waiting = []
+    if not is_notebook and files.notebook_bytes <= limits.NOTEBOOK_BYTES:
+        raise files.unreadable(name, _("it is not a Jupyter notebook"))
+    notebook.code = "\n".join(_python_of(cell, notebook.commands) for cell in cells)
+    files.bytes_read += size
+    return notebook
+
+
+def _python_of(cell: str, commands: list[str]) -> str:
+    cell = cell.replace("\r\n", "\n").replace("\\\n", " ").lstrip("\n")
+    if cell.startswith(_SHELL_MAGICS):
+        commands += cell.split("\n")[1:]
+    if cell.startswith("%%") and not cell.startswith(_PYTHON_MAGICS):
+        return ""
+    commands += _MAGIC.findall(cell)
+    return _MAGIC.sub("", cell)
+
+
+def _values(files: Files, name: str, file: BinaryIO) -> Iterator[tuple[str, str]]:
+    buffer, is_last = b"", False
+    while not is_last:
+        if files.notebook_bytes > limits.NOTEBOOK_BYTES:
+            files.note_limit()
+            return
+        try:
+            chunk = file.read(_CHUNK_BYTES)
+        except OSError as error:
+            raise files.unreadable(name, error.strerror) from None
+        files.notebook_bytes += len(chunk)
+        buffer, is_last = buffer + chunk, len(chunk) < _CHUNK_BYTES
+        # A key near the end waits for the next chunk, which holds the rest of its value.
+        end = len(buffer) if is_last else len(buffer) - _VALUE_BYTES
+        for found in _KEY.finditer(buffer):
+            if found.start() >= end:
+                break
+            yield found[1].decode(), _value(buffer, found)
+        buffer = buffer[end:]
+
+
+def _value(buffer: bytes, key: re.Match[bytes]) -> str:
+    if key[1] == b"language_info":
+        about = buffer[key.end() + 1 : key.end() + 1000].decode(errors="replace")
+        return re.sub(r"\{[^{}]*\}", "", about).partition("}")[0]
+    if text := _TEXT.match(buffer, key.end(), key.end() + _VALUE_BYTES):
+        with suppress(ValueError):
+            return "".join(json.loads(text[0].decode(errors="replace"), strict=False))
+    return ""

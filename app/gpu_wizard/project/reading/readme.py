@@ -1,0 +1,155 @@
+"""A README or an INSTALL file: its install commands, and the versions that its sentences give."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from packaging.utils import canonicalize_name
+
+from gpu_wizard.project.facts import Need
+from gpu_wizard.project.reading import limits
+from gpu_wizard.project.reading.commands import Shell, letters, repository_name
+from gpu_wizard.project.reading.conda_specs import is_among, pypi_names
+from gpu_wizard.project.reading.files import Files
+from gpu_wizard.project.reading.listing import Listing, line_of, not_understood, parse_requirement
+
+README_NAME = re.compile(r"(?i)(readme|install(ation)?)([._-][\w-]+)?(\.(md|markdown|rst|txt))?")
+_ABOUT_INSTALLING = re.compile(
+    r"(?i)install|set ?up|require|environment|depend|prerequisite|started|安装|环境|依赖"
+)
+_OPTIONAL = re.compile(
+    r"(?i)optional|\bif you (?:want|would|wish|plan|need|encounter)|\b(?:developers?|development"
+    r"|contribut\w+|docker|rocm|amd|npu|ascend|tpu|xpu|jetson|troubleshoot\w*|faq)\b|可选"
+)
+_MIGHT_BE_COMMAND = re.compile(r"(?i)install|cd |clone|create|setup\.py|\.sh|make|venv|uv |update")
+_CODE_SPAN = re.compile(r"`+([^`]+)`+|<code>([^<]+)</code>")
+_VERSION = re.compile(
+    r"(?<![\w./=-])([A-Za-z][\w-]{1,40}+)[\]*`]{0,3}(?:\([^()\s]{0,200}\))?(?: version)?:? ?\(?"
+    r"(==|>=|≥|=| |(?<=[a-z]) ?v) ?v?([0-9]{1,4}(?:\.[0-9]{1,4}){1,3})"
+    r"(\+(?!\w)|`? (?:or|and) (?:later|newer|higher|above))?"
+)
+_PYTHON = re.compile(
+    r"(?i)(?<![\w/-])python[ *`:=(v]{0,5}([23]\.[0-9]{1,2})(?![0-9])"
+    r"(?:\.[0-9x]+)?+(?!\+|[`*]* (or|and) [a-z])"
+)
+_BUILD_TOOLS = ("pip", "wheel", "uv", "poetry", "pipenv", "virtualenv", "openmim", "pre-commit")
+
+
+@dataclass(frozen=True)
+class _Row:
+    number: int
+    text: str
+    heading: int = 0  # its level, if it is one
+    is_code: bool = False
+
+
+def read_readme(files: Files, name: str, home: str, own_names: Collection[str]) -> Listing:
+    """Its first instructions are what it asks for. Later and optional ones only give hints."""
+    first, later = Listing(name), Listing(name)
+    shell = Shell(files, home, own_names)
+    headings: list[_Row] = []
+    section: _Row | None = None  # the heading of the first instructions
+    is_over = is_optional = False
+    for row in _rows(files.text(name)):
+        if row.heading:
+            headings = [*(above for above in headings if above.heading < row.heading), row]
+            if section and row.heading <= section.heading:
+                goes_on = _ABOUT_INSTALLING.search(row.text) or re.match(
+                    r"(?i)\W*(step|\d)", row.text
+                )
+                is_over = is_over or not goes_on
+            is_optional = False
+            shell.go_home()
+            continue
+        if not row.is_code or row.text.startswith("#"):
+            is_optional = bool(_OPTIONAL.search(row.text))
+            _take_versions(later, row)
+        if not _MIGHT_BE_COMMAND.search(row.text):
+            if row.is_code:
+                _take_versions(later, row)
+            continue
+        is_aside = is_optional or bool(_OPTIONAL.search(row.text.partition(" #")[2]))
+        is_aside = is_aside or any(
+            _OPTIONAL.search(above.text) for above in headings[1:] or headings
+        )
+        folders = len(later.folders)
+        for command in _commands(row):
+            shell.run(later if is_over or is_aside else first, command, row.number)
+        if not is_aside:  # extensions are often built in a later section
+            first.folders += [each for each in later.folders[folders:] if each.folder != home]
+        if not section and headings and _says_something(first, own_names):
+            about = (above for above in headings[1:] if _ABOUT_INSTALLING.search(above.text))
+            section = next(about, headings[-1])
+    first.hints = later.needs + later.hints
+    first.named_python = first.named_python or later.named_python
+    return tidied(first, own_names)
+
+
+def tidied(listing: Listing, own_names: Collection[str]) -> Listing:
+    """Commands give alternatives, install the project itself, and are mixed with sentences."""
+    needs: dict[str, Need] = {}
+    for need in listing.needs:
+        name = need.requirement.name
+        if name not in _BUILD_TOOLS and letters(name) not in own_names:
+            needs.setdefault(name, need)
+    links = {
+        link.name or link.url: link
+        for link in reversed(listing.links)
+        if letters(link.name or repository_name(link.url)) not in own_names
+    }
+    return replace(
+        listing,
+        needs=list(needs.values()),
+        hints=listing.hints + listing.needs,
+        links=[link for link in reversed(links.values()) if link.name not in needs],
+        left_out=[each for each in listing.left_out if each.reason != not_understood()],
+    )
+
+
+def _says_something(listing: Listing, own_names: Collection[str]) -> bool:
+    return bool(listing.included) or tidied(listing, own_names).asks_for_something
+
+
+def _rows(text: str) -> Iterator[_Row]:
+    lines = text.split("\n")[: limits.LIST_LINES]
+    is_fenced, start, pending = False, 0, ""
+    for number, (written, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
+        line = written[: 4 * limits.LINE_LENGTH].strip()
+        bare = line.lstrip("> ")
+        if bare.startswith(("```", "~~~")) and "```" not in bare[3:].lstrip("`"):
+            is_fenced = not is_fenced
+        elif line.endswith("\\") and len(pending) < 4 * limits.LINE_LENGTH:
+            start, pending = start or number, f"{pending}{line[:-1]} "
+        elif not is_fenced and (marks := re.match(r"#{1,6}(?!#)", written)):
+            yield _Row(number, line, len(marks[0]))
+        elif not is_fenced and line and re.fullmatch(r"={3,}|-{3,}|~{4,}", below.strip()):
+            yield _Row(number, line, 1 if "=" in below else 2)
+        elif line:
+            is_code = is_fenced or (written.startswith(("    ", "\t")) and "`" not in line)
+            yield _Row(start or number, pending + line, is_code=is_code)
+            start, pending = 0, ""
+
+
+def _commands(row: _Row) -> list[str]:
+    if not row.is_code and (spans := _CODE_SPAN.findall(row.text)):
+        return [ticked or tagged for ticked, tagged in spans]
+    text = re.sub(r"^(?:[-*+]|\d+[.)]) +|</?(?:pre|code|br)/?>", "", row.text)
+    return [text if row.is_code else re.sub(r"^[^:：]*(?:: |：)(?=pip|conda)", "", text)]
+
+
+def _take_versions(into: Listing, row: _Row) -> None:
+    if not re.search(r"[0-9]\.[0-9]", row.text) or row.text.count("|") > 3:
+        return
+    if python := _PYTHON.search(row.text):
+        into.take_python(python[1])
+    for written, operator, version, or_later in _VERSION.findall(row.text):
+        name: str = canonicalize_name(written)
+        if name == "python" or not (operator == "==" or is_among(name, "in_prose")):
+            continue
+        if or_later or operator in (">=", "≥"):
+            limit = f">={version}"
+        else:
+            limit = f"=={version}" if version.count(".") > 1 else f"=={version}.*"
+        parsed = parse_requirement(pypi_names("slips").get(name, name) + limit)
+        if parsed and len(into.hints) < limits.LIST_LINES:
+            into.hints.append(Need(parsed, line_of(into.file, row.text, row.number)))
