@@ -29,6 +29,7 @@ def read_project(path: Path, watched: Collection[str] = ()) -> Project:
     project = (
         read_folder(files, watched) if is_folder else read_single_file(files, path.name, watched)
     )
+    project.name = "".join(filter(str.isprintable, project.name)).lstrip("- ") or "project"
     project.notes = files.notes[:_MOST_NOTES]
     return project
 

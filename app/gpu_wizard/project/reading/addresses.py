@@ -55,10 +55,8 @@ def add_address(
     link = Link(
         "file", "", line, name, marker=str(condition.marker) if condition else None, extras=wanted
     )
-    if (marker and not condition) or not text.isprintable():
+    if (marker and not condition) or not text.isprintable() or "${" in text:
         into.leave_out(line)
-    elif re.search(r"\$\{?\w|%\w\w\w+%(?![0-9A-F]{2})", text) and not re.search("%[0-9]", text):
-        into.leave_out(line, _("It depends on a setting from its author’s computer."))
     elif re.match(r"[\w+]+://|git[+@]", text) and not text.startswith("file:"):
         _add_remote(into, text, link)
     else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal
 
 from gpu_wizard.base import BadInput
@@ -53,8 +54,10 @@ def read_code(
     if all(name in side or name.endswith("__init__.py") for name in names):
         side = tooling
     code, uses, scanned = Code(), Uses(watched), []
+    import_count = 0
     for count, name in enumerate(sorted(names, key=side.__contains__)):
-        if count >= limits.CODE_FILES or files.bytes_read > limits.TOTAL_BYTES:
+        is_full = import_count > limits.IMPORTS or files.bytes_read > limits.TOTAL_BYTES
+        if is_full or count >= limits.CODE_FILES:
             files.note_limit()
             break
         try:
@@ -67,7 +70,8 @@ def read_code(
         if "import" not in text:
             continue
         source = Source(text)
-        imports = list(source.imports())
+        imports = list(islice(source.imports(), limits.FILE_IMPORTS))
+        import_count += len(imports)
         if "sys.path" in source.code or "addsitedir" in source.code:
             own.follow_path_changes(name, text)
         stem = name.rpartition("/")[2].removesuffix(".py")

@@ -27,12 +27,15 @@ class Packages:
         return self.known[folder]
 
 
+def source_folders(files: Files, folder: str) -> list[str]:
+    """Where a package's modules may lie."""
+    inner = files.folder(folder).folders & {"src", "lib", "python"}
+    return [folder, *(join(folder, name) for name in sorted(inner))]
+
+
 def has_importable_code(files: Files, package: Package) -> bool:
     module = (package.name or "").replace("-", "_")
-    for place in (
-        package.folder,
-        *(join(package.folder, name) for name in ("src", "lib", "python")),
-    ):
+    for place in source_folders(files, package.folder):
         folder = files.folder(place)
         if f"{module}.py" in folder.files:
             return True

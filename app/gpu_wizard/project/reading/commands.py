@@ -10,7 +10,7 @@ from gpu_wizard.project.reading.addresses import add_address, is_package
 from gpu_wizard.project.reading.conda_specs import add_conda_spec
 from gpu_wizard.project.reading.files import Files, join
 from gpu_wizard.project.reading.listing import Listing, line_of, valid_name
-from gpu_wizard.project.reading.pip_files import PipReader, split_words
+from gpu_wizard.project.reading.pip_files import PipReader, is_for_developers, split_words
 
 _PYTHON = r"(?:\S*[/\\])?(?:python[\d.]*(?:\.exe)?|py(?: -[\d.]+)?|\{sys\.executable\})"
 _START = re.compile(
@@ -27,7 +27,11 @@ _VENV = re.compile(
 )
 _CONDA_VALUES = ("-n", "--name", "-c", "--channel", "-p", "--prefix", "--solver", "--clone")
 # A sentence that goes on after the command, or a blank for the reader to fill in.
-_END = re.compile(r" (?:#|\||[12]?> ?[/&a-z]|\(|(?:and|or|to|if|for|in|with|then) )|[，。（]")
+_END = re.compile(
+    r" (?:#|\||[12]?> ?[/&a-z]|\()|[，。（]"
+    r"| (?:and|or|to|if|for|in|on|with|then|the|an?|all|it|them|this|these|that|will|is|from|using"
+    r"|via|by|as|should|can|may|does|fails|first|command|any|other|some|our|your)(?: |$)"
+)
 _BLANK = re.compile(r"[${}]|<[A-Za-z]|\.\.\.|(?i:x{3}|path/to|your[_-]|package[_-]name)|\.[xX]\b")
 
 
@@ -50,6 +54,7 @@ class Shell:
     _folder: str = ""
     _clone: str = ""  # the address of somebody else's repository, while inside it
     _clones: dict[str, str] = field(default_factory=dict)
+    _perhaps_own: str = "?"  # the start of such an address, if it may be this project's after all
     _has_begun: bool = False
 
     def go_home(self) -> None:
@@ -108,16 +113,22 @@ class Shell:
         for place, url in enumerate(words):
             if "://" in url or url.startswith("git@"):
                 name = repository_name(url)
+                target = next(iter(words[place + 1 :]), "-")
                 # Instructions begin by fetching the project itself, whatever its folder is called.
-                is_own = letters(name) in self.own_names or not self._has_begun
-                if not is_own:
-                    target = next(iter(words[place + 1 :]), "-")
+                is_first = not self._has_begun
+                is_own = is_first and is_package(self.files, self.home)
+                if not is_own and letters(name) not in (
+                    *self.own_names,
+                    letters(self.files.root.name),
+                ):
                     self._clones[name if target.startswith("-") else target] = f"git+{url}"
+                    self._perhaps_own = f"git+{url}#" if is_first else self._perhaps_own
                 self._has_begun = True
 
     def _install(self, into: Listing, path: str, line: Line, editable: bool) -> None:
         if into.has_room(line):
-            add_address(self.files, into, self._clone or path, line, editable, self._folder)
+            address = self._clone if self._clone and path == "." else path
+            add_address(self.files, into, address, line, editable, self._folder)
 
     def _pip(self, into: Listing, words: list[str], line: Line) -> None:
         kept: list[str] = []
@@ -125,8 +136,13 @@ class Shell:
             clone = self._clones.get(word.removeprefix("./").rstrip("/"), "")
             if self._clone and re.fullmatch(r"\./?(\[.*\])?", word):
                 clone = self._clone
-            if self._clone and word in ("-r", "--requirement"):
-                return  # that list is in a repository that is not here
+            if word.endswith(".txt") and not word.startswith("-"):
+                if kept[-1:] not in (["-r"], ["--requirement"], ["-c"], ["--constraint"]):
+                    kept.append("-r")  # which people forget
+                is_elsewhere = self._clone and not self._clone.startswith(self._perhaps_own)
+                if is_elsewhere or (kept[-1] == "-r" and is_for_developers(word)):
+                    kept.pop()
+                    continue
             if word.startswith(("-", "http")) or not _BLANK.search(word):
                 kept.append(clone or word)
             elif kept and kept[-1] in ("-r", "-e", "-f", "-i", "--index-url", "--extra-index-url"):

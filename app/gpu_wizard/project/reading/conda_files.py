@@ -1,6 +1,7 @@
 """conda's environment.yml, written by hand or exported."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import yaml
 
@@ -31,7 +32,7 @@ def read_conda_file(files: Files, name: str) -> Listing:
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         mistake = BadInput(_("This is not valid YAML."), _("Check the spaces at the line’s start."))
-        place = files.root / name if files.may_leave else type(files.root)(name)
+        place = Path(files.shown(name))
         raise MistakeInFile.at(place, mark.line + 1 if mark else 1, mistake) from None
     return listing
 

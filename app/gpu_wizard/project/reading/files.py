@@ -3,6 +3,7 @@
 import heapq
 import os
 import posixpath
+import re
 import stat
 import sys
 from dataclasses import dataclass, field
@@ -16,8 +17,11 @@ from gpu_wizard.project.reading import limits
 
 CODE = (".py", ".ipynb")
 _KEPT = (*CODE, ".pyx", ".so", ".pyd", ".txt", ".in", ".pip", ".yml", ".yaml", ".toml", ".lock")
-_KEPT_STARTS = ("readme", "install", "require", "pipfile", "setup.", ".python-version")
+_KEPT_STARTS = ("readme", "install", "require", "pipfile", "setup.", "get", "quick", ".python-")
 _SKIPPED = {"node_modules", "site-packages", "dist-packages", "__pycache__", "__MACOSX"}
+_CROWD = 100  # numbered folders among so many are samples or classes
+# A walk takes the start of each folder, then the rest of the large ones, then the crowds.
+_FIRST, _REST, _LAST = range(3)
 
 
 @dataclass
@@ -69,7 +73,8 @@ class Files:
         real = Path(os.path.realpath(self.root / folder / written))
         if not real.is_relative_to(self._real_root):
             return None
-        return real.relative_to(self._real_root).as_posix()
+        name = real.relative_to(self._real_root).as_posix()
+        return name if name.isprintable() else None
 
     def is_file(self, name: str) -> bool:
         return os.path.isfile(self.root / name)  # noqa: PTH113 (Path raises for a long name)
@@ -93,7 +98,7 @@ class Files:
         return str(self.root / name) if self.may_leave else name
 
     def unreadable(self, name: str, why: object) -> BadInput:
-        reason = " ".join(str(why).split())[:200]
+        reason = str(why).partition("\n")[0][:200]  # later lines may quote a password
         return BadInput(
             _("Cannot read {path}: {error}").format(path=self.shown(name), error=reason)
         )
@@ -151,31 +156,35 @@ class Files:
     def walk(self) -> list[str]:
         """The scripts and notebooks. Folders that look like data wait until the rest are done."""
         code: set[str] = set()
-        # Whether it is one of a crowd, how many folders in a row held no code, and its depth.
-        waiting = [(0, 0, 0, ".")]
+        # Its turn, how many folders in a row held no code, and its depth.
+        waiting = [(_FIRST, 0, 0, ".")]
         seen = {"."}
-        for _turn in range(limits.FOLDERS):
+        for _count in range(limits.FOLDERS):
             if not waiting or self.entries_seen >= limits.ENTRIES:
                 break
-            crowd, barren, depth, name = heapq.heappop(waiting)
+            turn, barren, depth, name = heapq.heappop(waiting)
             folder = self.folder(name)
-            if folder.is_environment and name != ".":
+            if folder.is_environment and depth:
                 continue
-            if folder.is_cut and not crowd:
-                heapq.heappush(waiting, (1, barren, depth, name))
+            if folder.is_cut and depth and turn == _FIRST:
+                heapq.heappush(waiting, (_REST, barren, depth, name))
             elif folder.is_cut:
-                folder = self._scan(name, (limits.ENTRIES - self.entries_seen) * 3 // 4)
-            if (folder.is_cut and crowd) or (folder.folders and depth == limits.DEPTH):
-                self.note_limit()
+                most = (limits.ENTRIES - self.entries_seen) * 3 // 4
+                folder = self._scan(name, most) if most > folder.entries else folder
+                if folder.is_cut:
+                    self.note_limit()
             found = [join(name, file) for file in folder.files if file.endswith(CODE)]
             code.update(found)
-            crowd = 2 if crowd or len(folder.folders) > 100 else 0
-            children = {join(name, child) for child in folder.folders if depth < limits.DEPTH}
-            for child in children - seen:
-                seen.add(child)
-                is_package = crowd and depth == 0 and self.is_file(f"{child}/__init__.py")
-                rank = (0 if is_package else crowd, 0 if found else barren + 1, depth + 1)
-                heapq.heappush(waiting, (*rank, child))
+            if folder.folders and depth == limits.DEPTH:
+                self.note_limit()
+                continue
+            is_crowded = len(folder.folders) > _CROWD
+            for child in folder.folders:
+                is_data = turn == _LAST or (is_crowded and re.search("[0-9]", child))
+                if (path := join(name, child)) not in seen:
+                    seen.add(path)
+                    rank = (_LAST if is_data else _FIRST, 0 if found else barren + 1, depth + 1)
+                    heapq.heappush(waiting, (*rank, path))
         if waiting:
             self.note_limit()
         return sorted(code, key=lambda name: (name.count("/"), name))

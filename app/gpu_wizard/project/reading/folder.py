@@ -7,13 +7,14 @@ from functools import partial
 
 from gpu_wizard.base import BadInput
 from gpu_wizard.project.facts import Buildable, Line, Project
-from gpu_wizard.project.reading import lists
+from gpu_wizard.project.reading import limits, lists
 from gpu_wizard.project.reading.code import is_in_side_folder, read_code
 from gpu_wizard.project.reading.combining import (
     Packages,
     fill,
     has_importable_code,
     install_folders,
+    source_folders,
     with_instructions,
 )
 from gpu_wizard.project.reading.commands import letters
@@ -56,16 +57,20 @@ def read_folder(files: Files, watched: Collection[str]) -> Project:
     project.buildables = _with_unasked(files, buildables, packages, home, names)
 
     code = read_code(files, names, _own_modules(files, home, project.buildables), watched, home)
-    notebooks = [tidied(listing, own_names) for listing in code.listings]
-    if not (lead.needs or lead.links):
-        for notebook in notebooks:
-            lead.file = lead.file or (notebook.file if notebook.asks_for_something else "")
-            lead.extend(replace(notebook, named_python=None))
-        lead = tidied(lead, own_names)
-    if not first:
-        lead.left_out += [each for listing in (*proper, *readmes) for each in listing.left_out]
+    notebooks = Listing(next((each.file for each in code.listings if each.asks_for_something), ""))
+    for listing in code.listings:
+        notebooks.extend(listing)
+    notebooks = tidied(notebooks, own_names)
+    if lead.needs or lead.links:
+        notebooks.named_python = None  # a demonstration may have been run anywhere
+    else:
+        lead.file = lead.file or notebooks.file
+        lead.extend(replace(notebooks, named_python=None))
+    for listing in proper[:1] if first else (*proper[:1], *readmes):
+        if not listing.asks_for_something:  # and so nothing else will say what is wrong with it
+            lead.left_out += listing.left_out
     own = {each.name for each in project.buildables if each.asked} | {package and package.name}
-    others = [_python_files(files, home), *locks, *proper, *readmes, *notebooks]
+    others = [_python_files(files, home), *locks, *proper, *readmes, notebooks]
     fill(project, lead, [each for each in others if each is not first], set(map(str, own - {None})))
     project.main_list = lead.file or None
     project.imports, project.uses, project.python_files = code.imports, code.uses, len(names)
@@ -83,7 +88,10 @@ def _home(files: Files, code: Sequence[str]) -> str:
         for name in code:
             child, slash, _rest = name.removeprefix(f"{home}/").partition("/")
             counts[child if slash else ""] = counts.get(child if slash else "", 0) + 1
-        children = sorted(files.folder(home).folders, key=lambda name: (-counts.get(name, 0), name))
+        children = sorted(
+            (name for name in files.folder(home).folders if name[0] != "-"),
+            key=lambda name: (-counts.get(name, 0), name),
+        )
         is_wrapper = not lists.readmes(files, home) and len(counts or children) == 1
         if is_wrapper and "" not in counts and children:
             inner = join(home, children[0])
@@ -152,7 +160,7 @@ def _with_unasked(
     if (package := packages.at(home)) and package.has_build_system:
         found.setdefault(home, package.buildable())
     scripts = [name for name in code if name.endswith("/setup.py") or name == "setup.py"]
-    for name in scripts[:200]:
+    for name in [name for name in scripts if not name.startswith("-")][: limits.LISTS]:
         try:
             is_compiled = parent(name) not in found and _COMPILES.search(files.code(name))
         except BadInput:
@@ -165,11 +173,7 @@ def _with_unasked(
 def _own_modules(files: Files, home: str, buildables: list[Buildable]) -> OwnModules:
     roots, names = [], set()
     for folder in dict.fromkeys((".", home, *(each.folder for each in buildables if each.asked))):
-        inner = {"src", "lib", "python"} if buildables else {"src"}
-        roots += [
-            folder,
-            *(join(folder, name) for name in sorted(files.folder(folder).folders & inner)),
-        ]
+        roots += source_folders(files, folder)
         if "__init__.py" in files.folder(folder).files:
             names.add((files.root / folder).name)
     for buildable in buildables:

@@ -8,7 +8,7 @@ FOLDERS = 5_000
 DEPTH = 12
 
 LISTS = 200  # requirements files, READMEs and the like, with those that they include
-LIST_BYTES = 2 * MIB
+LIST_BYTES = 4 * MIB
 LIST_LINES = 5_000  # that ask for something, in one list with those that it includes
 LINE_LENGTH = 500
 INCLUDE_DEPTH = 50
@@ -17,6 +17,8 @@ PACKAGES = 50  # folders with a setup.py or a pyproject.toml
 
 CODE_FILES = 3_000
 CODE_BYTES = MIB  # of one script, or of the code in one notebook
+FILE_IMPORTS = 1_000
+IMPORTS = 100_000
 TOTAL_BYTES = 64 * MIB  # of lists and scripts together
 NOTEBOOK_BYTES = 1024 * MIB  # of all notebooks; their outputs are passed over, and never kept
 

@@ -106,7 +106,7 @@ def line_of(file: str, text: str, number: int = 0) -> Line:
 
 
 def number_of(text: str, part: str) -> int:
-    """For the formats whose parsers forget lines: the first that has this whole word."""
+    """For the formats whose parsers forget lines: the first where a string begins so."""
     for opening in "\"'\n":
         if (place := text.find(opening + part[:100], 0, 100_000)) >= 0:
             return text.count("\n", 0, place + 1) + 1

@@ -8,17 +8,14 @@ from gpu_wizard.project.reading.files import Files, join, parent
 from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.locks import LOCK_NAME, read_lock
 from gpu_wizard.project.reading.packages import PACKAGE_LISTS, Package, find_package
-from gpu_wizard.project.reading.pip_files import read_requirements
+from gpu_wizard.project.reading.pip_files import is_for_developers, read_requirements
 from gpu_wizard.project.reading.readme import README_NAME, read_readme
 from gpu_wizard.project.reading.toml_lists import read_pipfile
 
 _REQUIREMENTS = r"requ?ire?ments?|reqs?|dependencies|deps|freeze"
 _ENVIRONMENT = r"environ?ments?|enviroment|envs?|conda"
 _LIST_FOLDER = re.compile(rf"(?i){_REQUIREMENTS}|{_ENVIRONMENT}")
-_NEVER = re.compile(
-    r"dev|devel|develop\w*|docs?|documentation|rtd|readthedocs|tests?|testing|lint\w*|style|format"
-    r"|typing|mypy|ci|build|release|constraints?|optional|extras?"
-)
+_NOT_PROSE = re.compile(r"(?i)\.(py|sh|bat|ps1|pdf|html|ipynb|png|ya?ml|toml|log)$")
 _PLAIN = re.compile(rf"{_REQUIREMENTS}|{_ENVIRONMENT}|txt|pip|python|in")
 _USUAL = re.compile(
     r"gpu|cuda\d*|cu\d+|nvidia|base|main|core|common|runtime|prod\w*|default|train\w*"
@@ -85,7 +82,7 @@ def _rank(path: str, is_named: bool) -> tuple[int, int] | None:
     if not (is_list or is_named):
         return None
     words = [word for word in re.findall(r"[a-z0-9]+", stem) if not _PLAIN.fullmatch(word)]
-    if any(map(_NEVER.fullmatch, words)):
+    if is_for_developers(stem):
         return None
     if not words:
         return kind, 1 if suffix == "in" else 0
@@ -108,19 +105,17 @@ def unnamed_conda_files(files: Files, home: str) -> Iterator[str]:
 
 
 def readmes(files: Files, home: str) -> list[str]:
-    """An INSTALL file first, since a README that has one points to it. Then the plainest name."""
-    names = [join(home, name) for name in files.folder(home).files if README_NAME.fullmatch(name)]
-    for child in files.folder(home).folders & {"doc", "docs"}:
-        inner = filter(README_NAME.fullmatch, files.folder(join(home, child)).files)
-        names += [join(home, f"{child}/{name}") for name in inner if name[0] in "Ii"]
-    names = [
-        name for name in names if not re.search(r"(?i)\.(py|sh|bat|ps1|pdf|html|ipynb|png)$", name)
-    ]
-    names.sort(key=lambda name: (len(name), name))
-    install = [name for name in names if name.rpartition("/")[2][0] in "Ii"]
-    others = [name for name in names if name not in install]
-    beside = [name for name in install[:1] if parent(name) == home]
-    return list(dict.fromkeys([*beside, *others[:1], *install[:1]]))
+    """An INSTALL file first, since a README that has one points to it. Then the plainest names."""
+    found = []
+    docs = sorted(files.folder(home).folders & {"doc", "docs"})
+    for folder in (home, *(join(home, child) for child in docs)):
+        for name in filter(README_NAME.fullmatch, files.folder(folder).files):
+            is_readme, is_install = name[0] in "Rr", name[0] in "Ii"
+            if not _NOT_PROSE.search(name) and (folder == home or not is_readme):
+                order = (folder != home, not is_install, not is_readme)
+                found.append((order, len(name), join(folder, name)))
+    best = {order: name for order, _length, name in sorted(found, reverse=True)}
+    return [best[order] for order in sorted(best)]
 
 
 def has_lists(files: Files, home: str) -> bool:

@@ -35,6 +35,10 @@ def read_notebook(files: Files, name: str) -> Notebook:
     is_notebook, is_type_first = False, None
     with files.open(name) as file:
         for key, value in _values(files, name, file):
+            size += len(key) + len(value)
+            if size > limits.CODE_BYTES:
+                files.note(_("{name} is very long, so only its start was read.").format(name=name))
+                break
             if key == "cells":
                 is_notebook = True
             elif key == "language_info":
@@ -42,12 +46,8 @@ def read_notebook(files: Files, name: str) -> Notebook:
                 if "python" not in found.get("name", "python").lower():
                     return Notebook()
                 notebook.python = found.get("version", "")
-            elif size > limits.CODE_BYTES:
-                files.note(_("{name} is very long, so only its start was read.").format(name=name))
-                break
             else:  # Editors differ in whether a cell's type comes before its text.
                 is_type_first = key == "cell_type" if is_type_first is None else is_type_first
-                size += len(value) + 1
                 if key == "cell_type":
                     kind = value
                 else:

@@ -48,15 +48,14 @@ class Package:
             needs += filter(
                 None, (with_marker(need, f'extra == "{extra}"') for need in listing.needs)
             )
-        tools = (parse_requirement(tool.strip()) for tool in self.tools[:100])
-        named = {tool.name + str(tool.marker): str(tool) for tool in reversed(list(tools)) if tool}
+        tools = filter(None, (parse_requirement(tool.strip()) for tool in self.tools[:100]))
         return Buildable(
             self.folder,
             line or Line(self.file, self.name or self.file),
             self.name,
             self.version,
             tuple(needs),
-            tuple(reversed(named.values())),
+            tuple(dict.fromkeys(map(str, tools))),
             self.compiles,
             tuple(self.extensions),
         )
@@ -163,7 +162,9 @@ def _read_script(files: Files, name: str, package: Package) -> None:
     listing.allow_python("".join(texts(given.get("python_requires"))))
     package.describe(name, given.get("name"), given.get("version"), listing)
     package.has_build_system = True
-    package.tools += [*texts(given.get("setup_requires")), *script.tools]
+    package.tools += texts(given.get("setup_requires"))
+    declared = {re.split(r"[^\w-]", tool.strip().lower())[0] for tool in package.tools}
+    package.tools += [tool for tool in script.tools if tool not in declared]
     package.extensions = script.extensions
     if script.compiles != "nothing" or "skbuild" in script.text:
         package.compiles = "gpu" if script.compiles == "gpu" else "c"

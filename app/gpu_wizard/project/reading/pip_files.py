@@ -37,6 +37,15 @@ _LINE_OPTION = re.compile(r" --(hash|config-settings|(global|install)-option|no-
 _COMMAND = re.compile(r"[!%]?(?:python3? -m )?pip3? install (.*)")
 _TABLE_HEAD = re.compile(r"(?i)(package|name) version\b.*|[- ]+|@explicit|```\w*")
 _CONDA_FILE = re.compile(r"\S+/([^/]+)-([^/-]+)-([^/-]+)\.(?:conda|tar\.bz2)(?:#\w+)?")
+_FOR_DEVELOPERS = re.compile(
+    r"dev|devel|develop\w*|docs?|documentation|rtd|readthedocs|tests?|testing|lint\w*|style|format"
+    r"|typing|mypy|ci|build|release|constraints?|optional|extras"
+)
+
+
+def is_for_developers(path: str) -> bool:
+    """Or is otherwise more than the project needs, going by its name."""
+    return any(map(_FOR_DEVELOPERS.fullmatch, re.findall(r"[a-z0-9]+", path.lower())))
 
 
 def read_requirements(files: Files, name: str) -> Listing:

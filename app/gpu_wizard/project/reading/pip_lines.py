@@ -39,6 +39,8 @@ def add_requirement(
         add_parsed(into, parsed, line)
     elif len(text) > limits.LINE_LENGTH:
         into.leave_out(line)
+    elif re.search(r"\$\{?\w", text):
+        into.leave_out(line, _("It depends on a setting from its author’s computer."))
     elif _CONDA_SPEC.fullmatch(text):
         add_conda_spec(into, text, line, is_for_pip="::" not in text)
     elif row := _TABLE_ROW.fullmatch(text):

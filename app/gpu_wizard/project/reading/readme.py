@@ -13,7 +13,10 @@ from gpu_wizard.project.reading.conda_specs import is_among, pypi_names
 from gpu_wizard.project.reading.files import Files
 from gpu_wizard.project.reading.listing import Listing, line_of, not_understood, parse_requirement
 
-README_NAME = re.compile(r"(?i)(readme|install(ation)?)([._-][\w-]+)?(\.(md|markdown|rst|txt))?")
+README_NAME = re.compile(
+    r"(?i)(readme|install(ation)?|get(ting)?[_-]?started|quick[_-]?start|setup(?=\.(md|rst)))"
+    r"([._-][\w-]+)?(\.(md|markdown|rst|txt))?"
+)
 _ABOUT_INSTALLING = re.compile(
     r"(?i)install|set ?up|require|environment|depend|prerequisite|started|安装|环境|依赖"
 )

@@ -20,10 +20,10 @@ _IMPORT = re.compile(r"import\b[ \t]*+(?:\(([^()]{0,5000}+)\)|([^\n;]{0,2000}+))
 _BEFORE_IMPORT = re.compile(r"[ \t]*+(.*[:;])?[ \t]*+(?:from[ \t]++([\w.]++)[ \t]++)?")
 _NAME = re.compile(r"\s*+([\w.]++|\*)(?:\s++as\s++(\w++))?\s*+")
 _HEADER = re.compile(
-    r"\n([ \t]*+)(try|except|finally|else|elif|if|def|async|class|with|for|while|case)\b([^\n]*+)"
+    r"\n([ \t]{0,99}+)(try|except|finally|else|elif|if|def|async|class|with|for|while|case)\b([^\n]*+)"
 )
 _TESTS_A_VERSION = re.compile(r"(?i)version|hasattr|TYPE_CHECKING|torch_(?:major|minor)|\bpy[23]\b")
-_LONGEST_LINE = 500
+_LONGEST_LINE, _LONGEST_GUARD = 500, 5_000
 
 
 class Imported(NamedTuple):
@@ -63,9 +63,16 @@ class Source:
             return blocks[index][1]
         before = self.code[line_start + 1 : min(place, line_start + _LONGEST_LINE)]
         indent = len(before) - len(before.lstrip(" \t"))
-        while index >= 0 and blocks[index][0] >= indent:
-            index = blocks[index][2]
-        return blocks[index][1] if index >= 0 else ALWAYS
+        while index >= 0:
+            outer_indent, certainty, outer = blocks[index]
+            # A statement's continued line may be indented just after a guard has ended.
+            dedent = re.compile(rf"\n[ \t]{{0,{outer_indent}}}[A-Za-z_]")
+            start = max(starts[index] + 1, place - _LONGEST_GUARD)
+            has_ended = certainty >= TESTED and dedent.search(self.code, start, line_start)
+            if outer_indent < indent and not has_ended:
+                return certainty
+            index = outer
+        return ALWAYS
 
     @cached_property
     def _blocks(self) -> tuple[list[int], list[tuple[int, int, int]]]:
