@@ -1,5 +1,6 @@
 """Live plots. pyqtgraph is slow to import, so this module loads after the first paint."""
 
+import gc
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ class Mark:
 @cache
 def collect_garbage_between_events() -> object:
     """Inside a call to Qt, the collector can free an object whose lock Qt holds, and hang."""
+    gc.freeze()  # the modules stay for good, and each look through them would stall the window
     return GarbageCollector()
 
 

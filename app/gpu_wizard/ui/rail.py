@@ -75,6 +75,9 @@ def _muted(icon: str) -> QPixmap:
 
 
 def _dress(button: QPushButton, picture: QPixmap) -> None:
+    if button.property("picture") == picture.cacheKey():
+        return  # a new icon would have the rail laid out and painted again
+    button.setProperty("picture", picture.cacheKey())
     icon = QIcon(picture)
     icon.addPixmap(picture, QIcon.Mode.Disabled)
     button.setIcon(icon)

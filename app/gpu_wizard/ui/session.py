@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from gpu_wizard.base import BadInput, Cancelled
+from gpu_wizard.base import BadInput, Cancelled, i18n
 from gpu_wizard.jobs.flags import Flags
 from gpu_wizard.model import settings
 from gpu_wizard.ui.routes import PageId, Place
@@ -86,6 +86,7 @@ class Session(QObject):
         self.sources = settings.load().sources
         self._first_course: tuple[Course | None, Pack | None] = None, None
         self._prospects: tuple[object, dict[str, Selection]] = None, {}
+        self._last_choice: tuple[object, Choice] | None = None
         self.worker, self.reader = Worker(), Worker()  # the second only ever looks
         is_returning = any(flags.home.envs.glob("*/activate.*"))
         has_a_course = flags.profile_file or flags.pack_folder
@@ -130,6 +131,7 @@ class Session(QObject):
                 self._is_read = True
                 self._read_flags()
             self.prospects()
+            self.choose_exactly(self.spec)
 
         self.worker.start(lambda *_unused: look(), lambda _result: then(), failed)
 
@@ -185,7 +187,15 @@ class Session(QObject):
 
         assert self.machine
         whole, _asked = completed(self.asking(spec), self.workspace, self.machine)
-        return self.workspace.choose(self.machine, whole)
+        return self.choose_exactly(whole)
+
+    def choose_exactly(self, spec: Spec) -> Choice:
+        """Adds nothing to the spec. Pages ask the same in turn, so the last answer is kept."""
+        assert self.machine
+        basis, last = (self.workspace, self.machine, spec, i18n.language()), self._last_choice
+        if last is None or last[0] != basis:
+            last = self._last_choice = basis, self.workspace.choose(self.machine, spec)
+        return last[1]
 
     def prospects(self) -> dict[str, Selection]:
         """What each framework would get on its own. Detection works it out ahead of the pages."""

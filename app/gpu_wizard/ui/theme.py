@@ -89,6 +89,7 @@ def framework_icon(name: str, size: int) -> QPixmap:
     return icon(f"frameworks/{name if is_drawn else 'other'}", size)
 
 
+@cache
 def disc(size: int, colour: str, ink: str, glyph: str = "", number: int = 0) -> QPixmap:
     """An icon on a filled circle, or a number in an empty one."""
     pixmap, whole = _blank(size), QRectF(0, 0, size, size)

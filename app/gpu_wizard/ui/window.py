@@ -18,6 +18,8 @@ from gpu_wizard.ui.session import Errand, Session
 if TYPE_CHECKING:  # the pages bring the core and pyqtgraph, so they load after the first paint
     from gpu_wizard.ui.wizard import Wizard
 
+_BREATH_MS = 10  # between two long tasks, for input and painting
+
 
 class Window(QWidget):
     wizard: "Wizard"
@@ -131,12 +133,7 @@ class Window(QWidget):
                 importlib.import_module(f"gpu_wizard.ui.{name}")
 
         gc.disable()  # it must not free Qt's objects in that thread; `load` takes it over
-        self.session.in_background(load_modules, self._detect)
-
-    def _detect(self) -> None:
-        self.load()
-        self.session.detect(self._arrive, failed=self._arrive)
-        QTimer.singleShot(0, self, self._warm_up)
+        self.session.in_background(load_modules, self._warm_up)
 
     def _warm_up(self) -> None:
         """A first plot, and the search for fonts with our signs, would otherwise stall Verify."""
@@ -148,6 +145,11 @@ class Window(QWidget):
             unseen.setFont(font)
             unseen.grab()
         unseen.deleteLater()
+        QTimer.singleShot(_BREATH_MS, self, self._detect)
+
+    def _detect(self) -> None:
+        self.load()
+        self.session.detect(self._arrive, failed=self._arrive)
 
     def _arrive(self) -> None:
         from gpu_wizard.ui import errands

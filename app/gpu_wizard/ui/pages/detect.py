@@ -46,7 +46,7 @@ class DetectPage(Screen):
         assert session.machine
         self.empty()
         machine, workspace = session.machine, session.workspace
-        wrong_driver = workspace.choose(machine, session.spec).driver.should_change
+        wrong_driver = session.choose_exactly(session.spec).driver.should_change
         verdict = summary.verdict(machine, workspace.catalog, wrong_driver=wrong_driver)
         self.say(verdict, _("Next, choose what to install."))
         self._unfinished = session.unfinished

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QStandardItem, QStandardItemModel, QWheelEvent
+from PySide6.QtGui import QShowEvent, QStandardItem, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import QComboBox
 
 from gpu_wizard.base import _
@@ -41,9 +41,8 @@ class VersionBox(QComboBox):
         self.setCurrentIndex(self._versions.index(now))
         self.currentIndexChanged.connect(self._pick)
         self._unjudged = [at for at, version in enumerate(self._versions) if version != now]
-        self._judging = QTimer(self)  # one at a time, so that nothing stalls
+        self._judging = QTimer(self, interval=_JUDGING_MS)  # one at a time, so that nothing stalls
         self._judging.timeout.connect(self._judge_next)
-        self._judging.start(_JUDGING_MS)
 
     @property
     def is_judged(self) -> bool:
@@ -52,6 +51,10 @@ class VersionBox(QComboBox):
     @cached_property
     def _at_first(self) -> dict[tuple[str, str], str]:
         return self._obstacles(self._spec)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._judging.start()
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 760))
@@ -64,7 +67,7 @@ class VersionBox(QComboBox):
         self.picked.emit(self._asking(self._session.spec, self._versions[index]))
 
     def _judge_next(self) -> None:
-        if not (self._unjudged and self._session.machine):
+        if not (self._unjudged and self._session.machine and self.isVisible()):
             self._judging.stop()
             return
         at = self._unjudged.pop(0)
