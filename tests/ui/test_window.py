@@ -12,11 +12,13 @@ from gpu_wizard.base import BadInput
 from gpu_wizard.cli.commands.detect import machine_text
 from gpu_wizard.engine.events import Output
 from gpu_wizard.hardware import detect
+from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model import settings
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Gpu
-from gpu_wizard.ui import home_actions, preflight
+from gpu_wizard.ui import home_actions, plots, preflight
 from gpu_wizard.ui.panels.step_row import LOG_LINES
+from gpu_wizard.ui.routes import Place
 from tests import machines
 from tests.standins.steps import Rehearsal
 
@@ -175,3 +177,35 @@ def test_garbage_is_freed_between_events_and_never_inside_a_call(student):
     _many = [[] for _each in range(100_000)]  # which would set off Python's own collector
     assert alive() is not None
     person.wait(lambda: alive() is None)
+
+
+def test_the_collector_does_not_look_through_the_modules(student):
+    student(machines.linux())
+    assert not any(tracked is vars(plots) for tracked in gc.get_objects())
+
+
+def test_the_first_pages_open_with_the_choice_that_detection_made(student, monkeypatch):
+    choose, in_the_window = Workspace.choose, []
+
+    def noted(workspace, machine, spec):
+        if threading.current_thread() is threading.main_thread():
+            in_the_window.append(spec)
+        return choose(workspace, machine, spec)
+
+    monkeypatch.setattr(Workspace, "choose", noted)
+    person = student(machines.linux(machines.RTX_4090))
+    person.page.onward.click()
+    assert person.page is person.wizard.choose
+    assert not in_the_window
+
+
+def test_versions_are_judged_only_while_they_can_be_seen(student):
+    person = student(machines.linux(machines.GTX_1060))
+    person.page.onward.click()
+    box = person.page.advice.versions["torch"]
+    person.window.show_place(Place.SETTINGS)
+    person.pause(1)
+    assert box.model().item(1).isEnabled()
+    person.click("Choose")
+    person.wait(lambda: box.is_judged)
+    assert not box.model().item(1).isEnabled()
