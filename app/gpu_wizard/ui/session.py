@@ -37,8 +37,9 @@ Then = Callable[[], object]
 Result = TypeVar("Result")
 
 SPANS_S = (60, 300, 3600)  # of the monitor's plots
-PAINT_S = 0.08  # a new screen is painted sooner if its threads hold back this long
 INTERVAL_S = 1.0  # between its readings
+PAINT_S = 0.08  # a new screen is painted sooner if its threads hold back this long
+BREAK_MS = 10  # between two long tasks of the window's, for input and painting
 
 
 @dataclass(kw_only=True)

@@ -13,12 +13,10 @@ from gpu_wizard.ui import focus, theme, widgets
 from gpu_wizard.ui.rail import Rail
 from gpu_wizard.ui.routes import PageId, Place
 from gpu_wizard.ui.screen import Screen
-from gpu_wizard.ui.session import Errand, Session
+from gpu_wizard.ui.session import BREAK_MS, Errand, Session
 
 if TYPE_CHECKING:  # the pages bring the core and pyqtgraph, so they load after the first paint
     from gpu_wizard.ui.wizard import Wizard
-
-_BREATH_MS = 10  # between two long tasks, for input and painting
 
 
 class Window(QWidget):
@@ -145,7 +143,7 @@ class Window(QWidget):
             unseen.setFont(font)
             unseen.grab()
         unseen.deleteLater()
-        QTimer.singleShot(_BREATH_MS, self, self._detect)
+        QTimer.singleShot(BREAK_MS, self, self._detect)
 
     def _detect(self) -> None:
         self.load()

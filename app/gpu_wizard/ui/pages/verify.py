@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from gpu_wizard.base import _
@@ -24,7 +25,7 @@ from gpu_wizard.ui.panels.diagnosis import DiagnosisPanel
 from gpu_wizard.ui.panels.live import LivePanel, Recording
 from gpu_wizard.ui.panels.next_steps import NextSteps
 from gpu_wizard.ui.panels.results import ResultCards
-from gpu_wizard.ui.session import Session
+from gpu_wizard.ui.session import BREAK_MS, Session
 
 _BADGE = 42
 _NOTICE_LETTERS = 180
@@ -37,6 +38,9 @@ class VerifyPage(StepsPage):
         super().__init__(session)
         self._badge = widgets.picture(theme.icon("waiting", _BADGE))
         self.top.insertWidget(0, self._badge)
+        # The plot comes a frame after the rest: all at once, they stall a slow computer.
+        self._plot_timer = QTimer(self, singleShot=True, interval=BREAK_MS)
+        self._plot_timer.timeout.connect(self._add_plot)
 
     def build(self, rows: QWidget) -> None:
         assert self.session.machine
@@ -47,11 +51,11 @@ class VerifyPage(StepsPage):
         self._listing, self._is_unfolded, self._notes = rows, False, widgets.column()
         made = next((probe.environment for probe in self._probes if probe.environment), None)
         self.doctor = DiagnosisPanel(self, self.errand, made)
-        self.live, self.results = LivePanel(self._recording), ResultCards(self.session.machine)
+        self._live_slot, self.results = widgets.column(), ResultCards(self.session.machine)
         self.body.addWidget(self.doctor)
         self.body.addWidget(rows)
         self.body.addLayout(self._notes)
-        self.body.addWidget(self.live, 1)
+        self.body.addWidget(widgets.holder(self._live_slot), 1)
         self.body.addWidget(self.results)
 
         self.checks = widgets.button("", self._toggle_checks, "chip")
@@ -63,6 +67,7 @@ class VerifyPage(StepsPage):
         self.footer.addWidget(self.next_steps)
         self.footer.addLayout(widgets.row(self.report, None, *ways))
         self._show_found(self.run.tally.verification)
+        self._plot_timer.start()
 
     def show_state(self) -> None:
         working, colours, found = self.is_working, theme.colours, self.run.tally.verification
@@ -123,6 +128,11 @@ class VerifyPage(StepsPage):
 
     def findings(self) -> Sequence[Finding]:
         return self.doctor.diagnosis.findings if self.doctor.diagnosis else ()
+
+    def _add_plot(self) -> None:
+        if self.is_entered:
+            self.live = LivePanel(self._recording)
+            self._live_slot.addWidget(self.live)
 
     def _finish(self) -> None:
         """A change that has been taken back is not offered as unfinished work."""
