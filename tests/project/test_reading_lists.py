@@ -285,7 +285,7 @@ def test_a_lock_is_the_list_only_when_there_is_no_other(tmp_path, name):
     ],
 )
 def test_which_list_leads(tmp_path, names):
-    forms = {"txt": "a", "toml": '[project]\ndependencies = ["a"]', "md": "`pip install a`"}
+    forms = {"txt": "a", "toml": '[project]\ndependencies = ["a"]', "md": "`pip install x`"}
     conda = "name: x\ndependencies: [a]"
     files = {name: forms.get(name.rpartition(".")[2].lower(), conda) for name in names}
     assert read(tmp_path, files).main_list == names[0]

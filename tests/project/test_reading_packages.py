@@ -108,25 +108,25 @@ def test_the_project_itself_with_an_extra(tmp_path):
 @pytest.mark.parametrize(
     ("text", "needs"),
     [
-        ("```\n$ python3 -m pip install -U pip 'a>=1' \\\n  b==2  # why\n```", ["a>=1", "b==2"]),
-        ("Run `pip3 install a` and then `uv pip install b`.", ["a", "b"]),
-        ("    (env) $ pip install a -i https://a.example/simple && pip install b", ["a", "b"]),
+        ("```\n$ python3 -m pip install -U pip 'x>=1' \\\n  b==2  # why\n```", ["x>=1", "b==2"]),
+        ("Run `pip3 install x` and then `uv pip install b`.", ["x", "b"]),
+        ("    (env) $ pip install x -i https://a.example/simple && pip install b", ["x", "b"]),
         ("1. conda install -y pytorch=1.7.1 cudatoolkit=11.0 -c pytorch", ["torch==1.7.1"]),
         (
-            "```\n# 11.8\npip install a==1+cu118\n# 12.1\npip install a==1+cu121\n```",
-            ["a==1+cu118"],
+            "```\n# 11.8\npip install x==1+cu118\n# 12.1\npip install x==1+cu121\n```",
+            ["x==1+cu118"],
         ),
-        ("pip install the packages below\n\n`pip install <name> a==${V}`", ["a"]),
+        ("pip install the packages below\n\n`pip install <name> x==${V}`", ["x"]),
         (
-            "# T\n## Install\n`pip install a`\n### More\n`pip install b`\n## Demo\n`pip install c`",
-            ["a", "b"],
+            "# T\n## Install\n`pip install x`\n### More\n`pip install b`\n## Demo\n`pip install c`",
+            ["x", "b"],
         ),
-        ("`pip install a`\n\nOptionally:\n```\npip install b\n```", ["a"]),
+        ("`pip install x`\n\nOptionally:\n```\npip install b\n```", ["x"]),
         (
-            "Install\n-------\n\n.. code::\n\n   pip install a\n\nUse\n---\n\n   pip install b",
-            ["a"],
+            "Install\n-------\n\n.. code::\n\n   pip install x\n\nUse\n---\n\n   pip install b",
+            ["x"],
         ),
-        ("安装依赖：pip install a，然后运行", ["a"]),
+        ("安装依赖：pip install x，然后运行", ["x"]),
     ],
 )
 def test_the_commands_of_a_readme(tmp_path, text, needs):
