@@ -8,6 +8,7 @@ Each must give a result that the rest of the wizard can use, or a WizardError. F
 import json
 import os
 import re
+import shutil
 import signal
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -21,7 +22,7 @@ from hypothesis import strategies as st
 from packaging.requirements import Requirement
 
 from gpu_wizard.base import files, versions
-from gpu_wizard.base.errors import WizardError
+from gpu_wizard.base.errors import BadInput, WizardError
 from gpu_wizard.choose import choose
 from gpu_wizard.doctor.redact import redact
 from gpu_wizard.doctor.repair_steps import Snapshot
@@ -47,6 +48,7 @@ from gpu_wizard.model.network import Network
 from gpu_wizard.model.pack import Contents, Entry
 from gpu_wizard.model.settings import Settings
 from gpu_wizard.project.course import load_course
+from gpu_wizard.project.reading import read_package, read_project
 from tests import machines
 from tests.common import CATALOG, DATA, decoded, spec_of
 
@@ -361,6 +363,147 @@ def tool_output(data):
         replace(DESKTOP, driver=driver, gpus=gpus)  # which checks their form
     if release := cudnn_release(text):
         assert versions.numbers(release)
+
+
+# A project's files
+
+GIT = "https://github.com/a/b.git"
+COMMANDS = (
+    "V=1.2\nconda create -n x python=3.9 pytorch=1.12 -c pytorch\n"
+    f"git clone -b v1 {GIT} && cd b/sub\ngit checkout v2\npip install -e .\ncd ..\n"
+    "pip install 'x[y]>=1' z==$V -r more.txt -f https://a.example/w.html\n"
+    "(cd ops && python setup.py develop)\nuv sync --extra y\nbash install.sh\n"
+)
+CELLS = [
+    {"cell_type": "code", "source": ["!pip install x==1\n", "%cd ops\n", "import numpy as np\n"]},
+    {"cell_type": "code", "source": f"%%bash\n{COMMANDS}", "outputs": [{"text": "1"}]},
+]
+PROJECT_FILES = {
+    "requirements.txt": f"-e git+{GIT}@v1#egg=b&subdirectory=c\n-c more.txt\n-e ./ops[y]\n"
+    "-i https://a.example/simple\nx[y]===1 ; os_name == 'nt'\nnumpy=1.18=py38_0\ntqdm 4.1\n"
+    "w @ https://a.example/w-1-py3-none-any.whl#sha256=00\nsix @ file:///a/six-1-py3-none-any.whl\n",
+    "environment.yml": "name: x\ndependencies:\n  - python=3.8\n  - c::pytorch=1.8=py3.8_0\n"
+    f"  - x[version='>=1,<2|3']\n  - ffmpeg\n  - pip:\n    - y==1\n    - -e git+{GIT}#egg=b\n",
+    "pyproject.toml": '[build-system]\nrequires = ["cython>=1"]\n[project]\nname = "mine"\n'
+    'version = "1"\nrequires-python = ">=3.9"\ndependencies = ["x[y]>=1", "b", "ops", "mine[y]"]\n'
+    f'optional-dependencies = {{ y = ["z"] }}\n[tool.uv.sources]\nb = {{ git = "{GIT}", '
+    'rev = "v1", subdirectory = "c" }\nops = { workspace = true }\n'
+    '[tool.uv]\nworkspace.members = ["*"]\nindex = [{ url = "https://a.example/simple" }]\n',
+    "poetry/pyproject.toml": '[tool.poetry]\nname = "mine"\nextras = { y = ["z"] }\n'
+    '[tool.poetry.dependencies]\npython = "^3.9"\nz = [{ version = "~1.2", extras = ["y"], '
+    f'python = "<3.11", platform = "linux" }}]\nb = {{ git = "{GIT}", tag = "v1" }}\n',
+    "Pipfile": '[packages]\nx = "==1"\nops = { path = "./ops", editable = true }\n'
+    'y = { version = "*", sys_platform = "== \'win32\'" }\n[requires]\npython_version = "3.9"\n',
+    "Pipfile.lock": json.dumps(
+        {"default": {"x": {"version": "==1"}, "b": {"git": GIT, "ref": "a"}}}
+    ),
+    "uv.lock": 'requires-python = ">=3.9"\n[[package]]\nname = "x"\nversion = "1"\n'
+    "resolution-markers = [\"os_name == 'nt'\"]\n"
+    f'[[package]]\nname = "b"\nsource = {{ git = "{GIT}?subdirectory=c#abc" }}\n',
+    "setup.py": 'import numpy\nA = ["x>=1"] + open("more.txt").read().split()\n'
+    'setup(name="mine", version="1", install_requires=A, setup_requires=["cython"],\n'
+    '    python_requires=">=3.6", extras_require={"y:os_name==\'nt\'": [f"z{A}", "w"]},\n'
+    '    ext_modules=[CUDAExtension("mine._C", ["a.cu"])])\n',
+    "setup.cfg": "[metadata]\nname = mine\nversion = 1\n[options]\nsetup_requires = cython\n"
+    "install_requires =\n    x>=1\n[options.extras_require]\ny = file: more.txt\n",
+    "PKG-INFO": "Name: mine\nVersion: 1\nRequires-Dist: x (>=1) ; extra == 'y'\n",
+    "mine.egg-info/requires.txt": 'x>=1\n\n[y:os_name == "nt"]\nz\n',
+    "README.md": f"# Mine\nPython 3.8, PyTorch 1.7+, `x==1`\n## Install\n```\n{COMMANDS}```\n",
+    "install.sh": f"if true; then\n  pip install w==1\nfi\n{COMMANDS}",
+    ".gitmodules": '[submodule "b"]\n\tpath = b\n',
+    ".python-version": "cpython@3.11.4\n",
+    "train.py": '# /// script\n# dependencies = ["x>=1"]\n# ///\nimport numpy as np, a.b\n'
+    'sys.path.append("ops")\ntry:\n    from c import (d,\n e)\nexcept E:\n    pass\nnp.float\n',
+    "demo.ipynb": json.dumps({"cells": CELLS, "metadata": {"language_info": {"version": "3.9"}}}),
+}
+
+
+def words_of(needs):
+    for need in needs:
+        parsed = Requirement(str(need.requirement))
+        assert not parsed.url
+        yield from (str(parsed), *parsed.extras, *(limit.version for limit in parsed.specifier))
+
+
+def words_of_package(package):
+    assert ".." not in package.folder.split("/") and not Path(package.folder).is_absolute()
+    yield from (package.folder, package.name, package.version, *package.tools, *package.extensions)
+    yield from words_of(package.needs)
+
+
+def words_of_project(project):
+    yield from (project.name, project.named_python, *project.indexes)
+    yield from (limit.version for limit in project.python)
+    yield from words_of([*project.needs, *project.constraints, *project.hints])
+    for link in project.links:
+        assert urlsplit(link.url).scheme in ("http", "https", "file")
+        assert ".." not in link.subdirectory.split("/") and not link.subdirectory.startswith("/")
+        yield from (link.url, urlsplit(link.url).hostname, link.name, link.revision)
+        yield from (link.subdirectory, link.sha256, link.marker, *link.extras)
+    for package in project.buildables:
+        yield from words_of_package(package)
+    for imported in project.imports:
+        yield from (imported.module, *imported.submodules)
+
+
+def assert_readable(name, data):
+    """As a dropped folder, as a source package, and alone. Only the last may be refused."""
+    folder = Path.home() / "project"
+    shutil.rmtree(folder, ignore_errors=True)
+    beside = {"more.txt": "tqdm", "ops/setup.py": "setup()", "-x/setup.py": "setup()"}
+    if name.endswith(("PKG-INFO", "requires.txt")):
+        beside["setup.py"] = "setup()"
+    for other, text in beside.items():
+        write(folder / other, text.encode())
+    path = write(folder / name, data)
+    words = [*words_of_project(read_project(folder, ["numpy.float"]))]
+    if package := read_package(folder):
+        words += words_of_package(package)
+    with suppress(BadInput):
+        words += words_of_project(read_project(path, ["numpy.float"]))
+    assert [word for word in words if word and (word[0] == "-" or not word.isprintable())] == []
+
+
+# Text that is well formed for its file, with an option or a line break where a word should be.
+_PIECES = (
+    *("-", "--", "-x", "./-x", "%2Dx", "%0A", "\n", "\\n", "\r", "\x85", "\u2028", "\0", "\uff0d"),
+    *("x", "1", "ops", "..", ".", "/", " ", "@", "#", "==", "===", "[", "]", ";", "'", '"', "*"),
+    *("git+", GIT, "https://", "file:", "#egg=", "#subdirectory=", "-e ", "-r ", "; os_name == "),
+)
+_ODD_TEXTS = st.lists(st.sampled_from(_PIECES), min_size=1, max_size=4).map("".join)
+_QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+_BARE = re.compile(r"[\w.]+")
+
+
+@st.composite
+def with_odd_words(draw, text):
+    """Inside quotes they are escaped, so that they get past the parser of TOML, JSON or Python."""
+    for _edit in range(draw(st.integers(1, 2))):
+        word = draw(st.sampled_from([*_BARE.finditer(text)]))
+        odd = draw(_ODD_TEXTS)
+        if any(found.start() < word.start() < found.end() for found in _QUOTED.finditer(text)):
+            odd = json.dumps(odd)[1:-1]
+        kept = draw(st.sampled_from((odd, odd + word[0], word[0] + odd)))
+        text = text[: word.start()] + kept + text[word.end() :]
+    return text.encode()
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Generating overly large repr")
+@pytest.mark.parametrize("name", PROJECT_FILES)
+def test_nothing_in_a_project_stops_its_reader_or_becomes_an_option(name):
+    sample = PROJECT_FILES[name]
+    assert_readable(name, sample.encode())
+
+    @settings(
+        fuzzing, max_examples=fuzzing.max_examples // 3
+    )  # there are many, and each reads thrice
+    @given(damaged([sample]) | with_odd_words(sample))
+    def survives(data):
+        with no_hang():
+            assert_readable(name, data)
+
+    survives()
 
 
 @pytest.mark.slow

@@ -43,7 +43,7 @@ def read_requirements(path: Path, into: Listed) -> None:
 
     files = Files(path.parent, may_leave=True)
     listing, package = read_list(files, path.name)
-    refused = [each.line for each in listing.left_out]
+    refused = [left.line for left in listing.left_out]
     refused += [link.line for link in listing.links] + [local.line for local in listing.folders]
     if refused:
         line = min(refused, key=lambda line: line.number)

@@ -79,7 +79,7 @@ def read_code(
             own.wrappers.add(name)
         if watched and name not in side:
             uses.search(name, source, imports)
-        outer = [each for each in imports if each.module.partition(".")[0] not in STANDARD]
+        outer = [found for found in imports if found.module.partition(".")[0] not in STANDARD]
         is_script = "__main__" in text or name.endswith(".ipynb") or "print " in source.code
         scanned.append(_Scanned(name, outer, name in side, is_script))
     code.imports, code.uses = _third_party(scanned, own), uses.found

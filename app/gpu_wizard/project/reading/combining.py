@@ -7,7 +7,7 @@ from gpu_wizard.base import _
 from gpu_wizard.project.facts import Buildable, Need, Project
 from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.files import Files, join
-from gpu_wizard.project.reading.listing import Listing, LocalFolder
+from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.packages import Package, find_package
 
 
@@ -33,7 +33,10 @@ def source_folders(files: Files, folder: str) -> list[str]:
     return [folder, *(join(folder, name) for name in sorted(inner))]
 
 
-def has_importable_code(files: Files, package: Package) -> bool:
+def is_installable(files: Files, package: Package) -> bool:
+    """Whether it can be built, and has something to import."""
+    if not package.has_build_system:
+        return False
     module = (package.name or "").replace("-", "_")
     for place in source_folders(files, package.folder):
         folder = files.folder(place)
@@ -71,7 +74,7 @@ def install_folders(lead: Listing, packages: Packages, home: str) -> dict[str, B
         if not (package := packages.at(local.folder)):
             lead.leave_out(local.line, _("The wizard found no package to install in that folder."))
             continue
-        if local.folder not in asked:
+        if local.folder not in asked and not local.only_needs:
             buildable = package.buildable(local.line)
             asked[local.folder] = replace(buildable, asked=True, editable=local.editable)
         parts = {"": package.listing} if local.folder == home else {}
@@ -80,13 +83,10 @@ def install_folders(lead: Listing, packages: Packages, home: str) -> dict[str, B
             if (local.folder, extra) not in taken:
                 taken.add((local.folder, extra))
                 lead.extend(listing)
-                own = [need for need in listing.needs if need.requirement.name == package.name]
-                lead.folders += (
-                    LocalFolder(
-                        local.folder, need.line, extras=tuple(sorted(need.requirement.extras))
-                    )
-                    for need in own
-                )
+                for need in listing.needs:
+                    if need.requirement.name == package.name:  # as in all = ["mine[train]"]
+                        extras = tuple(sorted(need.requirement.extras))
+                        lead.folders.append(replace(local, line=need.line, extras=extras))
     return asked
 
 
@@ -108,8 +108,8 @@ def fill(project: Project, lead: Listing, others: Sequence[Listing], own: set[st
         and str(need.requirement) not in needed
     )
     everything = (lead, *others)
-    project.python = next((each.python for each in everything if each.python), project.python)
-    named = (each.named_python for each in everything if each.named_python)
+    project.python = next(filter(None, (listing.python for listing in everything)), project.python)
+    named = (listing.named_python for listing in everything if listing.named_python)
     allowed = (
         version
         for version in named

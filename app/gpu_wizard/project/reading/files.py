@@ -16,7 +16,8 @@ from gpu_wizard.base.text import decode_user_input
 from gpu_wizard.project.reading import limits
 
 CODE = (".py", ".ipynb")
-_KEPT = (*CODE, ".pyx", ".so", ".pyd", ".txt", ".in", ".pip", ".yml", ".yaml", ".toml", ".lock")
+_LISTS = (".txt", ".in", ".pip", ".yml", ".yaml", ".toml", ".lock", ".sh")
+_KEPT = (*CODE, *_LISTS, ".pyx", ".so", ".pyd")
 _KEPT_STARTS = ("readme", "install", "require", "pipfile", "setup.", "get", "quick", ".python-")
 _SKIPPED = {"node_modules", "site-packages", "dist-packages", "__pycache__", "__MACOSX"}
 _CROWD = 100  # numbered folders among so many are samples or classes
@@ -52,7 +53,8 @@ class Files:
         """A file that the user chose `may_leave` its folder to include another."""
         self.root, self.may_leave = root, may_leave
         self.notes: list[str] = []
-        self.entries_seen = self.lists_read = self.bytes_read = self.notebook_bytes = 0
+        self.entries_seen = self.lists_read = self.commands_read = 0
+        self.bytes_read = self.notebook_bytes = 0
         self._real_root = Path(os.path.realpath(root))
         self._folders: dict[str, Folder] = {}
         self._texts: dict[str, str] = {}
@@ -103,16 +105,10 @@ class Files:
             _("Cannot read {path}: {error}").format(path=self.shown(name), error=reason)
         )
 
-    def text(self, name: str) -> str:
-        """Of a file that a person saved."""
+    def text(self, name: str, most_bytes: int = limits.LIST_BYTES) -> str:
         if name not in self._texts:
-            data = self._whole(name, limits.LIST_BYTES)
-            self._texts[name] = decode_user_input(data, self.shown(name))
+            self._texts[name] = decode_user_input(self._whole(name, most_bytes), self.shown(name))
         return self._texts[name]
-
-    def generated(self, name: str) -> str:
-        """Of a lock file, or a package's metadata."""
-        return self._as_utf8(self._whole(name, limits.LOCK_BYTES), name)
 
     def code(self, name: str, is_listed: bool = False) -> str:
         """Only the start of a very long script, which is where its imports are."""
@@ -120,14 +116,7 @@ class Files:
         if len(data) > limits.CODE_BYTES:
             self.note(_("{name} is very long, so only its start was read.").format(name=name))
             data = data[: data.rfind(b"\n") + 1]
-        return self._as_utf8(data, name)
-
-    def _as_utf8(self, data: bytes, name: str) -> str:
-        try:  # It is the rule for these files, and a hundred times quicker than asking.
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            return decode_user_input(data, self.shown(name))
-        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        return decode_user_input(data, self.shown(name))
 
     def _whole(self, name: str, most_bytes: int) -> bytes:
         self.lists_read += 1
@@ -173,7 +162,7 @@ class Files:
                 folder = self._scan(name, most) if most > folder.entries else folder
                 if folder.is_cut:
                     self.note_limit()
-            found = [join(name, file) for file in folder.files if file.endswith(CODE)]
+            found = [join(name, file) for file in folder.files if file.lower().endswith(CODE)]
             code.update(found)
             if folder.folders and depth == limits.DEPTH:
                 self.note_limit()

@@ -1,19 +1,21 @@
 """Reads a whole folder."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from gpu_wizard.base import BadInput
 from gpu_wizard.project.facts import Buildable, Line, Project
 from gpu_wizard.project.reading import limits, lists
+from gpu_wizard.project.reading.addresses import empty_submodule
 from gpu_wizard.project.reading.code import is_in_side_folder, read_code
 from gpu_wizard.project.reading.combining import (
     Packages,
     fill,
-    has_importable_code,
     install_folders,
+    is_installable,
     source_folders,
     with_instructions,
 )
@@ -35,47 +37,81 @@ def read_folder(files: Files, watched: Collection[str]) -> Project:
     package = packages.at(home)
     own_names = _own_names(files, home, package)
     readmes = [
-        _tried(files, name, partial(read_readme, files, name, home, own_names))
-        for name in lists.readmes(files, home)
+        _tried(files, name, partial(read_readme, files, name, folder, own_names))
+        for folder in dict.fromkeys((home, "."))
+        for name in lists.readmes(files, folder)
     ]
     ranked = _ranked(files, home, package, readmes)
-    proper = [listing for rank, listing in ranked if rank != lists.LOCK]
+    written = [listing for rank, listing in ranked if rank != lists.LOCK]
     locks = [listing for rank, listing in ranked if rank == lists.LOCK]
-    first = next((each for each in (*proper, *locks, *readmes) if each.asks_for_something), None)
+    first = _first_that_asks([*written, *locks, *readmes])
 
-    lead = Listing(first.file if first else "")
-    if first:
-        lead.extend(first)
-    if package and first is package.listing and _is_installable(files, package):
-        lead.folders.insert(0, LocalFolder(home, package.buildable().line, editable=True))
-    instructions = next(
-        (each for each in readmes if each.asks_for_something or each.included), None
-    )
-    if instructions and instructions is not first:
-        with_instructions(lead, instructions, home)
+    lead = _lead(files, first, package, readmes, home)
     buildables = install_folders(lead, packages, home)
     project.buildables = _with_unasked(files, buildables, packages, home, names)
-
     code = read_code(files, names, _own_modules(files, home, project.buildables), watched, home)
-    notebooks = Listing(next((each.file for each in code.listings if each.asks_for_something), ""))
-    for listing in code.listings:
-        notebooks.extend(listing)
-    notebooks = tidied(notebooks, own_names)
+    notebooks = _joined(code.listings, own_names)
     if lead.needs or lead.links:
         notebooks.named_python = None  # a demonstration may have been run anywhere
     else:
         lead.file = lead.file or notebooks.file
         lead.extend(replace(notebooks, named_python=None))
-    for listing in proper[:1] if first else (*proper[:1], *readmes):
+    for listing in written[:1] if first else (*written[:1], *readmes):
         if not listing.asks_for_something:  # and so nothing else will say what is wrong with it
             lead.left_out += listing.left_out
-    own = {each.name for each in project.buildables if each.asked} | {package and package.name}
-    others = [_python_files(files, home), *locks, *proper, *readmes, notebooks]
-    fill(project, lead, [each for each in others if each is not first], set(map(str, own - {None})))
+
+    own = {buildable.name or "" for buildable in project.buildables if buildable.asked}
+    if package and package.name:
+        own.add(package.name)
+    others = [_python_files(files, home), *locks, *written, *readmes, notebooks]
+    fill(project, lead, [listing for listing in others if listing is not first], own)
+    _note_empty_submodules(files, home, project)
     project.main_list = lead.file or None
     project.imports, project.uses, project.python_files = code.imports, code.uses, len(names)
     project.date, project.dated_by = date_of(files, project.main_list, names)
     return project
+
+
+def _first_that_asks(listings: Iterable[Listing]) -> Listing | None:
+    return next((listing for listing in listings if listing.asks_for_something), None)
+
+
+def _lead(
+    files: Files, first: Listing | None, package: Package | None, readmes: list[Listing], home: str
+) -> Listing:
+    """The first list, with what the instructions install beside it."""
+    lead = Listing(first.file if first else "")
+    if first:
+        lead.extend(first)
+    if package and first is package.listing and is_installable(files, package):
+        lead.folders.insert(0, LocalFolder(home, package.buildable().line, editable=True))
+    for readme in readmes:
+        if readme.asks_for_something or readme.included:
+            if readme is not first:
+                with_instructions(lead, readme, home)
+            break
+    return lead
+
+
+def _joined(notebooks: list[Listing], own_names: Collection[str]) -> Listing:
+    first = _first_that_asks(notebooks)
+    joined = Listing(first.file if first else "")
+    for listing in notebooks:
+        joined.extend(listing)
+    return tidied(joined, own_names)
+
+
+def _note_empty_submodules(files: Files, home: str, project: Project) -> None:
+    """Code often reaches one through sys.path, and then no line names it."""
+    name, said = join(home, ".gitmodules"), {left.reason for left in project.left_out}
+    try:
+        text = files.text(name) if files.is_file(name) else ""
+    except BadInput:
+        return
+    for path in re.findall(r"(?m)^[ \t]*+path ?= ?(.+)", text)[: limits.PACKAGES]:
+        folder = files.inside(home, path.strip())
+        if folder and not files.folder(folder).entries and empty_submodule(folder) not in said:
+            files.note(empty_submodule(folder))
 
 
 def _home(files: Files, code: Sequence[str]) -> str:
@@ -83,31 +119,45 @@ def _home(files: Files, code: Sequence[str]) -> str:
     home = "."
     for _level in range(3):
         if lists.has_lists(files, home):
-            return home
-        counts: dict[str, int] = {}
-        for name in code:
-            child, slash, _rest = name.removeprefix(f"{home}/").partition("/")
-            counts[child if slash else ""] = counts.get(child if slash else "", 0) + 1
+            break
+        counts = Counter(_top_folder(name.removeprefix(f"{home}/")) for name in code)
         children = sorted(
             (name for name in files.folder(home).folders if name[0] != "-"),
-            key=lambda name: (-counts.get(name, 0), name),
+            key=lambda name: (-counts[name], name),
         )
-        is_wrapper = not lists.readmes(files, home) and len(counts or children) == 1
-        if is_wrapper and "" not in counts and children:
-            inner = join(home, children[0])
-            if "__init__.py" not in files.folder(inner).files or lists.has_lists(files, inner):
-                home = inner
-                continue
-        for child in children[:20]:
-            inner = join(home, child)
-            if is_in_side_folder(f"{child}/") or files.folder(inner).is_environment:
-                continue
-            # A lone setup.py beside other code is an extension, and not the project.
-            holds_most = 2 * counts.get(child, 0) > len(code)
-            if lists.ranked_lists(files, inner) or (holds_most and lists.has_lists(files, inner)):
-                return inner
-        break
+        if not (children and _is_wrapper(files, home, children, counts)):
+            return _folder_with_lists(files, home, children, counts) or home
+        home = join(home, children[0])
     return home
+
+
+def _top_folder(name: str) -> str:
+    return name.partition("/")[0] if "/" in name else "."
+
+
+def _is_wrapper(files: Files, home: str, children: list[str], counts: Counter[str]) -> bool:
+    if lists.readmes(files, home) or counts["."] or len(counts or children) != 1:
+        return False
+    inner = join(home, children[0])
+    return "__init__.py" not in files.folder(inner).files or lists.has_lists(files, inner)
+
+
+def _folder_with_lists(
+    files: Files, home: str, children: list[str], counts: Counter[str]
+) -> str | None:
+    """`counts` has the number of scripts in each of the children."""
+    for child in children[:20]:
+        inner = join(home, child)
+        if is_in_side_folder(f"{child}/") or files.folder(inner).is_environment:
+            continue
+        # Beside other code, a setup.py is an extension's, and a list is a copied project's.
+        holds_most = 2 * counts[child] > counts.total()
+        is_copied = counts["."] and counts[child] and not holds_most
+        if holds_most and lists.has_lists(files, inner):
+            return inner
+        if not is_copied and lists.ranked_lists(files, inner):
+            return inner
+    return None
 
 
 def _own_names(files: Files, home: str, package: Package | None) -> set[str]:
@@ -149,10 +199,6 @@ def _ranked(
     return sorted(ranked, key=lambda pair: pair[0])
 
 
-def _is_installable(files: Files, package: Package) -> bool:
-    return package.has_build_system and has_importable_code(files, package)
-
-
 def _with_unasked(
     files: Files, asked: dict[str, Buildable], packages: Packages, home: str, code: Sequence[str]
 ) -> list[Buildable]:
@@ -172,7 +218,8 @@ def _with_unasked(
 
 def _own_modules(files: Files, home: str, buildables: list[Buildable]) -> OwnModules:
     roots, names = [], set()
-    for folder in dict.fromkeys((".", home, *(each.folder for each in buildables if each.asked))):
+    installed = [buildable.folder for buildable in buildables if buildable.asked]
+    for folder in dict.fromkeys((".", home, *installed)):
         roots += source_folders(files, folder)
         if "__init__.py" in files.folder(folder).files:
             names.add((files.root / folder).name)

@@ -12,6 +12,8 @@ LIST_BYTES = 4 * MIB
 LIST_LINES = 5_000  # that ask for something, in one list with those that it includes
 LINE_LENGTH = 500
 INCLUDE_DEPTH = 50
+COMMANDS = 5_000  # of READMEs, install scripts and notebooks together
+SHELL_SCRIPTS = 10  # that one README or notebook leads to
 LOCK_BYTES = 16 * MIB
 PACKAGES = 50  # folders with a setup.py or a pyproject.toml
 

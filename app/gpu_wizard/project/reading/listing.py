@@ -27,6 +27,7 @@ class LocalFolder:
     line: Line
     editable: bool = False
     extras: tuple[str, ...] = ()
+    only_needs: bool = False  # "uv sync" also serves a folder that makes no package
 
 
 @dataclass
@@ -132,7 +133,9 @@ def requirement_as_written(text: str) -> Requirement | None:
     except (ValueError, LookupError, RecursionError):
         return None
     is_file = parsed.name.lower().endswith((*ARCHIVES, ".txt"))
-    return None if parsed.url or is_file or not str(parsed).isascii() else parsed
+    # After "===" any text may stand, even an option.
+    is_odd = any(not limit.version[:1].isalnum() for limit in parsed.specifier)
+    return None if parsed.url or is_file or is_odd or not str(parsed).isascii() else parsed
 
 
 def valid_name(text: object) -> str | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from gpu_wizard.base import BadInput
+from gpu_wizard.project.reading.commands import is_install_script
 from gpu_wizard.project.reading.files import Files, join, parent
 from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.locks import LOCK_NAME, read_lock
@@ -45,7 +46,7 @@ def read_list(files: Files, name: str) -> tuple[Listing, Package | None]:
         from gpu_wizard.project.reading.conda_files import read_conda_file  # yaml is slow to load
 
         return read_conda_file(files, name), None
-    if base.endswith((".md", ".rst", ".markdown")) or base.startswith("readme"):
+    if base.endswith((".md", ".rst", ".markdown", ".sh")) or base.startswith("readme"):
         return read_readme(files, name, parent(name), ()), None
     return read_requirements(files, name), None
 
@@ -105,7 +106,7 @@ def unnamed_conda_files(files: Files, home: str) -> Iterator[str]:
 
 
 def readmes(files: Files, home: str) -> list[str]:
-    """An INSTALL file first, since a README that has one points to it. Then the plainest names."""
+    """An INSTALL file first, since a README that has one points to it. A script last."""
     found = []
     docs = sorted(files.folder(home).folders & {"doc", "docs"})
     for folder in (home, *(join(home, child) for child in docs)):
@@ -115,7 +116,9 @@ def readmes(files: Files, home: str) -> list[str]:
                 order = (folder != home, not is_install, not is_readme)
                 found.append((order, len(name), join(folder, name)))
     best = {order: name for order, _length, name in sorted(found, reverse=True)}
-    return [best[order] for order in sorted(best)]
+    scripts = (name for name in files.folder(home).files if is_install_script(name))
+    plainest = sorted(scripts, key=lambda name: (len(name), name))[:1]
+    return [*(best[order] for order in sorted(best)), *(join(home, name) for name in plainest)]
 
 
 def has_lists(files: Files, home: str) -> bool:

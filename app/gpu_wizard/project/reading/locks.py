@@ -5,6 +5,7 @@ import re
 from typing import Any
 from urllib.parse import parse_qsl
 
+from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.files import Files
 from gpu_wizard.project.reading.listing import Listing, items, line_of, table, texts
 from gpu_wizard.project.reading.toml_lists import add_entry, load_toml
@@ -15,7 +16,7 @@ _FILE_ROW = re.compile(r'\n +\{ ?(?:url|file|name = "[^"\n]*\.whl", \w+) = "[^\n
 
 
 def read_lock(files: Files, name: str) -> Listing:
-    text, listing = files.generated(name), Listing(name)
+    text, listing = files.text(name, limits.LOCK_BYTES), Listing(name)
     if text.lstrip().startswith("{"):
         try:
             data = table(json.loads(text))

@@ -17,7 +17,7 @@ def with_metadata(files: Files, package: Package) -> Buildable:
     """It outranks the scripts, whose lists can only be read in part."""
     fields: list[tuple[str, str]] = []
     with suppress(BadInput):
-        head = files.generated("PKG-INFO").partition("\n\n")[0]
+        head = files.text("PKG-INFO").partition("\n\n")[0]
         fields = re.findall(r"(?im)^(name|version|requires-dist):(.*)", head)
     values = {key.lower(): value.strip() for key, value in fields}
     package.name = valid_name(values.get("name")) or package.name
@@ -46,7 +46,7 @@ def _requires_file(files: Files, name: str | None) -> str | None:
 def _with_requires(files: Files, name: str, package: Package) -> Package:
     sections = {"": Listing(name)}
     listing = sections[""]
-    for text in map(str.strip, files.generated(name).split("\n")[: limits.LIST_LINES]):
+    for text in map(str.strip, files.text(name).split("\n")[: limits.LIST_LINES]):
         if text.startswith("["):
             listing = sections.setdefault(text.strip("[]"), Listing(name))
         elif text:

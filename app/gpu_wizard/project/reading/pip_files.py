@@ -77,7 +77,7 @@ class PipReader:
             return
         text = self.files.text(name)
         self.into.included.add((name, self.constrains))
-        for number, statement in _statements(text):
+        for number, statement in statements(text):
             self.take(statement, line_of(name, statement, number))
             if self.into.lines_read > limits.LIST_LINES:
                 return
@@ -163,7 +163,7 @@ def _is_conda(file: re.Match[str]) -> bool:
     return bool(re.search(r"/(noarch|(linux|win|osx)-\w+)/", file[0]))
 
 
-def _statements(text: str) -> Iterator[tuple[int, str]]:
+def statements(text: str) -> Iterator[tuple[int, str]]:
     """Continued lines are joined, under the number of the first. Comments and hashes go."""
     parts: list[str] = []
     for number, line in enumerate([*text.split("\n"), ""], 1):

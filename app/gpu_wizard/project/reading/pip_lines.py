@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from urllib.parse import unquote
 
 from packaging.requirements import Requirement
 
@@ -22,6 +23,8 @@ _CONDA_SPEC = re.compile(r"(\S+::)?[\w.-]+ ?(=[ \w.*+!]+|==?[\w.*+!]+=[\w.*+]+)|
 _TABLE_ROW = re.compile(
     r"([\w.-]+) v?([0-9]+[.!][\w.+!]+|[0-9]+[a-z]?(?= )|[0-9]{3,})(?: (\S+).*)?"
 )
+# For a wheel that was downloaded first, it prints the file.
+_LOCAL_WHEEL = re.compile(r"([\w.-]+) ?@ ?file:///\S*/[^/\s-]+-([^/\s-]+)-[^/\s]+\.whl(?:#\S*)?")
 
 
 def without_conda_folder(text: str) -> str:
@@ -45,6 +48,8 @@ def add_requirement(
         add_conda_spec(into, text, line, is_for_pip="::" not in text)
     elif row := _TABLE_ROW.fullmatch(text):
         _add_row(into, row[1], row[2], row[3] or "", line)
+    elif release := _known_release(text):
+        add_parsed(into, release, line)
     elif editable or looks_like_address(text):
         add_address(files, into, text, line, editable, base)
     else:
@@ -57,6 +62,13 @@ def add_parsed(into: Listing, parsed: Requirement, line: Line) -> None:
         into.take_python(parsed.specifier)
     elif not is_among(parsed.name, "conda_only"):
         into.needs.append(Need(parsed, line))
+
+
+def _known_release(text: str) -> Requirement | None:
+    """Of a wheel on its author's computer. An unknown name may be another package's on PyPI."""
+    wheel = _LOCAL_WHEEL.fullmatch(text)
+    parsed = parse_requirement(f"{wheel[1]}=={unquote(wheel[2])}") if wheel else None
+    return parsed if parsed and is_among(parsed.name, "same") else None
 
 
 def _retyped(text: str) -> str:

@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 
 from gpu_wizard.project.facts import Need
 from gpu_wizard.project.reading import limits
-from gpu_wizard.project.reading.commands import Shell, letters, repository_name
+from gpu_wizard.project.reading.commands import MIGHT_BE_COMMAND, Shell, letters, repository_name
 from gpu_wizard.project.reading.conda_specs import is_among, pypi_names
 from gpu_wizard.project.reading.files import Files
 from gpu_wizard.project.reading.listing import Listing, line_of, not_understood, parse_requirement
@@ -20,11 +20,13 @@ README_NAME = re.compile(
 _ABOUT_INSTALLING = re.compile(
     r"(?i)install|set ?up|require|environment|depend|prerequisite|started|安装|环境|依赖"
 )
+_GOES_ON = re.compile(rf"{_ABOUT_INSTALLING.pattern}|^\W*(?:step|\d)")
 _OPTIONAL = re.compile(
     r"(?i)optional|\bif you (?:want|would|wish|plan|need|encounter)|\b(?:developers?|development"
     r"|contribut\w+|docker|rocm|amd|npu|ascend|tpu|xpu|jetson|troubleshoot\w*|faq)\b|可选"
 )
-_MIGHT_BE_COMMAND = re.compile(r"(?i)install|cd |clone|create|setup\.py|\.sh|make|venv|uv |update")
+_OTHER_COMPUTER = re.compile(r"(?i)\b(?:cpu|mac(?: ?os)?|osx|apple|mps)\b")
+_USUAL_COMPUTER = re.compile(r"(?i)gpu|cuda|nvidia|linux|ubuntu|windows")
 _CODE_SPAN = re.compile(r"`+([^`]+)`+|<code>([^<]+)</code>")
 _VERSION = re.compile(
     r"(?<![\w./=-])([A-Za-z][\w-]{1,40}+)[\]*`]{0,3}(?:\([^()\s]{0,200}\))?(?: version)?:? ?\(?"
@@ -50,42 +52,54 @@ def read_readme(files: Files, name: str, home: str, own_names: Collection[str]) 
     """Its first instructions are what it asks for. Later and optional ones only give hints."""
     first, later = Listing(name), Listing(name)
     shell = Shell(files, home, own_names)
+    if name.lower().endswith(".sh"):
+        shell.run_script(first, name)
+        return tidied(first, own_names)
     headings: list[_Row] = []
     section: _Row | None = None  # the heading of the first instructions
-    is_over = is_optional = False
+    remark = ""  # the last sentence or comment
+    is_over = False
     for row in _rows(files.text(name)):
         if row.heading:
             headings = [*(above for above in headings if above.heading < row.heading), row]
-            if section and row.heading <= section.heading:
-                goes_on = _ABOUT_INSTALLING.search(row.text) or re.match(
-                    r"(?i)\W*(step|\d)", row.text
-                )
-                is_over = is_over or not goes_on
-            is_optional = False
+            if section and row.heading <= section.heading and not _GOES_ON.search(row.text):
+                is_over = True
+            remark = ""
             shell.go_home()
             continue
-        if not row.is_code or row.text.startswith("#"):
-            is_optional = bool(_OPTIONAL.search(row.text))
+        is_remark = not row.is_code or row.text.startswith("#")
+        might_be_command = MIGHT_BE_COMMAND.search(row.text)
+        if is_remark:
+            remark = row.text
+        if is_remark or not might_be_command:
             _take_versions(later, row)
-        if not _MIGHT_BE_COMMAND.search(row.text):
-            if row.is_code:
-                _take_versions(later, row)
+        if not might_be_command or (row.is_code and is_remark):
             continue
-        is_aside = is_optional or bool(_OPTIONAL.search(row.text.partition(" #")[2]))
-        is_aside = is_aside or any(
-            _OPTIONAL.search(above.text) for above in headings[1:] or headings
-        )
-        folders = len(later.folders)
+        titles = [above.text for above in headings[1:] or headings]
+        is_aside = any(map(_is_aside, (remark, row.text.partition(" #")[2], *titles)))
+        if remark.startswith("#") and not _OPTIONAL.search(remark):
+            remark = ""  # "# CPU only" is about the one command below it
+        folder_count = len(later.folders)
         for command in _commands(row):
             shell.run(later if is_over or is_aside else first, command, row.number)
         if not is_aside:  # extensions are often built in a later section
-            first.folders += [each for each in later.folders[folders:] if each.folder != home]
+            first.folders += [new for new in later.folders[folder_count:] if new.folder != home]
         if not section and headings and _says_something(first, own_names):
-            about = (above for above in headings[1:] if _ABOUT_INSTALLING.search(above.text))
-            section = next(about, headings[-1])
-    first.hints = later.needs + later.hints
+            section = next(filter(_opens_instructions, headings), headings[-1])
+    first.hints += later.needs + later.hints
     first.named_python = first.named_python or later.named_python
     return tidied(first, own_names)
+
+
+def _is_aside(text: str) -> bool:
+    is_elsewhere = _OTHER_COMPUTER.search(text) and not _USUAL_COMPUTER.search(text)
+    return bool(is_elsewhere or _OPTIONAL.search(text))
+
+
+def _opens_instructions(heading: _Row) -> bool:
+    """A project's title may also speak of environments."""
+    is_title = heading.heading == 1 and "install" not in heading.text.lower()
+    return not is_title and bool(_ABOUT_INSTALLING.search(heading.text))
 
 
 def tidied(listing: Listing, own_names: Collection[str]) -> Listing:
@@ -105,7 +119,7 @@ def tidied(listing: Listing, own_names: Collection[str]) -> Listing:
         needs=list(needs.values()),
         hints=listing.hints + listing.needs,
         links=[link for link in reversed(links.values()) if link.name not in needs],
-        left_out=[each for each in listing.left_out if each.reason != not_understood()],
+        left_out=[left for left in listing.left_out if left.reason != not_understood()],
     )
 
 

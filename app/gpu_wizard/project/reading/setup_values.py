@@ -3,6 +3,7 @@
 import ast
 import posixpath
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeAlias
 
 _LONGEST = 2_000  # so that `a = a + a`, repeated, fills no memory
@@ -56,9 +57,8 @@ class Values:
                 case ast.Expr(value):
                     self.of(value)
                 case ast.Return(ast.expr() as value):
-                    self._returns[self._function] = self.of(value) or self._returns.get(
-                        self._function
-                    )
+                    earlier = self._returns.get(self._function)
+                    self._returns[self._function] = self.of(value) or earlier
                 case ast.If(test, body, otherwise):
                     is_main = any(getattr(node, "id", "") == "__name__" for node in ast.walk(test))
                     self._run(body, is_certain and is_main)
@@ -79,9 +79,8 @@ class Values:
     def _define(self, function: ast.FunctionDef) -> None:
         outer, self._function = self._function, function.name
         parameters = function.args
-        for parameter, default in zip(
-            parameters.args[::-1], parameters.defaults[::-1], strict=False
-        ):
+        last_first = zip(reversed(parameters.args), reversed(parameters.defaults), strict=False)
+        for parameter, default in last_first:
             self._names[parameter.arg] = self.of(default)
         self._run(function.body, is_certain=True)
         if not self._returns.get(function.name):  # a parser too winding to follow names its file
@@ -115,10 +114,9 @@ class Values:
             case ast.Name(name):
                 return self._names.get(name)
             case ast.List(parts) | ast.Tuple(parts) | ast.Set(parts):
-                return [item for part in parts[:_LONGEST] for item in as_items(self.of(part))][
-                    :_LONGEST
-                ]
-            case ast.Starred(inner) | ast.IfExp(orelse=inner):
+                items = (item for part in parts for item in as_items(self.of(part)))
+                return list(islice(items, _LONGEST))
+            case ast.Starred(inner) | ast.FormattedValue(inner) | ast.IfExp(orelse=inner):
                 return self.of(inner)
             case ast.Dict(keys, values):
                 pairs = (
@@ -131,14 +129,7 @@ class Values:
             case ast.BinOp(left, ast.Div(), right):
                 return _path([self.of(left), self.of(right)])
             case ast.JoinedStr(parts):
-                words = [
-                    self.of(
-                        getattr(part, "value", part)
-                        if isinstance(part, ast.FormattedValue)
-                        else part
-                    )
-                    for part in parts
-                ]
+                words = [self.of(part) for part in parts]
                 known = [word for word in words if isinstance(word, str)]
                 return "".join(known)[:_LONGEST] if len(known) == len(words) else None
             case ast.Subscript(owner, key):

@@ -7,12 +7,7 @@ from pathlib import PurePosixPath
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.project.facts import Project
 from gpu_wizard.project.reading.code import read_code
-from gpu_wizard.project.reading.combining import (
-    Packages,
-    fill,
-    has_importable_code,
-    install_folders,
-)
+from gpu_wizard.project.reading.combining import Packages, fill, install_folders, is_installable
 from gpu_wizard.project.reading.dating import date_of
 from gpu_wizard.project.reading.files import CODE, Files
 from gpu_wizard.project.reading.listing import Listing, LocalFolder, line_of, not_understood, texts
@@ -41,17 +36,18 @@ def read_single_file(files: Files, name: str, watched: Collection[str]) -> Proje
         if package:
             own.add(package.name or "")
             whole = packages.at(".")  # how it is built may be said in the file beside it
-            if whole and whole.has_build_system and has_importable_code(files, whole):
+            if whole and is_installable(files, whole):
                 lead.folders.insert(0, LocalFolder(".", package.buildable().line, editable=True))
     project.buildables = list(install_folders(lead, packages, ".").values())
-    fill(project, lead, [], own | {each.name or "" for each in project.buildables})
+    own.update(buildable.name or "" for buildable in project.buildables)
+    fill(project, lead, [], own)
     project.main_list = name if lead.asks_for_something or not project.python_files else None
     project.date, project.dated_by = date_of(files, name, [name])
     return project
 
 
 def _check_understood(files: Files, listing: Listing, is_package: bool) -> None:
-    unclear = sum(each.reason == not_understood() for each in listing.left_out)
+    unclear = sum(left.reason == not_understood() for left in listing.left_out)
     clear = len(listing.needs) + len(listing.links) + len(listing.folders)
     clear += len(listing.left_out) - unclear + len(listing.hints)
     if is_package and not clear and files.notes:
