@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from gpu_wizard.model.activation import Activation
@@ -41,6 +41,8 @@ class Framework(ABC):
     companions: tuple[str, ...] = ()  # optional packages that must match its release
     parts = ""  # a pattern for the other packages that belong to its builds
     first_for_numpy_2: ClassVar[Mapping[str, str]] = {}  # a release for each of its packages
+    adapts_from = ""  # before this release, its run-time compiler rejects newer cards
+    watched: tuple[str, ...] = ()  # dotted names to look for in a project's code
     harmful_variables: ClassVar[Mapping[str, str]] = {}  # a pattern for each one's bad values
 
     def label(self, build: Build | None) -> str:
@@ -72,6 +74,18 @@ class Framework(ABC):
         return None
 
     def notes(self, build: Build, situation: Situation) -> Iterable[Reason]:
+        return ()
+
+    # Projects
+
+    def extension_words(self, build: Build) -> dict[str, str]:
+        """Fill the blanks in the addresses of wheels that were compiled for this build."""
+        return {}
+
+    def project_warnings(
+        self, build: Build, written_for: str, uses: Collection[str]
+    ) -> Iterable[str]:
+        """For code that was written for another release. `uses` are those of `watched` in it."""
         return ()
 
     # Installing

@@ -117,6 +117,26 @@ class Vendor:
         """Given the choice for the present driver, it may change the driver and choose again."""
         return choice
 
+    # Projects
+
+    def flaws(
+        self, framework: Framework, build: Build, machine: Machine, catalog: Catalog
+    ) -> Iterable[str]:
+        """Why a build that starts on these cards would still let a project down."""
+        return ()
+
+    def extension_words(self, build: Build, machine: Machine, catalog: Catalog) -> dict[str, str]:
+        """Fill the blanks in extensions.toml. "capability" is the oldest card's."""
+        return {}
+
+    def compiler(self, build: Build, machine: Machine, catalog: Catalog) -> Request | None:
+        """The toolkit that compiles extensions for this build, in an environment of its own."""
+        return None
+
+    def build_variables(self, machine: Machine, catalog: Catalog) -> dict[str, str]:
+        """Make a build compile for these cards only."""
+        return {}
+
     # Installing
 
     def adapt(self, framework: Framework, build: Build) -> Framework:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gpu_wizard.base import minor
+from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import Situation
 from gpu_wizard.choose.sharing import python_for
 from gpu_wizard.model.build import Build
@@ -21,6 +22,15 @@ def recipe_for(name: str, build: Build, situation: Situation, asked: Asked | Non
             recipe = replace(recipe, wheels=(*recipe.wheels, *asked.packages))
             pins += tuple(vendor.exclusions(build))
         pins += asked.pins
+        if project := asked.project:
+            named = set(map(package_name, recipe.wheels))
+            wheels = (
+                *recipe.wheels,
+                *(it for it in project.wheels if package_name(it) not in named),
+            )
+            conda = (*recipe.conda, *project.conda)
+            recipe = replace(recipe, wheels=wheels, conda=conda, project=project)
+            pins += (*project.pins, *vendor.exclusions(build))
     return replace(
         recipe,
         platform=situation.machine.platform,

@@ -44,7 +44,9 @@ class Session(requests.Session):
     def ask(self, url: str, method: str = "GET", first_byte: int = 0) -> requests.Response:
         """The body is left unread. Raises for a refusal."""
         headers = {"Range": f"bytes={first_byte}-"} if first_byte else {}
-        headers["Accept-Encoding"] = "identity"
+        return self.open(url, method, headers | {"Accept-Encoding": "identity"})
+
+    def open(self, url: str, method: str, headers: dict[str, str]) -> requests.Response:
         proxies = dict.fromkeys(("http", "https"), self._proxy) if self._proxy else None
         response = self.request(
             method, url, headers=headers, proxies=proxies, stream=True, timeout=TIMEOUT_S

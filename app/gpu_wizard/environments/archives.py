@@ -19,6 +19,8 @@ if TYPE_CHECKING or sys.version_info >= (3, 11, 4):
 else:  # Debian 12's Python cannot yet keep an archive inside its folder
     from backports import tarfile
 
+__all__ = ["tarfile"]
+
 
 def resolve(
     wanted: Archives, platform: str, framework: Framework, context: Context

@@ -1,11 +1,12 @@
 """Python wheels, and how uv is started."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from gpu_wizard.base import _, numbers
+from gpu_wizard.base import WizardError, _, numbers, process
 from gpu_wizard.base.process import Variables
 from gpu_wizard.engine.context import Context
 from gpu_wizard.model.cache import Cache
@@ -47,6 +48,14 @@ def uninstall(names: Iterable[str], python: Path, context: Context) -> None:
     if names := list(names):
         failure = _("The old packages could not be removed.")
         run_uv(uv("uninstall", "--python", python, *names), failure, context)
+
+
+def default_index() -> str:
+    """PyPI's address, as uv has it."""
+    said = process.run(uv("compile", "--help"), timeout_s=30, encoding="utf-8").output
+    if found := re.search(r"--default-index.*?<(https://[^\s>]+/simple)>", said, re.DOTALL):
+        return found[1]
+    raise WizardError("step-failed", _("The wizard could not find PyPI’s address."), details=said)
 
 
 def index_options(address: str) -> list[str]:

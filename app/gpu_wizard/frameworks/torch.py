@@ -1,10 +1,10 @@
 """PyTorch, with the torchvision and torchaudio that match it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from gpu_wizard.base import N_, at_least, minor
+from gpu_wizard.base import N_, _, at_least, minor
 from gpu_wizard.base.requirements import package_name, whole_series
 from gpu_wizard.catalog import CheckSubject, Framework, Situation
 from gpu_wizard.model.build import Build
@@ -21,6 +21,8 @@ class Torch(Framework):
     companions = ("torchvision", "torchaudio")
     parts = "torchvision|torchaudio|triton"
     first_for_numpy_2 = {"torch": "2.3"}
+    adapts_from = "1.13"  # pytorch/pytorch#87595 and #47658
+    watched = ("torch.load",)
 
     def sample(self, device: str) -> str:
         named = {"metal": "mps"}.get(device, device)
@@ -43,6 +45,27 @@ class Torch(Framework):
             wheels.append(requirement)
         twins = ("pytorch", "libtorch", *self.companions)
         return Recipe(wheels=(*wheels, "numpy"), wheel_pages=tuple(pages), conda_twins=twins)
+
+    def extension_words(self, build: Build) -> dict[str, str]:
+        series = minor(build.version)
+        has_new_abi = at_least(series, "2.7") or (series, build.variant) == ("2.6", "cu126")
+        return {
+            "torch": build.version,
+            "torch_minor": series,
+            "torch_base": f"{series}.0",
+            "torch_digits": build.version.replace(".", ""),
+            "abi": "TRUE" if has_new_abi else "FALSE",
+        }
+
+    def project_warnings(
+        self, build: Build, written_for: str, uses: Collection[str]
+    ) -> Iterator[str]:
+        is_stricter = at_least(build.version, "2.6") and not at_least(written_for, "2.6")
+        if is_stricter and "torch.load" in uses:
+            yield _(
+                "Since PyTorch 2.6, torch.load refuses some older checkpoints. "
+                "If it refuses one that you trust, add weights_only=False to that call."
+            )
 
     def from_conda(self, build: Build) -> tuple[str, ...]:
         if build.source != "conda-forge":

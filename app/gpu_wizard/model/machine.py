@@ -72,6 +72,7 @@ class Machine:
     secure_boot: bool | None = None
     runfile_driver: bool = False  # installed by NVIDIA's .run file, outside the package manager
     vc_runtime: bool | None = None
+    cpp_tools: bool | None = None  # Microsoft's C++ Build Tools, or Apple's command line tools
     long_paths: bool | None = None
     memory_bytes: int | None = None
     disks: tuple[Disk, ...] = ()

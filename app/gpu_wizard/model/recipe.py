@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gpu_wizard.model.project import ProjectSetup
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -33,6 +35,7 @@ class Recipe:
     archives: tuple[Archives, ...] = ()
     pins: tuple[str, ...] = ()  # limits on whatever else gets installed, now or later
     conda_twins: tuple[str, ...] = ()  # conda packages that would overwrite our wheels
+    project: ProjectSetup | None = None
 
     def plus(self, package: str) -> "Recipe":
         if self.wheels:

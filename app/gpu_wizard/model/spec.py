@@ -5,6 +5,8 @@ from typing import Annotated
 
 import msgspec
 
+from gpu_wizard.model.project import ProjectSetup
+
 NAME_PATTERN = r"^\w[\w.+-]{0,63}\Z"  # a folder's name too, so it can never be a path
 EnvironmentName = Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
 
@@ -35,6 +37,7 @@ class Asked:
     packages: tuple[str, ...] = ()
     pins: tuple[str, ...] = ()
     jupyter: bool = False
+    project: ProjectSetup | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Spec:
     pins: tuple[str, ...] = ()  # limits on packages that may or may not get installed
     upgrade: bool = False  # let go of the versions that were asked for earlier
     conda: bool = False  # list the environments in the user's conda
+    project: ProjectSetup | None = None  # for the first request's environment
     # For environments that exist: the above, together with what each was asked for before.
     existing: dict[str, Asked] = field(default_factory=dict, hash=False)
 
@@ -62,6 +66,8 @@ class Spec:
     def asked_of(self, name: str) -> Asked:
         requests = tuple(request for request in self.requests if request.name == name)
         alike = Asked(requests, self.python, self.packages, self.pins, self.jupyter)
+        if self.project and name == self.requests[0].name:
+            alike = replace(alike, python=self.project.python, project=self.project)
         return self.existing.get(name, alike)
 
     def asking(self, request: Request) -> "Spec":

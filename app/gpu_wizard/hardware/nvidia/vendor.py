@@ -10,7 +10,15 @@ from gpu_wizard.base import _, at_least, numbers
 from gpu_wizard.catalog import Card, Catalog, CheckSubject, Framework, PlanInputs, Situation, Vendor
 from gpu_wizard.catalog.vendor import Find, Grade, Tiebreak
 from gpu_wizard.elevated.nvidia import old_recipes
-from gpu_wizard.hardware.nvidia import checks, detect, driver_choice, fit, tables, tiebreaks
+from gpu_wizard.hardware.nvidia import (
+    checks,
+    compiling,
+    detect,
+    driver_choice,
+    fit,
+    tables,
+    tiebreaks,
+)
 from gpu_wizard.hardware.nvidia.cards import are_too_old, can_share_a_driver, identify, own
 from gpu_wizard.hardware.nvidia.legacy import choose as legacy
 from gpu_wizard.hardware.nvidia.toolkit import Toolkit, lent_to
@@ -128,6 +136,20 @@ class Nvidia(Vendor):
 
     def choose_driver(self, choice: Choice, situation: Situation, spec: Spec) -> Choice:
         return legacy.revised(driver_choice.choose_driver(choice, situation, spec), situation, spec)
+
+    def flaws(
+        self, framework: Framework, build: Build, machine: Machine, catalog: Catalog
+    ) -> Iterable[str]:
+        return compiling.flaws(framework, build, identify(machine, catalog))
+
+    def extension_words(self, build: Build, machine: Machine, catalog: Catalog) -> dict[str, str]:
+        return compiling.words(build, identify(machine, catalog))
+
+    def compiler(self, build: Build, machine: Machine, catalog: Catalog) -> Request | None:
+        return compiling.toolkit_for(build, machine, catalog)
+
+    def build_variables(self, machine: Machine, catalog: Catalog) -> dict[str, str]:
+        return compiling.variables(identify(machine, catalog))
 
     def adapt(self, framework: Framework, build: Build) -> Framework:
         if build.source != old_recipes.SOURCE:

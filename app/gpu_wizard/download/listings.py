@@ -1,0 +1,173 @@
+"""Reads an index's pages, and a wheel's requirements without downloading the wheel."""
+
+import io
+import re
+import zipfile
+import zlib
+from contextlib import suppress
+from html import unescape
+from pathlib import Path
+from urllib.parse import unquote, urljoin, urlsplit
+
+import msgspec
+import requests
+
+from gpu_wizard.base import WizardError, _
+from gpu_wizard.download import http
+from gpu_wizard.download.routes import NETWORK_ERRORS
+from gpu_wizard.model.network import Network
+
+CONNECTIONS = 8
+
+_ACCEPT = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
+_LARGEST_PAGE, _LARGEST_FILE = 64 * 2**20, 256 * 2**20
+_BLOCK = 2**18
+_ANCHOR = re.compile(r"""<a\s((?:[^<>"]++|"[^"]*+")*+)>""", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?""")
+
+
+class File(msgspec.Struct, rename="kebab", gc=False):
+    """One entry of a page, as PEP 691 has it."""
+
+    filename: str
+    url: str
+    hashes: dict[str, str] = {}
+    requires_python: str | None = None
+    size: int | None = None
+    upload_time: str | None = None
+    yanked: bool | str = False
+
+    @classmethod
+    def at(cls, url: str) -> "File":
+        address, _mark, fragment = url.partition("#")
+        hashes = dict(re.findall(r"(sha256)=([0-9a-f]{64})", fragment))
+        return cls(unquote(urlsplit(address).path).rpartition("/")[2], address, hashes)
+
+
+class _Page(msgspec.Struct):
+    files: list[File]
+
+
+class Listings:
+    """Threads may share one. Each method raises a WizardError that names the network's fault."""
+
+    def __init__(self, network: Network) -> None:
+        self._session = http.Session(network)
+
+    def close(self) -> None:
+        self._session.close()
+
+    def page(self, url: str) -> list[File] | None:
+        """None if there is no such page."""
+        if not (reply := self._get(url, {"Accept": _ACCEPT}, _LARGEST_PAGE)):
+            return None
+        response, body = reply
+        if "json" in response.headers.get("Content-Type", ""):
+            try:
+                found = msgspec.json.decode(body, type=_Page).files
+            except msgspec.DecodeError as error:
+                raise http.failure(url, error) from None
+        else:
+            found = list(map(_linked, _ANCHOR.findall(body.decode("utf-8", "replace"))))
+        for file in found:
+            if not file.url.startswith(("https://", "http://")):
+                file.url = urljoin(response.url, file.url)
+        return found
+
+    def exists(self, url: str) -> bool:
+        return self._get(url, {}, 0, "HEAD") is not None
+
+    def metadata(self, url: str) -> str | None:
+        """From the file that PEP 658 puts beside a wheel, or else from the wheel's own end."""
+        with suppress(WizardError):
+            reply = self._get(f"{url}.metadata", {}, _LARGEST_PAGE)
+            if reply and not http.is_page(reply[0]):
+                return reply[1].decode("utf-8", "replace")
+        return metadata_in(io.BufferedReader(_Remote(self, url), _BLOCK))
+
+    def content(self, url: str) -> bytes | None:
+        reply = self._get(url, {"Accept-Encoding": "identity"}, _LARGEST_FILE)
+        return reply[1] if reply else None
+
+    def span(self, url: str, start: int, count: int) -> tuple[int, bytes, int]:
+        """Where the bytes start, the bytes, and the file's size. A server may send all of it."""
+        headers = {"Range": f"bytes={start}-{start + count - 1}", "Accept-Encoding": "identity"}
+        if not (reply := self._get(url, headers, _LARGEST_FILE)):
+            raise FileNotFoundError(url)
+        response, body = reply
+        size = response.headers.get("Content-Range", "").rpartition("/")[2]
+        return (start, body, int(size)) if size.isdecimal() else (0, body, len(body))
+
+    def _get(
+        self, url: str, headers: dict[str, str], limit: int, method: str = "GET"
+    ) -> tuple[requests.Response, bytes] | None:
+        try:
+            with self._session.open(url, method, headers) as response:
+                body = bytearray()
+                for block in response.iter_content(_BLOCK):
+                    body += block
+                    if len(body) > limit:
+                        message = _("{host} sent a file that is too large to read.")
+                        host = urlsplit(url).hostname
+                        raise WizardError("download-refused", message.format(host=host))
+                return response, bytes(body)
+        except NETWORK_ERRORS as error:
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            if status in (403, 404, 410):  # a storage bucket says 403 for what it lacks
+                return None
+            raise http.failure(url, error) from None
+
+
+def metadata_in(wheel: Path | io.BufferedReader) -> str | None:
+    with (
+        suppress(OSError, ValueError, zipfile.BadZipFile, zlib.error),
+        zipfile.ZipFile(wheel) as zip_,
+    ):
+        for entry in zip_.infolist():
+            is_wanted = re.fullmatch(r"[^/]+\.dist-info/METADATA", entry.filename)
+            if is_wanted and entry.file_size < _LARGEST_PAGE:
+                return zip_.read(entry).decode("utf-8", "replace")
+    return None
+
+
+def _linked(attributes: str) -> File:
+    pairs = _ATTRIBUTE.findall(attributes)
+    found = {name.lower(): unescape("".join(values)) for name, *values in pairs}
+    file = File.at(found.get("href", ""))
+    file.requires_python, file.yanked = found.get("data-requires-python"), "data-yanked" in found
+    file.upload_time = found.get("data-upload-time")
+    return file
+
+
+class _Remote(io.RawIOBase):
+    """A file on a server, read by Range."""
+
+    def __init__(self, listings: Listings, url: str) -> None:
+        self._listings, self._url, self._at = listings, url, 0
+        self._start, self._held, self._size = 0, b"", -1
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_END and self._size < 0:
+            self._fetch(0)
+        self._at = max(0, (0, self._at, self._size)[whence] + offset)
+        return self._at
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        if 0 <= self._size <= self._at:
+            return 0
+        if not self._start <= self._at < self._start + len(self._held):
+            # A zip file is read from its end, in small steps backwards.
+            self._fetch(max(0, min(self._at, self._size - _BLOCK)))
+        piece = self._held[self._at - self._start :][: len(buffer)]
+        buffer[: len(piece)] = piece
+        self._at += len(piece)
+        return len(piece)
+
+    def _fetch(self, start: int) -> None:
+        self._start, self._held, self._size = self._listings.span(self._url, start, _BLOCK)

@@ -1,0 +1,64 @@
+"""Fetches a git repository with dulwich, since few students have git. Runs as a child."""
+
+import io
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urljoin
+
+import truststore
+from dulwich import porcelain
+from dulwich.client import get_transport_and_path
+from dulwich.config import ConfigDict, ConfigFile, parse_submodules
+from dulwich.objects import S_ISGITLINK, Commit
+from dulwich.objectspec import parse_commit
+from dulwich.repo import Repo
+
+from gpu_wizard.base.child import Message, Reply
+
+_DEEPEST = 3  # submodules within submodules
+
+
+def serve(request: Message, reply: Reply) -> None:
+    truststore.inject_into_ssl()
+    try:
+        depth = _DEEPEST if request["submodules"] else 0
+        reply({"commit": _fetch(request["url"], request["revision"], request["folder"], depth)})
+    except Exception as error:  # dulwich has no common class for its failures
+        reply({"error": f"{type(error).__name__}: {error}"})
+
+
+def _fetch(url: str, revision: str, folder: str, depth: int) -> str:
+    if not url.startswith(("https://", "http://")):
+        raise ValueError(url)
+    os.makedirs(folder, exist_ok=True)  # noqa: PTH103
+    with Repo.init(folder) as repository:
+        commit = _receive(repository, url, revision)
+        porcelain.reset(repository, "hard", commit.id)
+        repository.refs[b"HEAD"] = commit.id  # type: ignore[index]
+        listing = Path(folder, ".gitmodules")
+        if depth and listing.is_file():
+            tree = repository[commit.tree]
+            settings = ConfigFile.from_file(io.BytesIO(listing.read_bytes()))
+            for path, address, _name in parse_submodules(settings):
+                with suppress(KeyError):  # listed, but no longer in the tree
+                    mode, pinned = tree.lookup_path(repository.get_object, path)  # type: ignore[attr-defined]
+                    if S_ISGITLINK(mode):
+                        inner = urljoin(f"{url}/", address.decode())
+                        _fetch(inner, pinned.decode(), str(Path(folder, path.decode())), depth - 1)
+        return commit.id.decode()
+
+
+def _receive(repository: Repo, url: str, revision: str) -> Commit:
+    """Only that commit where the server allows it, and otherwise the whole history."""
+    client, path = get_transport_and_path(url, config=ConfigDict())
+    known = {bytes(name): sha for name, sha in client.get_refs(path.encode()).refs.items()}
+    names = (f"{place}{revision or 'HEAD'}" for place in ("", "refs/tags/", "refs/heads/"))
+    wanted = next(filter(None, (known.get(name.encode()) for name in names)), revision.encode())
+    if re.fullmatch(b"[0-9a-f]{40}", wanted):
+        with suppress(Exception):
+            client.fetch(path, repository, lambda *_refs, **_options: [wanted], depth=1)  # type: ignore[arg-type]
+            return parse_commit(repository, wanted)
+    client.fetch(path, repository)
+    return parse_commit(repository, wanted)

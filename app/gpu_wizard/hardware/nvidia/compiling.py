@@ -1,0 +1,56 @@
+"""What it takes to compile a project's CUDA code, at run time or beforehand."""
+
+from collections.abc import Iterator, Sequence
+
+from gpu_wizard.base import _, at_least, numbers
+from gpu_wizard.catalog import Catalog, Framework
+from gpu_wizard.choose import why_unusable
+from gpu_wizard.hardware.nvidia.cards import NvidiaCard
+from gpu_wizard.hardware.nvidia.toolkit import Toolkit
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.spec import Request
+
+
+def flaws(framework: Framework, build: Build, cards: Sequence[NvidiaCard]) -> Iterator[str]:
+    if not framework.adapts_from or at_least(build.version, framework.adapts_from):
+        return
+    for card in cards:
+        if not at_least(build.cuda or "", card.generation.cuda):
+            message = _("Some of its operations fail on the {card}, which is newer than its CUDA.")
+            yield message.format(card=card.name)
+
+
+def words(build: Build, cards: Sequence[NvidiaCard]) -> dict[str, str]:
+    major, lesser = numbers(build.cuda or "")[:2]
+    cc = min((card.cc for card in cards), key=numbers, default="0.0")
+    return {
+        "cuda": f"{major}{lesser}",
+        "cuda_major": str(major),
+        "capability": cc,
+        "cc": cc.replace(".", ""),
+        "cc_major": cc.partition(".")[0],
+    }
+
+
+def toolkit_for(build: Build, machine: Machine, catalog: Catalog) -> Request | None:
+    """PyTorch refuses an nvcc of another major version, and warns of another minor one."""
+    major, lesser = numbers(build.cuda or "")[:2]
+    fitting = [
+        toolkit.version
+        for toolkit in catalog.builds(Toolkit.name)
+        if machine.platform in toolkit.on
+        and numbers(toolkit.version)[0] == major
+        and not why_unusable(Toolkit.name, toolkit, machine, catalog)
+    ]
+    nearest = min(fitting, key=lambda version: abs(numbers(version)[1] - lesser), default=None)
+    return Request(Toolkit.name, nearest, environment=f"toolkit-{nearest}") if nearest else None
+
+
+def variables(cards: Sequence[NvidiaCard]) -> dict[str, str]:
+    capabilities = sorted({card.cc for card in cards}, key=numbers)
+    return {
+        "TORCH_CUDA_ARCH_LIST": ";".join(capabilities),
+        "CUDAARCHS": ";".join(cc.replace(".", "") for cc in capabilities),  # for CMake
+        "FORCE_CUDA": "1",
+    }

@@ -1,0 +1,1 @@
+"""Fits what a project asks for to one computer."""

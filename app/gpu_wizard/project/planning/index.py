@@ -1,0 +1,177 @@
+"""The releases of each package on PyPI, or on another page of links, for one system."""
+
+import re
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from gpu_wizard.base import Cancelled, WizardError
+from gpu_wizard.download.listings import CONNECTIONS, File, Listings
+from gpu_wizard.environments import wheels
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.network import Network
+from gpu_wizard.model.recipe import Listing
+from gpu_wizard.project.planning.target import allows_python, fits_python, fits_system
+
+Answer = TypeVar("Answer")
+
+_ARCHIVE = re.compile(r"(.+?)-(\d[^-]*(?:-\w+)?)\.(tar\.gz|tar\.bz2|tgz|zip)", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Release:
+    name: str
+    version: Version
+    origin: str = "pypi"  # or who else lists it
+    uploaded: str = ""
+    wheels: list[File] = field(default_factory=list)  # for this system, and any Python
+    archive: File | None = None
+    is_compiled: bool = False  # it has such wheels, for any system
+
+    @property
+    def date(self) -> date | None:
+        with suppress(ValueError):
+            return date.fromisoformat(self.uploaded[:10])
+        return None
+
+    @property
+    def is_yanked(self) -> bool:
+        return all(file.yanked for file in (*self.wheels, *filter(None, [self.archive])))
+
+    def wheel_for(self, python: str) -> File | None:
+        for file in self.wheels:
+            _rest, interpreters, abis, _systems = file.filename.rsplit("-", 3)
+            is_allowed = allows_python(file.requires_python, python)
+            if is_allowed and fits_python(interpreters, abis, python):
+                return file
+        return None
+
+
+class Index:
+    """Each question is asked once, by whichever thread gets to it first."""
+
+    def __init__(
+        self, machine: Machine, network: Network, scratch: Path, cancel: threading.Event
+    ) -> None:
+        self.machine, self.network, self.scratch, self.cancel = machine, network, scratch, cancel
+        self.listings = Listings(network)
+        self._pool = ThreadPoolExecutor(CONNECTIONS)
+        self._answers: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
+        self._silent: set[tuple[str, str]] = set()
+        self._is_closed = False
+
+    def close(self) -> None:
+        """What was being read ahead is dropped. It may be writing into the scratch folder."""
+        self._is_closed = True
+        self._pool.shutdown(cancel_futures=True)
+        self.listings.close()
+
+    def once(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
+        if self.cancel.is_set() or self._is_closed:
+            raise Cancelled
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._answers:
+                self._answers[key] = work()
+        answer: Answer = self._answers[key]
+        return answer
+
+    def ahead(self, work: Callable[..., object], *arguments: object) -> None:
+        """Its failure is met again by whoever needs the answer."""
+        with suppress(RuntimeError):  # closed
+            self._pool.submit(work, *arguments)
+
+    def releases(self, name: str) -> list[Release]:
+        """On PyPI, oldest first."""
+        return self.once(name, lambda: self.grouped(self.page("pypi", f"{name}/"), name, "pypi"))
+
+    def page(self, source: str, path: str) -> list[File]:
+        """From the origin if it answers, since mirrors may lack the dates."""
+
+        def read() -> list[File]:
+            known = self.network.addresses(source)
+            addresses = sorted(known, key=lambda one: (source, one) in self._silent)
+            for address in (*addresses, addresses[-1]):  # the last has a second try
+                try:
+                    url = address or self.once(("address",), wheels.default_index)
+                    return self.listings.page(f"{url}/{path}") or []
+                except WizardError as error:
+                    self._silent.add((source, address))
+                    failure = error
+            raise failure
+
+        return self.once((source, path), read) if source != "pypi" else read()
+
+    def grouped(self, files: Iterable[File], name: str, origin: str) -> list[Release]:
+        """One package's releases among these files, oldest first."""
+        found: dict[str, Release] = {}
+        platform, system_version = self.machine.platform, self.machine.system_version
+        is_named: dict[str, bool] = {}
+        for file in files:
+            pieces = file.filename.removesuffix(".whl").split("-")
+            is_wheel = file.filename.endswith(".whl") and len(pieces) in (5, 6)
+            if not is_wheel:
+                if not (archive := _ARCHIVE.fullmatch(file.filename)):
+                    continue
+                pieces = [archive[1], archive[2]]
+            if pieces[0] not in is_named:
+                is_named[pieces[0]] = canonicalize_name(pieces[0]) == name
+            if not is_named[pieces[0]]:
+                continue
+            if not (release := found.get(pieces[1])):
+                try:
+                    release = found[pieces[1]] = Release(name, Version(pieces[1]), origin)
+                except InvalidVersion:
+                    continue
+            if file.upload_time and not (release.uploaded and release.uploaded < file.upload_time):
+                release.uploaded = file.upload_time
+            if not is_wheel:
+                release.archive = file
+                continue
+            release.is_compiled |= pieces[-1] != "any"
+            if fits_system(pieces[-1], platform, system_version):
+                release.wheels.append(file)
+        return sorted(found.values(), key=lambda one: (one.version, bool(one.wheels)))
+
+    def framework_page(self, listing: Listing, name: str) -> list[File]:
+        """A page for each package or, on some mirrors, one flat list for each build."""
+        folder, _slash, rest = listing.path.partition("/")
+        if rest not in ("", f"{name}/"):
+            return []
+        return self.page(listing.source, listing.path) or self.page(listing.source, f"{folder}/")
+
+    def elsewhere(self, url: str, name: str) -> list[Release]:
+        """On an index, or a page of links, that the project names."""
+        with suppress(WizardError):
+            files = self.listings.page(f"{url.rstrip('/')}/{name}/")
+            files = files or self.once(("page", url), lambda: self.listings.page(url))
+            return self.grouped(files or [], name, "project")
+        return []
+
+    def metadata(self, url: str) -> str | None:
+        def read() -> str | None:
+            with suppress(WizardError):  # one dropped connection should not cost the whole plan
+                return self.listings.metadata(url)
+            return self.listings.metadata(url)
+
+        return self.once(("metadata", url), read)
+
+    def exists(self, url: str) -> bool:
+        """A host that did not answer once is not waited for again."""
+        host = ("makers", urlsplit(url).netloc)
+        if host in self._silent:
+            return False
+        try:
+            return self.listings.exists(url)
+        except WizardError:
+            self._silent.add(host)
+            return False

@@ -1,0 +1,46 @@
+"""The order in which to try a package's releases: the nearest to what the authors had, first."""
+
+from collections.abc import Iterable
+from datetime import date, timedelta
+
+from packaging.version import Version
+
+from gpu_wizard.project.planning.index import Release
+
+_FURTHEST_BACK, _MOST_BACK = timedelta(days=730), 15
+
+
+def near_version(releases: Iterable[Release], wanted: Version) -> list[Release]:
+    """Later ones count as nearer, and another series is entered at its last patch."""
+    ascending = sorted(releases, key=lambda one: one.version)
+    own = wanted.release[:2]
+    series = sorted({own, *(one.version.release[:2] for one in ascending)})
+    places = {one: place - series.index(own) for place, one in enumerate(series)}
+
+    def distance(numbered: tuple[int, Release]) -> tuple[bool, float, bool, int]:
+        number, release = numbered
+        public, steps = Version(release.version.public), places[release.version.release[:2]]
+        is_next_patch = steps == 0 and public >= wanted
+        return (
+            public != wanted and _is_last_resort(release),
+            steps if steps >= 0 else 0.5 - 2 * steps,
+            not is_next_patch,
+            number if is_next_patch and public != wanted else -number - 10**6 * (public == wanted),
+        )
+
+    return [release for _number, release in sorted(enumerate(ascending), key=distance)]
+
+
+def near_date(releases: Iterable[Release], day: date) -> list[Release]:
+    """The newest of that day, a few before it, the later ones, and then the rest."""
+    descending = sorted(releases, key=lambda one: one.version, reverse=True)
+    usual = [one for one in descending if not _is_last_resort(one)]
+    earlier = [one for one in usual if (one.date or day) <= day]
+    later = [one for one in reversed(usual) if (one.date or day) > day]
+    oldest = ((earlier and earlier[0].date) or day) - _FURTHEST_BACK
+    recent = [one for one in earlier[:_MOST_BACK] if (one.date or day) >= oldest]
+    return list(dict.fromkeys((*recent, *later, *earlier, *descending)))
+
+
+def _is_last_resort(release: Release) -> bool:
+    return release.version.is_prerelease or release.is_yanked

@@ -1,0 +1,285 @@
+"""Picks a release of every package, and moves the project's own versions only where it must.
+
+uv can only say that a list has no solution. This decides one package at a time, the firmest
+first. It looks one step ahead, and when a package runs out of releases, the weakest of those that
+limit it chooses again. uv checks the result when it is installed.
+"""
+
+import copy
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from enum import IntEnum
+from itertools import product
+
+from packaging.version import Version
+
+from gpu_wizard.base import WizardError, _
+from gpu_wizard.project.planning import ordering, tables
+from gpu_wizard.project.planning.demands import Demand, Kind, Slack, known_demands
+from gpu_wizard.project.planning.index import Release
+from gpu_wizard.project.planning.supply import Offer, Supply
+
+_MOST_TRIES, _MOST_COSTLY_TRIES = 40, 6  # releases of one package; a costly one has no listed wheel
+_MOST_RETREATS, _MOST_STEPS = 6, 20_000
+_READ_AHEAD = 6
+# How far a package's own lines give way, and how far those of what it requires.
+_SLACKS = sorted(product(Slack, Slack), key=lambda pair: (max(pair), *pair))
+
+
+class Rank(IntEnum):
+    INDIRECT = 0
+    LISTED = 1
+    CORNERED = 2  # it found nothing while it deferred to its equals
+    PINNED = 3
+    FIXED = 4
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    own: Slack
+    others: Slack
+    compiling: bool
+    heeds_known: bool
+
+
+@dataclass
+class Solver:
+    supply: Supply
+    as_of: date
+    hints: Mapping[str, Version]  # to start from, in place of the date
+    provided: Mapping[str, Version | None]  # installed by other means; "python" too
+    never_compile: frozenset[str] = frozenset()
+
+    demands: dict[str, list[Demand]] = field(default_factory=dict)
+    chosen: dict[str, Offer] = field(default_factory=dict)
+    missing: set[str] = field(default_factory=set)
+    refusals: dict[Release, Demand] = field(default_factory=dict)  # what each could not have
+    ignored: dict[str, list[Demand]] = field(default_factory=dict)  # known breaks that remain
+    _banned: set[Release] = field(default_factory=set)
+    _cornered: set[str] = field(default_factory=set)
+    _retreats: Counter[str] = field(default_factory=Counter)
+    _extras: dict[str, frozenset[str]] = field(default_factory=dict)
+    _foreseen: set[tuple[str, frozenset[str]]] = field(default_factory=set)
+
+    def solve(self, demands: Iterable[Demand]) -> None:
+        """May be called again with more."""
+        self._add(list(demands))
+        for _step in range(_MOST_STEPS):
+            waiting = [name for name in self.demands if self._is_waiting(name)]
+            if not waiting:
+                return
+            self._decide(max(waiting, key=self._rank))
+        raise WizardError("unsolvable", _("The project’s packages could not be made to agree."))
+
+    def trial(self) -> "Solver":
+        """A copy to try more demands on."""
+        twin = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, dict | set):
+                setattr(twin, name, copy.copy(value))
+        return twin
+
+    def is_wanted(self, name: str) -> bool:
+        return any(demand.installs for demand in self.demands.get(name, ()))
+
+    def foresee(self, demand: Demand, day: date | None = None) -> None:
+        """Reads the likely release and all that it requires, side by side and ahead of need."""
+        key = demand.name, demand.extras
+        if demand.installs and demand.name not in self.provided and key not in self._foreseen:
+            self._foreseen.add(key)
+            self.supply.index.ahead(self._read_ahead, demand, day or self.as_of)
+
+    def _read_ahead(self, demand: Demand, day: date) -> None:
+        name = demand.name
+        left = self.supply.usable(name, compiling=False)
+        for one in (*self.demands.get(name, ()), demand):
+            left = left & self.supply.matching(name, one.specifier) or left
+        for release in self._in_order(name, left, day)[:1]:
+            if offer := self.supply.offer(release, compiling=False):
+                for needed in self._demands_of(offer, demand.extras):
+                    self.foresee(needed, max(day, release.date or day))
+
+    # Deciding
+
+    def _is_waiting(self, name: str) -> bool:
+        is_settled = name in self.chosen or name in self.provided or name in self.missing
+        return not is_settled and self.is_wanted(name)
+
+    def _rank(self, name: str) -> Rank:
+        direct = [one for one in self.demands.get(name, ()) if not one.by]
+        if name in self.provided or any(one.kind == Kind.FIXED and one.installs for one in direct):
+            return Rank.FIXED
+        if any(one.kind == Kind.LINE and one.pin for one in direct):
+            return Rank.PINNED
+        if name in self._cornered:
+            return Rank.CORNERED
+        return Rank.LISTED if any(one.installs for one in direct) else Rank.INDIRECT
+
+    def _decide(self, name: str) -> None:
+        for attempt in self._attempts(name):
+            if offer := self._first_fitting(name, attempt):
+                self._accept(offer, attempt)
+                return
+        if self._rank(name) < Rank.CORNERED:
+            self._cornered.add(name)
+        else:
+            self._give_way(name)
+
+    def _attempts(self, name: str) -> Iterator[_Attempt]:
+        """Any ready-made release is better than compiling, and that than a known break."""
+        ways = (False,) if name in self.never_compile else (False, True)
+        for heeds_known, compiling in product((True, False), ways):
+            for own, others in _SLACKS:
+                yield _Attempt(own, others, compiling, heeds_known)
+
+    def _first_fitting(self, name: str, attempt: _Attempt) -> Offer | None:
+        supply, python = self.supply, self.supply.target.python
+        left = self._allowed(name, attempt.own, compiling=attempt.compiling)
+        candidates = self._in_order(name, left, self._day_for(name))
+        if attempt.heeds_known:
+            candidates = [one for one in candidates if self._escapes_known(one, attempt)]
+        costly = [one for one in candidates if not one.wheel_for(python)][_MOST_COSTLY_TRIES:]
+        candidates = [one for one in candidates if one not in costly][:_MOST_TRIES]
+        for number, release in enumerate(candidates):
+            if number % _READ_AHEAD == 1:
+                for later in candidates[number : number + _READ_AHEAD]:
+                    if later.wheel_for(python):
+                        supply.index.ahead(lambda one=later: supply.offer(one, compiling=False))
+            offer = supply.offer(release, compiling=attempt.compiling)
+            if not offer:
+                continue
+            needed = list(self._demands_of(offer, self._extras_of(name)))
+            for demand in needed:
+                self.supply.index.ahead(supply.releases, demand.name)
+            if self._meets_all(release, needed, attempt):
+                return offer
+        return None
+
+    def _escapes_known(self, release: Release, attempt: _Attempt) -> bool:
+        known = known_demands(release.name, release.version)
+        return self._meets_all(release, known, attempt)
+
+    def _meets_all(self, release: Release, demands: Iterable[Demand], attempt: _Attempt) -> bool:
+        for demand in demands:
+            if not self._can_meet(demand, attempt):
+                self.refusals[release] = demand
+                return False
+        return True
+
+    def _can_meet(self, demand: Demand, attempt: _Attempt) -> bool:
+        name = demand.name
+        if name in self.provided:  # a repository's version number says little
+            version = self.provided[name]
+            return version is None or demand.allows(version)
+        if name == demand.by or not (demand.installs or self.is_wanted(name)):
+            return True
+        if (offer := self.chosen.get(name)) and demand.allows(offer.release.version):
+            return True
+        if name in self.missing:
+            return not demand.installs
+        # The last resort of a package that cannot be had ready-made is to compile it.
+        compiling = name not in self.never_compile and (
+            attempt.compiling or not self.supply.usable(name, compiling=False)
+        )
+        left = self._allowed(name, attempt.others, self._rank(demand.by), compiling=compiling)
+        return bool(left & self.supply.matching(name, demand.specifier))
+
+    def _allowed(
+        self, name: str, slack: Slack, asker: Rank = Rank.INDIRECT, *, compiling: bool
+    ) -> frozenset[Release]:
+        """Packages weaker than the asker would make way for it. A wish that cannot hold is let go."""
+        left = self.supply.usable(name, compiling=compiling) - self._banned
+        for demand in sorted(self.demands.get(name, ()), key=lambda one: one.kind):
+            if not demand.specifier:
+                continue
+            if not demand.is_hard:
+                narrower = (left & self.supply.matching(name, it) for it in demand.fallbacks(slack))
+                left = next(filter(None, narrower), left)
+            elif not demand.by or self._rank(demand.by) >= asker:
+                left &= self.supply.matching(name, demand.specifier)
+        return left
+
+    def _in_order(self, name: str, releases: Iterable[Release], day: date) -> list[Release]:
+        demands, python = self.demands.get(name, ()), self.supply.target.python
+        if self._rank(name) == Rank.FIXED:
+            return ordering.near_date(releases, date.max)
+        pins = (one.pin for one in demands if one.kind == Kind.LINE and one.pin and one.is_exact)
+        if wanted := next(pins, self.hints.get(name)):
+            return ordering.near_version(releases, wanted)
+        ordered = ordering.near_date(releases, day)
+        if tables.extension(name) or not any(one.installs and not one.by for one in demands):
+            # Nobody asked for it by name, so a nearby wheel is better than running its setup.py.
+            wheels = [one for one in ordered if one.wheel_for(python) and not one.is_yanked]
+            newest = ordered[0].version if ordered else None
+            return list(
+                dict.fromkeys([*(it for it in wheels if newest and it.version >= newest), *ordered])
+            )
+        return ordered
+
+    def _day_for(self, name: str) -> date:
+        """A package that had to be newer than the project brings dependencies of its own day."""
+        askers = (self.chosen.get(one.by) for one in self.demands[name] if one.installs)
+        days = (offer.release.date for offer in askers if offer)
+        is_listed = any(one.installs and not one.by for one in self.demands[name])
+        return self.as_of if is_listed else max([self.as_of, *filter(None, days)])
+
+    def _extras_of(self, name: str) -> frozenset[str]:
+        return frozenset(extra for one in self.demands[name] for extra in one.extras)
+
+    def _demands_of(self, offer: Offer, extras: frozenset[str]) -> Iterator[Demand]:
+        for requirement in offer.requirements:
+            if self.supply.target.applies(requirement, extras):
+                demand = Demand.of(requirement, Kind.PACKAGE, by=offer.release.name)
+                # A source package's list is as rough as a project's, and uv never sees it.
+                if not (offer.part and tables.is_needless(demand.name)):
+                    yield demand
+
+    # Keeping the books
+
+    def _accept(self, offer: Offer, attempt: _Attempt) -> None:
+        name = offer.release.name
+        self.chosen[name], self._extras[name] = offer, self._extras_of(name)
+        known = list(known_demands(name, offer.release.version))
+        self.ignored[name] = [one for one in known if not self._can_meet(one, attempt)]
+        heeded = (one for one in known if one not in self.ignored[name])
+        self._add([*self._demands_of(offer, self._extras[name]), *heeded])
+
+    def _add(self, demands: list[Demand]) -> None:
+        for demand in demands:  # the lists are replaced, so that a trial's are its own
+            self.demands[demand.name] = [*self.demands.get(demand.name, ()), demand]
+        for demand in demands:
+            self.foresee(demand, self._day_for(demand.name))
+            offer = self.chosen.get(demand.name)
+            if offer and not (
+                demand.allows(offer.release.version) and demand.extras <= self._extras[demand.name]
+            ):
+                self._withdraw(demand.name)
+
+    def _withdraw(self, name: str) -> None:
+        del self.chosen[name]
+        self.ignored.pop(name, None)
+        for other, demands in self.demands.items():
+            if any(one.by == name for one in demands):
+                self.demands[other] = [one for one in demands if one.by != name]
+        for orphan in [other for other in self.chosen if not self.is_wanted(other)]:
+            if orphan in self.chosen:
+                self._withdraw(orphan)
+
+    def _give_way(self, name: str) -> None:
+        """Nothing that is allowed works, so one of the packages that ask for it chooses again."""
+        self._banned |= self._allowed(name, Slack.DESPITE_CODE, compiling=True)
+        demands = [one for one in self.demands[name] if one.by in self.chosen]
+        left = self.supply.usable(name, compiling=True) - self._banned
+        limiting = [one for one in demands if left - self.supply.matching(name, one.specifier)]
+        askers = {one.by for one in limiting or demands if one.installs or limiting}
+        yielding = [one for one in reversed(self.chosen) if one in askers]
+        if not yielding:
+            self.missing.add(name)
+            return
+        weakest = min(yielding, key=lambda one: (self._rank(one), self._retreats[one]))
+        self._retreats[weakest] += 1
+        if self._retreats[weakest] > _MOST_RETREATS:
+            self._banned.add(self.chosen[weakest].release)
+        self._withdraw(weakest)

@@ -1,0 +1,193 @@
+"""What can be had of each package for one system and Python, and what each release requires."""
+
+import hashlib
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from email.parser import HeaderParser
+from functools import partial
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+
+from gpu_wizard.base import WizardError
+from gpu_wizard.download.listings import File
+from gpu_wizard.environments import source_trees
+from gpu_wizard.model.project import Compiles, Part
+from gpu_wizard.model.recipe import Listing
+from gpu_wizard.project.facts import Buildable
+from gpu_wizard.project.planning import tables
+from gpu_wizard.project.planning.demands import parse
+from gpu_wizard.project.planning.extensions import Extensions
+from gpu_wizard.project.planning.index import Index, Release
+from gpu_wizard.project.planning.target import allows_python
+from gpu_wizard.project.reading import read_package
+
+_LARGEST_SOURCE_BYTES = 100 * 10**6
+
+
+@dataclass(frozen=True)
+class Offer:
+    release: Release
+    requirements: tuple[Requirement, ...]
+    part: Part | None = None  # unless it is an ordinary wheel
+
+    @property
+    def compiles(self) -> bool:
+        return self.part is not None and self.part.compiles != "nothing"
+
+
+class Supply:
+    """Threads may share one. `pages` list the framework's wheels, and `trusted` anybody's."""
+
+    def __init__(
+        self, extensions: Extensions, pages: Sequence[Listing], trusted: Sequence[str] = ()
+    ) -> None:
+        self.extensions, self.index, self.target = extensions, extensions.index, extensions.target
+        self._pages, self._trusted = pages, trusted
+        self._matching: dict[tuple[str, str], frozenset[Release]] = {}
+
+    def releases(self, name: str) -> list[Release]:
+        return self.index.once((self, name), partial(self._releases, name))
+
+    def usable(self, name: str, *, compiling: bool) -> frozenset[Release]:
+        """As far as the listing shows. `offer` has the last word."""
+        return self.index.once((self, name, compiling), partial(self._usable, name, compiling))
+
+    def matching(self, name: str, specifier: SpecifierSet) -> frozenset[Release]:
+        key = name, str(specifier)
+        if key not in self._matching:
+            found = (it for it in self.releases(name) if specifier.contains(it.version, True))
+            self._matching[key] = frozenset(found)
+        return self._matching[key]
+
+    def offer(self, release: Release, *, compiling: bool) -> Offer | None:
+        found = self.index.once((self, release), partial(self._ready_made, release))
+        if not found and (compiling or self._looks_plain(release)):
+            found = self.index.once((self, release, "source"), partial(self._from_source, release))
+        return found if found and (compiling or not found.compiles) else None
+
+    def _releases(self, name: str) -> list[Release]:
+        index, extensions = self.index, self.extensions
+        if extensions.catalog.is_part(name) or name == extensions.framework:
+            files = [file for page in self._pages for file in index.framework_page(page, name)]
+            if own := [it for it in index.grouped(files, name, "framework") if it.version.local]:
+                return own
+        found = []
+        extension = tables.extension(name)
+        if extension:
+            found += extensions.listed(extension)
+        has_no_true_release = extension and (
+            extension.repository or (extensions.has_gpu and not extension.on_pypi)
+        )
+        if not has_no_true_release:
+            on_pypi = index.releases(name)
+            dates = {one.version.public: one.uploaded for one in on_pypi}
+            for release in found:
+                release.uploaded = dates.get(release.version.public, "")
+            found += on_pypi
+        # An index that the project names cannot put its own package in the place of PyPI's.
+        return found or [it for url in self._trusted for it in index.elsewhere(url, name)]
+
+    def _usable(self, name: str, compiling: bool) -> frozenset[Release]:
+        def is_usable(release: Release) -> bool:
+            extension = tables.extension(name, release.version) if is_extension else None
+            if extension and (
+                self.extensions.obstacle(extension)
+                or not self.extensions.has_code_for_card(extension, release.version)
+            ):
+                return False
+            if release.wheel_for(self.target.python):
+                return True
+            archive = release.archive
+            if not archive or not allows_python(archive.requires_python, self.target.python):
+                return False
+            if extension and extension.file:
+                return True
+            can_compile = compiling and (not extension or extension.from_source)
+            return can_compile or self._looks_plain(release)
+
+        is_extension = tables.extension(name) is not None
+        return frozenset(filter(is_usable, self.releases(name)))
+
+    def _looks_plain(self, release: Release) -> bool:
+        """A package that ever had compiled wheels needs a compiler, so its source is not read."""
+        name, version = release.name, release.version
+        ever_compiled = self.index.once(
+            (self, name, "compiled"), lambda: any(it.is_compiled for it in self.releases(name))
+        )
+        if not (ever_compiled or tables.extension(name, version)):
+            return True
+        has_only_pure_wheels = bool(release.wheels) and not release.is_compiled
+        return has_only_pure_wheels or tables.is_plain_source(name, version)
+
+    def _ready_made(self, release: Release) -> Offer | None:
+        extension = tables.extension(release.name, release.version)
+        file, origin = release.wheel_for(self.target.python), release.origin
+        if not file and extension:
+            file, origin = self.extensions.wheel(extension, release.version), "makers"
+        if not file or (text := self.index.metadata(file.url)) is None:
+            return None
+        part = None
+        if origin in ("makers", "project"):
+            part = Part(
+                name=release.name,
+                version=str(release.version),
+                kind="wheel",
+                where=file.url,
+                origin="makers" if origin == "makers" else "project",
+                digest=file.hashes.get("sha256", ""),
+                modules=extension.modules if extension else (),
+            )
+        return Offer(release, requirements_in(text), part)
+
+    def _from_source(self, release: Release) -> Offer | None:
+        if not release.archive or (release.archive.size or 0) > _LARGEST_SOURCE_BYTES:
+            return None
+        package, digest = read_archive(release.archive, self.index)
+        if not package:
+            return None
+        extension = tables.extension(release.name, release.version)
+        compiles: Compiles = package.compiles
+        if tables.is_plain_source(release.name, release.version):
+            compiles = "nothing"
+        elif extension:
+            compiles = "gpu" if self.extensions.has_gpu else "c"
+        elif compiles == "nothing" and not self._looks_plain(release):
+            compiles = "c"
+        part = Part(
+            name=release.name,
+            version=str(release.version),
+            kind="archive",
+            where=release.archive.url,
+            origin="pypi" if release.origin == "pypi" else "project",
+            digest=digest,
+            size_bytes=release.archive.size,
+            compiles=compiles,
+            tools=package.tools,
+            variables=self.extensions.variables(extension),
+            job_bytes=(extension.job_gb if extension else 3) * 10**9,
+            modules=extension.modules if extension else (),
+        )
+        return Offer(release, tuple(need.requirement for need in package.needs), part)
+
+
+def requirements_in(metadata: str) -> tuple[Requirement, ...]:
+    head = HeaderParser().parsestr(metadata.partition("\n\n")[0])
+    return tuple(filter(None, map(parse, map(str, head.get_all("Requires-Dist", [])))))
+
+
+def read_archive(file: File, index: Index, inner: str = "") -> tuple[Buildable | None, str]:
+    """Its package, and its SHA-256."""
+    if (content := index.listings.content(file.url)) is None:
+        return None, ""
+    digest = hashlib.sha256(content).hexdigest()
+    if file.hashes.get("sha256", digest) != digest:
+        return None, digest
+    with tempfile.TemporaryDirectory(dir=index.scratch) as folder, suppress(WizardError):
+        archive = Path(folder, "archive")
+        archive.write_bytes(content)
+        return read_package(source_trees.unpack(archive, Path(folder, "source")) / inner), digest
+    return None, digest
