@@ -12,6 +12,7 @@ from dulwich.repo import Repo
 from gpu_wizard.base import BadInput
 from gpu_wizard.project.reading import limits, notebooks, read_project
 from gpu_wizard.project.reading.files import Files
+from gpu_wizard.project.reading.walking import find_code
 from tests.project.test_reading_code import notebook, uses
 from tests.project.test_reading_lists import read, words, write_files
 
@@ -24,7 +25,7 @@ def test_data_does_not_hide_the_code_beside_it(tmp_path, monkeypatch):
     data = {f"a_data/{number}.jpg": "" for number in range(700)}
     data |= {f"{number}/0.jpg": "" for number in range(120)}
     files = Files(write_files(tmp_path / "work", {**data, "z/y/x/train.py": ""}))
-    assert files.walk() == ["z/y/x/train.py"]
+    assert find_code(files) == ["z/y/x/train.py"]
     assert files.entries_seen <= limits.ENTRIES and "only part" in files.notes[0]
 
 

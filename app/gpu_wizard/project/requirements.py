@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from gpu_wizard.base.text import MistakeInFile
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.choose.names import parse_spec
 from gpu_wizard.model.spec import Request, Spec
+from gpu_wizard.project.facts import Need
 
 _LONGEST_QUOTE = 500
 
@@ -28,8 +30,8 @@ class Listed:
 
 def requirement(text: str) -> Requirement:
     # The readers are loaded late, since the quick commands seldom need them.
-    from gpu_wizard.project.reading.listing import requirement_as_written
     from gpu_wizard.project.reading.pip_lines import without_conda_folder
+    from gpu_wizard.project.reading.values import requirement_as_written
 
     if parsed := requirement_as_written(without_conda_folder(text)):
         return parsed
@@ -52,11 +54,18 @@ def read_requirements(path: Path, into: Listed) -> None:
     if files.notes:
         raise BadInput(files.notes[0])
     own_name = package.name if package else None
-    into.packages += [
-        need.requirement for need in listing.needs if need.requirement.name != own_name
-    ]
-    into.constraints += [need.requirement for need in listing.constraints]
+    into.packages += [_spelled(need) for need in listing.needs if need.requirement.name != own_name]
+    into.constraints += map(_spelled, listing.constraints)
     into.python = into.python or listing.named_python
+
+
+def _spelled(need: Need) -> Requirement:
+    """As the teacher wrote it, such as "PyYAML": packs and locks are matched by that text."""
+    spelled = copy(need.requirement)
+    written = re.match(r"[\w.-]+", need.line.text, re.ASCII)
+    if written and canonicalize_name(written[0]) == spelled.name:
+        spelled.name = written[0]
+    return spelled
 
 
 def _not_from_pypi(text: str) -> BadInput:

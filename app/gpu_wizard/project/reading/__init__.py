@@ -12,8 +12,6 @@ from gpu_wizard.project.reading.metadata import with_metadata
 from gpu_wizard.project.reading.packages import find_package
 from gpu_wizard.project.reading.single_file import read_single_file
 
-_MOST_NOTES = 20
-
 
 def read_project(path: Path, watched: Collection[str] = ()) -> Project:
     """A folder, or one file. `watched` are the dotted names to look for in its code."""
@@ -25,12 +23,14 @@ def read_project(path: Path, watched: Collection[str] = ()) -> Project:
     except (OSError, ValueError) as error:
         message, why = _("Cannot read {path}: {error}"), getattr(error, "strerror", error)
         raise BadInput(message.format(path=path, error=why)) from None
-    files = Files(path) if is_folder else Files(path.parent, may_leave=True)
-    project = (
-        read_folder(files, watched) if is_folder else read_single_file(files, path.name, watched)
-    )
+    if is_folder:
+        files = Files(path)
+        project = read_folder(files, watched)
+    else:
+        files = Files(path.parent, may_leave=True)
+        project = read_single_file(files, path.name, watched)
     project.name = "".join(filter(str.isprintable, project.name)).lstrip("- ") or "project"
-    project.notes = files.notes[:_MOST_NOTES]
+    project.notes = files.notes
     return project
 
 

@@ -8,13 +8,9 @@ from gpu_wizard.base import _
 from gpu_wizard.model.network import is_address, public
 from gpu_wizard.project.facts import Line, Link
 from gpu_wizard.project.reading.files import Files, ancestors, join
-from gpu_wizard.project.reading.listing import (
-    ARCHIVES,
-    Listing,
-    LocalFolder,
-    parse_requirement,
-    valid_name,
-)
+from gpu_wizard.project.reading.listing import Listing, LocalFolder
+from gpu_wizard.project.reading.submodules import empty_submodule, is_empty_submodule
+from gpu_wizard.project.reading.values import ARCHIVES, parse_requirement, valid_name
 
 # These serve over https whatever they serve over ssh, and GitHub has closed its git:// port.
 _PUBLIC_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "gitee.com", "codeberg.org")
@@ -146,16 +142,3 @@ def _add_local(
         into.leave_out(line, reason)
     else:
         into.leave_out(line, _("The project has no such file or folder."))
-
-
-def is_empty_submodule(files: Files, name: str) -> bool:
-    """Also a folder inside one."""
-    nearest = next(filter(files.is_folder, [name, *ancestors(name)]), ".")
-    return nearest != "." and not files.folder(nearest).entries
-
-
-def empty_submodule(name: str) -> str:
-    return _(
-        "The folder {name} is empty. It is probably a git submodule, which a ZIP download leaves "
-        "out. Download the project again with “git clone --recursive”."
-    ).format(name=name)

@@ -14,7 +14,7 @@ from gpu_wizard.project.reading.files import Files, parent
 from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.notebooks import read_notebook
 from gpu_wizard.project.reading.own_modules import STANDARD, OwnModules
-from gpu_wizard.project.reading.source import ALWAYS, SOMETIMES, Imported, Source
+from gpu_wizard.project.reading.source import ALWAYS, GUARDED, SOMETIMES, TESTED, Imported, Source
 from gpu_wizard.project.reading.uses import Uses
 
 _SIDE_FOLDER = re.compile(
@@ -23,8 +23,12 @@ _SIDE_FOLDER = re.compile(
     r"|legacy|deprecated|contrib|build)/"
 )
 _TOOLING = ("setup.py", "conftest.py", "noxfile.py", "versioneer.py")
-_USES: Sequence[Literal["always", "sometimes", "guarded"]]
-_USES = ("always", "sometimes", "sometimes", "guarded")
+_USES: dict[int, Literal["always", "sometimes", "guarded"]] = {
+    ALWAYS: "always",
+    SOMETIMES: "sometimes",
+    TESTED: "sometimes",
+    GUARDED: "guarded",
+}
 
 
 @dataclass

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice, takewhile
 
 from gpu_wizard.base import BadInput
 from gpu_wizard.project.facts import Line
@@ -11,13 +10,16 @@ from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.addresses import add_address, is_package
 from gpu_wizard.project.reading.conda_specs import add_conda_spec
 from gpu_wizard.project.reading.files import Files, join
-from gpu_wizard.project.reading.listing import Listing, LocalFolder, line_of, valid_name
+from gpu_wizard.project.reading.listing import Listing, LocalFolder
 from gpu_wizard.project.reading.pip_files import (
     PipReader,
     is_for_developers,
     split_words,
     statements,
 )
+from gpu_wizard.project.reading.quoting import line_of
+from gpu_wizard.project.reading.values import valid_name
+from gpu_wizard.project.reading.working_folder import WorkingFolder
 
 MIGHT_BE_COMMAND = re.compile(
     r"(?i)install|cd |pushd|popd|git |create|setup\.py|\.sh|make|venv|uv |update|^(?:export )?\w+="
@@ -54,16 +56,8 @@ _END = re.compile(
     r"|via|by|as|should|can|may|does|fails|first|command|any|other|some|our|your"
     r"|everything|dependencies|packages|requirements|above|below)(?: |$)"
 )
+_FOREIGN_WORD = re.compile(r"(?=.*[^ -~])[^./=≥≤]+")
 _BLANK = re.compile(r"[${}]|<[A-Za-z]|\.\.\.|(?i:x{3}|path/to|your[_-]|package[_-]name)|\.[xX]\b")
-
-
-def repository_name(url: str) -> str:
-    return url.rstrip("/").rpartition("/")[2].removesuffix(".git")
-
-
-def letters(name: str) -> str:
-    """For comparing the names of a repository, its folder and its package."""
-    return re.sub(r"[^a-z0-9]|[-_](main|master)$", "", name.lower())
 
 
 def is_install_script(name: str) -> bool:
@@ -72,34 +66,44 @@ def is_install_script(name: str) -> bool:
     return bool(_INSTALL_SCRIPT.fullmatch(stem)) and not is_other
 
 
-@dataclass
+def _arguments(text: str) -> list[str]:
+    """Up to a word of another language, where the sentence goes on. A path may have such words."""
+    return list(takewhile(lambda word: not _FOREIGN_WORD.fullmatch(word), split_words(text)))
+
+
 class Shell:
-    """Follows `cd` and `git clone`, to know what `pip install .` means."""
-
-    files: Files
-    home: str
-    own_names: Collection[str] = ()  # as `letters` gives them
-    _folder: str = ""
-    _clone: str = ""  # the address of somebody else's repository, while inside it
-    _below: str = ""  # and the folder within it
-    _clones: dict[str, str] = field(default_factory=dict)  # addresses, by their folders
-    _revisions: dict[str, str] = field(default_factory=dict)  # by their addresses
-    _perhaps_own: str = ""  # such an address, if it may be this project's after all
-    _has_begun: bool = False
-    _variables: dict[str, str] = field(default_factory=dict)
-    _scripts: set[str] = field(default_factory=set)
-
-    def __post_init__(self) -> None:
-        self.go_home()
-
-    def go_home(self) -> None:
-        self._folder, self._clone, self._below = self.home, "", ""
+    def __init__(self, files: Files, home: str, own_names: Collection[str] = ()) -> None:
+        self.files, self.home = files, home
+        self.place = WorkingFolder(files, home, own_names)
+        self._variables: dict[str, str] = {}
+        self._scripts: set[str] = set()
 
     def run(self, into: Listing, text: str, number: int = 0) -> None:
         text = " ".join(text[: 8 * limits.LINE_LENGTH].split()).partition(" #")[0]
-        is_subshell = text.startswith("(cd ") and text.endswith(")")
-        before = self._folder, self._clone, self._below
-        for part in _SEPARATOR.split(text[1:-1] if is_subshell else text):
+        if text.startswith("(cd ") and text.endswith(")"):
+            with self.place.subshell():
+                self._run_each(into, text[1:-1], number)
+        else:
+            self._run_each(into, text, number)
+
+    def run_script(self, into: Listing, name: str) -> None:
+        """What stands under an "if" depends on the computer or on options, and only gives hints."""
+        if name in self._scripts or len(self._scripts) >= limits.SHELL_SCRIPTS:
+            return
+        self._scripts.add(name)
+        certain, uncertain, depth = Listing(name), Listing(name), 0
+        with self.place.subshell():
+            for number, text in islice(statements(self.files.text(name)), limits.LIST_LINES):
+                depth += len(re.findall(r"(?:^|; ?)(?:if|case) ", text))
+                if MIGHT_BE_COMMAND.search(text):
+                    self.run(uncertain if depth > 0 else certain, text, number)
+                depth -= len(re.findall(r"(?:^|; ?)(?:fi|esac)\b", text))
+        certain.hints += uncertain.needs
+        certain.named_python = certain.named_python or uncertain.named_python
+        into.extend(certain)
+
+    def _run_each(self, into: Listing, text: str, number: int) -> None:
+        for part in _SEPARATOR.split(text):
             self.files.commands_read += 1
             if self.files.commands_read > limits.COMMANDS:
                 self.files.note_limit()
@@ -107,47 +111,27 @@ class Shell:
             if assignment := _ASSIGNMENT.fullmatch(part):
                 self._variables[assignment[1]] = assignment[2]
                 continue
-            start = _START.match(part)
-            command = _END.split(part[start.end() if start else 0 :], maxsplit=1)[0].strip()
+            command = _END.split(_START.sub("", part, count=1), maxsplit=1)[0].strip()
             line = line_of(into.file, command, number)
             self._run(into, _VARIABLE.sub(self._value_of, command), line)
-        if is_subshell:
-            self._folder, self._clone, self._below = before
-
-    def run_script(self, into: Listing, name: str) -> None:
-        """What stands under an "if" depends on the computer or on options, and only gives hints."""
-        if name in self._scripts or len(self._scripts) >= limits.SHELL_SCRIPTS:
-            return
-        self._scripts.add(name)
-        certain, uncertain = Listing(name), Listing(name)
-        before, depth = (self._folder, self._clone, self._below), 0
-        for number, text in islice(statements(self.files.text(name)), limits.LIST_LINES):
-            depth += len(re.findall(r"(?:^|; ?)(?:if|case) ", text))
-            if MIGHT_BE_COMMAND.search(text):
-                self.run(uncertain if depth > 0 else certain, text, number)
-            depth -= len(re.findall(r"(?:^|; ?)(?:fi|esac)\b", text))
-        self._folder, self._clone, self._below = before
-        certain.hints += uncertain.needs
-        certain.named_python = certain.named_python or uncertain.named_python
-        into.extend(certain)
 
     def _value_of(self, variable: re.Match[str]) -> str:
         return self._variables.get(variable[1] or variable[2], variable[0])
 
     def _run(self, into: Listing, command: str, line: Line) -> None:
         if command.startswith(("cd ", "pushd ")):
-            self._enter(command.partition(" ")[2].strip("\"'").replace("\\", "/"))
+            self.place.enter(command.partition(" ")[2].strip("\"'").replace("\\", "/"))
         elif command == "popd":
-            self.go_home()
+            self.place.go_home()
         elif command.startswith("git clone "):
-            self._remember_clone(split_words(command)[2:])
-        elif self._clone and (checkout := _CHECKOUT.fullmatch(command)):
-            self._revisions[self._clone] = checkout[1]
+            self.place.remember_clone(split_words(command)[2:])
+        elif checkout := _CHECKOUT.fullmatch(command):
+            self.place.check_out(checkout[1])
         elif pip := _PIP.fullmatch(command):
-            self._has_begun = True
-            self._pip(into, split_words(pip[1] or pip[2]), line)
+            self.place.has_begun = True
+            self._pip(into, _arguments(pip[1] or pip[2]), line)
         elif conda := _CONDA.fullmatch(command):
-            self._conda(into, split_words(conda[1]), line)
+            self._conda(into, _arguments(conda[1]), line)
         elif setup := _SETUP.fullmatch(command):
             self._install(into, setup[1] or ".", line, editable=setup[2] != "install")
         elif (build := _BUILD_SCRIPT.fullmatch(command)) and self._is_inner_package(build[1]):
@@ -160,75 +144,31 @@ class Shell:
             into.take_python(venv[1] or venv[2])
 
     def _is_inner_package(self, path: str | None) -> bool:
-        folder = self.files.inside(self._folder, path or ".")
+        folder = self.files.inside(self.place.folder, path or ".")
         return folder is not None and folder != self.home and is_package(self.files, folder)
 
     def _follow(self, into: Listing, path: str) -> None:
-        name = self.files.inside(self._folder, path)
-        if name and not self._clone and self.files.is_file(name):
+        name = self.files.inside(self.place.folder, path)
+        if name and not self.place.clone and self.files.is_file(name):
             try:
                 self.run_script(into, name)
             except BadInput as error:
                 self.files.note(str(error))
 
     def _sync(self, into: Listing, options: str, line: Line) -> None:
-        name = join(self._folder, "pyproject.toml")
+        name = join(self.place.folder, "pyproject.toml")
         is_first = (name, False) not in into.included  # later ones are for other computers
         into.included.add((name, False))
         written = re.findall(r" (?:--extras?|-E)[ =][\"']?([\w.-]+)", options)
         extras = tuple(filter(None, map(valid_name, written)))
-        if is_first and extras and self._folder == self.home and self.files.is_file(name):
+        if is_first and extras and self.place.folder == self.home and self.files.is_file(name):
             into.folders.append(LocalFolder(self.home, line, extras=extras, only_needs=True))
-
-    def _enter(self, path: str) -> None:
-        parts = [part for part in path.split("/") if part not in ("", ".")][-8:]
-        # The path may start with the repository's own name, or with a variable for it.
-        for start in range(len(parts)):
-            for base in (self._folder, self.home):
-                folder = self.files.inside(base, "/".join(parts[start:]))
-                is_own_name = letters(parts[start]) in self.own_names and start == len(parts) - 1
-                is_there = folder and self.files.is_folder(folder)
-                if folder and is_there and (not is_own_name or is_package(self.files, folder)):
-                    self._folder, self._clone, self._below = folder, "", ""
-                    return
-            if clone := self._clones.get(parts[start]):
-                self._clone, self._below = clone, "/".join(parts[start + 1 :])
-                return
-        if self._clone and parts and ".." not in parts:
-            self._below = "/".join(filter(None, (self._below, *parts)))[: limits.LINE_LENGTH]
-        else:
-            self.go_home()
-
-    def _remember_clone(self, words: list[str]) -> None:
-        url = next((word for word in words if "://" in word or word.startswith("git@")), "")
-        if not url:
-            return
-        following, name = dict(pairwise(words)), repository_name(url)
-        # Instructions begin by fetching the project itself, whatever its folder is called.
-        is_first, self._has_begun = not self._has_begun, True
-        is_named_so = letters(name) in (*self.own_names, letters(self.files.root.name))
-        if is_named_so or (is_first and is_package(self.files, self.home)):
-            return
-        target = following.get(url, "-")
-        self._clones[name if target.startswith("-") else repository_name(target)] = url
-        self._revisions[url] = following.get("-b") or following.get("--branch", "")
-        if is_first:
-            self._perhaps_own = url
-
-    def _address_of(self, path: str) -> str:
-        """As pip would take it, for a path that leads into a clone. Others stay as they are."""
-        if self._clone and re.fullmatch(r"\./?(\[.*\])?", path):
-            url, below = self._clone, self._below
-        else:
-            url, below = self._clones.get(path.removeprefix("./").rstrip("/"), ""), ""
-        if not url:
-            return path
-        revision = f"@{self._revisions[url]}" if self._revisions[url] else ""
-        return f"git+{url}{revision}#subdirectory={below}"
 
     def _install(self, into: Listing, path: str, line: Line, editable: bool) -> None:
         if into.has_room(line):
-            add_address(self.files, into, self._address_of(path), line, editable, self._folder)
+            add_address(
+                self.files, into, self.place.address_of(path), line, editable, self.place.folder
+            )
 
     def _pip(self, into: Listing, words: list[str], line: Line) -> None:
         kept: list[str] = []
@@ -236,12 +176,11 @@ class Shell:
             if word.endswith(".txt") and not word.startswith("-"):
                 if kept[-1:] not in (["-r"], ["--requirement"], ["-c"], ["--constraint"]):
                     kept.append("-r")  # which people forget
-                is_elsewhere = self._clone not in ("", self._perhaps_own)
-                if is_elsewhere or (kept[-1] == "-r" and is_for_developers(word)):
+                if self.place.is_elsewhere or (kept[-1] == "-r" and is_for_developers(word)):
                     kept.pop()
                     continue
             if word.startswith(("-", "http")) or not _BLANK.search(word):
-                kept.append(self._address_of(word))
+                kept.append(self.place.address_of(word))
             elif kept and kept[-1] in ("-r", "-e", "-f", "-i", "--index-url", "--extra-index-url"):
                 kept.pop()
             elif name := valid_name(word.partition("==")[0]) if "==" in word else None:
@@ -253,16 +192,16 @@ class Shell:
     def _base_for(self, words: list[str]) -> str:
         """READMEs often forget to go back up."""
         for word in words:
-            if word.endswith(".txt") and not self.files.is_file(join(self._folder, word)):
+            if word.endswith(".txt") and not self.files.is_file(join(self.place.folder, word)):
                 return self.home
-        return self._folder
+        return self.place.folder
 
     def _conda(self, into: Listing, words: list[str], line: Line) -> None:
         remaining = iter(words)
         for word in remaining:
             option, _equals, value = word.partition("=")
             if option in ("-f", "--file"):
-                if name := self.files.inside(self._folder, value or next(remaining, "")):
+                if name := self.files.inside(self.place.folder, value or next(remaining, "")):
                     into.included.add((name, False))
             elif word in _CONDA_VALUES:
                 next(remaining, "")

@@ -10,8 +10,9 @@ from gpu_wizard.base.text import MistakeInFile
 from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.conda_specs import add_conda_spec
 from gpu_wizard.project.reading.files import Files
-from gpu_wizard.project.reading.listing import Listing, line_of
+from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.pip_files import PipReader
+from gpu_wizard.project.reading.quoting import line_of
 
 _DEEPEST = 20
 _ONLY_IN_EXPORTS = ("ca-certificates", "_libgcc_mutex", "vs2015_runtime")

@@ -8,7 +8,8 @@ from packaging.utils import canonicalize_name
 from gpu_wizard.base import _, bundled_toml
 from gpu_wizard.project.facts import Line, Need
 from gpu_wizard.project.reading import limits
-from gpu_wizard.project.reading.listing import Listing, parse_requirement
+from gpu_wizard.project.reading.listing import Listing
+from gpu_wizard.project.reading.values import parse_requirement
 
 _SPEC = re.compile(r"(?:\S+::)?(\w[\w.+-]*)(?:\[([^]]*)\])? ?(.*)", re.ASCII)
 _VERSION_AND_BUILD = re.compile(

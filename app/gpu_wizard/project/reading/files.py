@@ -1,9 +1,7 @@
 """A project's files, by names such as "src/train.py". Every reader goes through here."""
 
-import heapq
 import os
 import posixpath
-import re
 import stat
 import sys
 from dataclasses import dataclass, field
@@ -18,11 +16,8 @@ from gpu_wizard.project.reading import limits
 CODE = (".py", ".ipynb")
 _LISTS = (".txt", ".in", ".pip", ".yml", ".yaml", ".toml", ".lock", ".sh")
 _KEPT = (*CODE, *_LISTS, ".pyx", ".so", ".pyd")
-_KEPT_STARTS = ("readme", "install", "require", "pipfile", "setup.", "get", "quick", ".python-")
+_KEPT_STARTS = ("readme", "install", "require", "pipfile", "setup.", "get", "quick")
 _SKIPPED = {"node_modules", "site-packages", "dist-packages", "__pycache__", "__MACOSX"}
-_CROWD = 100  # numbered folders among so many are samples or classes
-# A walk takes the start of each folder, then the rest of the large ones, then the crowds.
-_FIRST, _REST, _LAST = range(3)
 
 
 @dataclass
@@ -60,11 +55,15 @@ class Files:
         self._texts: dict[str, str] = {}
 
     def note(self, text: str) -> None:
-        if text not in self.notes:
+        if text not in self.notes and len(self.notes) < limits.NOTES:
             self.notes.append(text)
 
     def note_limit(self) -> None:
-        self.note(_("This project is very large, so the wizard read only part of it."))
+        if _only_part() not in self.notes:  # however many others there are
+            self.notes.append(_only_part())
+
+    def note_cut(self, name: str) -> None:
+        self.note(_("{name} is very long, so only its start was read.").format(name=name))
 
     def inside(self, folder: str, written: str) -> str | None:
         """The name of what a path leads to, unless that lies outside the project."""
@@ -105,27 +104,53 @@ class Files:
             _("Cannot read {path}: {error}").format(path=self.shown(name), error=reason)
         )
 
+    def too_large(self, name: str, most_bytes: int) -> BadInput:
+        message = _("{name} is larger than the limit of {limit} MiB.")
+        return BadInput(message.format(name=self.shown(name), limit=most_bytes // limits.MIB))
+
     def text(self, name: str, most_bytes: int = limits.LIST_BYTES) -> str:
+        """A whole list."""
         if name not in self._texts:
-            self._texts[name] = decode_user_input(self._whole(name, most_bytes), self.shown(name))
+            text = self._decoded(name, self._whole(name, most_bytes))
+            if text.count("\n") > limits.TEXT_LINES:
+                raise self.unreadable(name, _("it is too long"))
+            self._texts[name] = text
         return self._texts[name]
 
     def code(self, name: str, is_listed: bool = False) -> str:
         """Only the start of a very long script, which is where its imports are."""
         data = self._start(name, limits.CODE_BYTES, is_listed)
         if len(data) > limits.CODE_BYTES:
-            self.note(_("{name} is very long, so only its start was read.").format(name=name))
+            self.note_cut(name)
             data = data[: data.rfind(b"\n") + 1]
-        return decode_user_input(data, self.shown(name))
+        return self._decoded(name, data)
+
+    def start_or_empty(self, name: str) -> str:
+        """For a file that may be absent, and that is only searched for a sign."""
+        if self.bytes_read > 2 * limits.TOTAL_BYTES:
+            self.note_limit()
+            return ""
+        try:
+            return self.code(name)
+        except BadInput:
+            return ""
+
+    def _decoded(self, name: str, data: bytes) -> str:
+        try:
+            return decode_user_input(data, self.shown(name))
+        except BadInput:
+            if b"\0" in data:
+                raise
+        # Packages and modules have ASCII names, so a comment in Big5 or cp1251 can be lost.
+        return decode_user_input(data.decode(errors="replace").encode(), self.shown(name))
 
     def _whole(self, name: str, most_bytes: int) -> bytes:
         self.lists_read += 1
         if self.lists_read > limits.LISTS or self.bytes_read > limits.TOTAL_BYTES:
-            raise BadInput(_("This project is very large, so the wizard read only part of it."))
+            raise BadInput(_only_part())
         data = self._start(name, most_bytes)
         if len(data) > most_bytes:
-            message = _("{name} is larger than the limit of {limit} MiB.")
-            raise BadInput(message.format(name=self.shown(name), limit=most_bytes // limits.MIB))
+            raise self.too_large(name, most_bytes)
         return data
 
     def _start(self, name: str, most_bytes: int, is_listed: bool = False) -> bytes:
@@ -139,46 +164,11 @@ class Files:
 
     def folder(self, name: str) -> Folder:
         if name not in self._folders:
-            self._scan(name, limits.ENTRIES // 2 if name == "." else limits.FIRST_ENTRIES)
+            self.scan(name, limits.ENTRIES // 2 if name == "." else limits.FIRST_ENTRIES)
         return self._folders[name]
 
-    def walk(self) -> list[str]:
-        """The scripts and notebooks. Folders that look like data wait until the rest are done."""
-        code: set[str] = set()
-        # Its turn, how many folders in a row held no code, and its depth.
-        waiting = [(_FIRST, 0, 0, ".")]
-        seen = {"."}
-        for _count in range(limits.FOLDERS):
-            if not waiting or self.entries_seen >= limits.ENTRIES:
-                break
-            turn, barren, depth, name = heapq.heappop(waiting)
-            folder = self.folder(name)
-            if folder.is_environment and depth:
-                continue
-            if folder.is_cut and depth and turn == _FIRST:
-                heapq.heappush(waiting, (_REST, barren, depth, name))
-            elif folder.is_cut:
-                most = (limits.ENTRIES - self.entries_seen) * 3 // 4
-                folder = self._scan(name, most) if most > folder.entries else folder
-                if folder.is_cut:
-                    self.note_limit()
-            found = [join(name, file) for file in folder.files if file.lower().endswith(CODE)]
-            code.update(found)
-            if folder.folders and depth == limits.DEPTH:
-                self.note_limit()
-                continue
-            is_crowded = len(folder.folders) > _CROWD
-            for child in folder.folders:
-                is_data = turn == _LAST or (is_crowded and re.search("[0-9]", child))
-                if (path := join(name, child)) not in seen:
-                    seen.add(path)
-                    rank = (_LAST if is_data else _FIRST, 0 if found else barren + 1, depth + 1)
-                    heapq.heappush(waiting, (*rank, path))
-        if waiting:
-            self.note_limit()
-        return sorted(code, key=lambda name: (name.count("/"), name))
-
-    def _scan(self, name: str, most: int) -> Folder:
+    def scan(self, name: str, most: int) -> Folder:
+        """Lists a folder anew, up to this many entries."""
         folder = self._folders[name] = Folder()
         try:
             with os.scandir(self.root / name) as entries:
@@ -201,12 +191,16 @@ class Files:
             if name[0] != "." and name not in _SKIPPED and _is_plain_folder(entry):
                 folder.folders.add(name)
         elif (lower := name.lower()).endswith(_KEPT) or lower.startswith(_KEPT_STARTS):
-            if not name.isprintable() or (name[0] == "." and lower != ".python-version"):
+            if not name.isprintable() or name[0] == ".":
                 return
             if entry.is_file(follow_symlinks=False) or (
                 entry.is_symlink() and self.is_file(self.inside(within, name) or ".")
             ):
                 folder.files.add(name)
+
+
+def _only_part() -> str:
+    return _("This project is very large, so the wizard read only part of it.")
 
 
 def _is_plain_folder(entry: os.DirEntry[str]) -> bool:

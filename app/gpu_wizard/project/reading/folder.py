@@ -1,7 +1,6 @@
 """Reads a whole folder."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,8 +8,7 @@ from functools import partial
 from gpu_wizard.base import BadInput
 from gpu_wizard.project.facts import Buildable, Line, Project
 from gpu_wizard.project.reading import limits, lists
-from gpu_wizard.project.reading.addresses import empty_submodule
-from gpu_wizard.project.reading.code import is_in_side_folder, read_code
+from gpu_wizard.project.reading.code import read_code
 from gpu_wizard.project.reading.combining import (
     Packages,
     fill,
@@ -19,21 +17,24 @@ from gpu_wizard.project.reading.combining import (
     source_folders,
     with_instructions,
 )
-from gpu_wizard.project.reading.commands import letters
 from gpu_wizard.project.reading.dating import date_of
 from gpu_wizard.project.reading.files import Files, join, parent
+from gpu_wizard.project.reading.home import find_home
 from gpu_wizard.project.reading.listing import Listing, LocalFolder
 from gpu_wizard.project.reading.own_modules import OwnModules
 from gpu_wizard.project.reading.packages import Package
 from gpu_wizard.project.reading.readme import read_readme, tidied
+from gpu_wizard.project.reading.submodules import note_empty_submodules
+from gpu_wizard.project.reading.walking import find_code
+from gpu_wizard.project.reading.working_folder import letters
 
 _COMPILES = re.compile(r"CUDAExtension|CppExtension|cythonize|Cython\.Distutils")
 
 
 def read_folder(files: Files, watched: Collection[str]) -> Project:
     project, packages = Project(files.root, files.root.name or str(files.root)), Packages(files)
-    names = files.walk()
-    home = _home(files, names)
+    names = find_code(files)
+    home = find_home(files, names)
     package = packages.at(home)
     own_names = _own_names(files, home, package)
     readmes = [
@@ -56,7 +57,8 @@ def read_folder(files: Files, watched: Collection[str]) -> Project:
     else:
         lead.file = lead.file or notebooks.file
         lead.extend(replace(notebooks, named_python=None))
-    for listing in written[:1] if first else (*written[:1], *readmes):
+    passed_over = written[:1] if first else [*written[:1], *readmes]
+    for listing in passed_over:
         if not listing.asks_for_something:  # and so nothing else will say what is wrong with it
             lead.left_out += listing.left_out
 
@@ -65,7 +67,7 @@ def read_folder(files: Files, watched: Collection[str]) -> Project:
         own.add(package.name)
     others = [_python_files(files, home), *locks, *written, *readmes, notebooks]
     fill(project, lead, [listing for listing in others if listing is not first], own)
-    _note_empty_submodules(files, home, project)
+    note_empty_submodules(files, home, {left.reason for left in project.left_out})
     project.main_list = lead.file or None
     project.imports, project.uses, project.python_files = code.imports, code.uses, len(names)
     project.date, project.dated_by = date_of(files, project.main_list, names)
@@ -99,65 +101,6 @@ def _joined(notebooks: list[Listing], own_names: Collection[str]) -> Listing:
     for listing in notebooks:
         joined.extend(listing)
     return tidied(joined, own_names)
-
-
-def _note_empty_submodules(files: Files, home: str, project: Project) -> None:
-    """Code often reaches one through sys.path, and then no line names it."""
-    name, said = join(home, ".gitmodules"), {left.reason for left in project.left_out}
-    try:
-        text = files.text(name) if files.is_file(name) else ""
-    except BadInput:
-        return
-    for path in re.findall(r"(?m)^[ \t]*+path ?= ?(.+)", text)[: limits.PACKAGES]:
-        folder = files.inside(home, path.strip())
-        if folder and not files.folder(folder).entries and empty_submodule(folder) not in said:
-            files.note(empty_submodule(folder))
-
-
-def _home(files: Files, code: Sequence[str]) -> str:
-    """The project's folder, or the one below that holds its lists, as after unzipping."""
-    home = "."
-    for _level in range(3):
-        if lists.has_lists(files, home):
-            break
-        counts = Counter(_top_folder(name.removeprefix(f"{home}/")) for name in code)
-        children = sorted(
-            (name for name in files.folder(home).folders if name[0] != "-"),
-            key=lambda name: (-counts[name], name),
-        )
-        if not (children and _is_wrapper(files, home, children, counts)):
-            return _folder_with_lists(files, home, children, counts) or home
-        home = join(home, children[0])
-    return home
-
-
-def _top_folder(name: str) -> str:
-    return name.partition("/")[0] if "/" in name else "."
-
-
-def _is_wrapper(files: Files, home: str, children: list[str], counts: Counter[str]) -> bool:
-    if lists.readmes(files, home) or counts["."] or len(counts or children) != 1:
-        return False
-    inner = join(home, children[0])
-    return "__init__.py" not in files.folder(inner).files or lists.has_lists(files, inner)
-
-
-def _folder_with_lists(
-    files: Files, home: str, children: list[str], counts: Counter[str]
-) -> str | None:
-    """`counts` has the number of scripts in each of the children."""
-    for child in children[:20]:
-        inner = join(home, child)
-        if is_in_side_folder(f"{child}/") or files.folder(inner).is_environment:
-            continue
-        # Beside other code, a setup.py is an extension's, and a list is a copied project's.
-        holds_most = 2 * counts[child] > counts.total()
-        is_copied = counts["."] and counts[child] and not holds_most
-        if holds_most and lists.has_lists(files, inner):
-            return inner
-        if not is_copied and lists.ranked_lists(files, inner):
-            return inner
-    return None
 
 
 def _own_names(files: Files, home: str, package: Package | None) -> set[str]:
@@ -207,10 +150,7 @@ def _with_unasked(
         found.setdefault(home, package.buildable())
     scripts = [name for name in code if name.endswith("/setup.py") or name == "setup.py"]
     for name in [name for name in scripts if not name.startswith("-")][: limits.LISTS]:
-        try:
-            is_compiled = parent(name) not in found and _COMPILES.search(files.code(name))
-        except BadInput:
-            continue
+        is_compiled = parent(name) not in found and _COMPILES.search(files.start_or_empty(name))
         if is_compiled and (package := packages.at(parent(name))):
             found[package.folder] = package.buildable(Line(name, package.name or name))
     return list(found.values())
@@ -232,11 +172,7 @@ def _own_modules(files: Files, home: str, buildables: list[Buildable]) -> OwnMod
 def _python_files(files: Files, home: str) -> Listing:
     listing = Listing("")
     for name in (".python-version", "runtime.txt"):
-        if name in files.folder(home).files:
-            try:
-                text = files.text(join(home, name))
-            except BadInput:
-                continue
-            if found := re.search(r"(?m)^(?:c?python[-@]?)?([23]\.[0-9]{1,2})\b", text):
-                listing.take_python(found[1])
+        text = files.start_or_empty(join(home, name))
+        if found := re.search(r"(?im)^[ \t]*+(?:c?python[-@]?)?([23]\.[0-9]{1,2})\b", text):
+            listing.take_python(found[1])
     return listing

@@ -1,22 +1,14 @@
-"""What one list asks for, whatever its form, and the parts that every form shares."""
+"""What one list asks for, whatever its form."""
 
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
-from packaging.version import Version
 
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.project.facts import LeftOut, Line, Link, Need
 from gpu_wizard.project.reading import limits
-
-ARCHIVES = (".whl", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
-_SHOWN_LENGTH = 200
-_SECRET = re.compile(r"(?<=://)(?!git@)(?:[^\s/]*|[^\s/:@]*:(?!\d+/)\S*)@|(?<=/)t/[\w-]{8,}/")
 
 
 @dataclass(frozen=True)
@@ -94,73 +86,3 @@ class Listing:
 
 def not_understood() -> str:
     return _("The wizard did not understand this line.")
-
-
-def line_of(file: str, text: str, number: int = 0) -> Line:
-    plain = " ".join(text[: 4 * limits.LINE_LENGTH].split())
-    if "://" in plain:
-        plain = re.sub(r"(://[^\s?]*)\?[^\s#]*", r"\1", _SECRET.sub("", plain))
-    if not plain.isprintable():
-        plain = "".join(filter(str.isprintable, plain))
-    is_long = len(plain) > _SHOWN_LENGTH
-    return Line(file, plain[: _SHOWN_LENGTH - 1] + "…" if is_long else plain, number)
-
-
-def number_of(text: str, part: str) -> int:
-    """For the formats whose parsers forget lines: the first where a string begins so."""
-    for opening in "\"'\n":
-        if (place := text.find(opening + part[:100], 0, 100_000)) >= 0:
-            return text.count("\n", 0, place + 1) + 1
-    return 0
-
-
-def parse_requirement(text: str) -> Requirement | None:
-    """Under its canonical name."""
-    parsed = requirement_as_written(text)
-    if parsed:
-        parsed.name = canonicalize_name(parsed.name)
-    return parsed
-
-
-def requirement_as_written(text: str) -> Requirement | None:
-    # A marker's backslash escapes would be expanded, even to a line break.
-    if len(text) > limits.LINE_LENGTH or "\\" in text or not text.replace("\t", "").isprintable():
-        return None
-    try:
-        parsed = Requirement(text)
-        if parsed.marker:
-            parsed.marker.evaluate({"extra": ""})  # some parse, and then cannot be compared
-    except (ValueError, LookupError, RecursionError):
-        return None
-    is_file = parsed.name.lower().endswith((*ARCHIVES, ".txt"))
-    # After "===" any text may stand, even an option.
-    is_odd = any(not limit.version[:1].isalnum() for limit in parsed.specifier)
-    return None if parsed.url or is_file or is_odd or not str(parsed).isascii() else parsed
-
-
-def valid_name(text: object) -> str | None:
-    pattern = r"[A-Za-z0-9]([A-Za-z0-9._-]{0,98}[A-Za-z0-9])?"
-    is_valid = isinstance(text, str) and re.fullmatch(pattern, text)
-    return canonicalize_name(str(text)) if is_valid else None
-
-
-def valid_version(text: object) -> str | None:
-    try:
-        return str(Version(text)) if isinstance(text, str) and len(text) < 100 else None
-    except ValueError:
-        return None
-
-
-def table(value: object, *keys: str) -> dict[str, Any]:
-    """What lies under these keys, or nothing where a file has another shape."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def items(value: object) -> list[Any]:
-    return value[: limits.LIST_LINES + 1] if isinstance(value, list) else [value]
-
-
-def texts(value: object) -> list[str]:
-    return [item for item in items(value) if isinstance(item, str)]

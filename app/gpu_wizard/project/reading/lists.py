@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 
-from gpu_wizard.base import BadInput
 from gpu_wizard.project.reading.commands import is_install_script
 from gpu_wizard.project.reading.files import Files, join, parent
 from gpu_wizard.project.reading.listing import Listing
@@ -26,10 +25,14 @@ _ELSEWHERE = re.compile(
 )
 _SAME_PROJECT = re.compile(r"all|full|linux|win\w*|py\d*|\d+|lock\w*|frozen|versions?|old|new")
 _MOST = 12  # lists of one folder
+_CONDA_KEY = re.compile(r"(?im)^dependencies ?:")
 _YAML = (".yml", ".yaml")
 
 # Ranks. A list for some side purpose, such as requirements-web.txt, follows the package's own.
 PIP, CONDA, PACKAGE, PIPFILE, SIDE, LOCK = range(6)
+# Within a rank: requirements.txt, .in, one that the README names, -gpu.txt, -linux.txt.
+_BARE, _UNCOMPILED, _NAMED, _FOR_USUAL, _VARIANT = range(5)
+_SIDE_PIP, _SIDE_CONDA, _FOR_ELSEWHERE = range(3)
 
 
 def read_list(files: Files, name: str) -> tuple[Listing, Package | None]:
@@ -42,17 +45,13 @@ def read_list(files: Files, name: str) -> tuple[Listing, Package | None]:
         return (package.listing if package else Listing(name)), package
     if base == "pipfile":
         return read_pipfile(files, name), None
-    if base.endswith(_YAML) or _is_conda_file(files, name):
+    if base.endswith(_YAML) or _CONDA_KEY.search(files.text(name)):
         from gpu_wizard.project.reading.conda_files import read_conda_file  # yaml is slow to load
 
         return read_conda_file(files, name), None
     if base.endswith((".md", ".rst", ".markdown", ".sh")) or base.startswith("readme"):
         return read_readme(files, name, parent(name), ()), None
     return read_requirements(files, name), None
-
-
-def _is_conda_file(files: Files, name: str) -> bool:
-    return bool(re.search(r"(?im)^dependencies ?:", files.text(name)))
 
 
 def ranked_lists(files: Files, home: str, named: Collection[str] = ()) -> list[tuple[int, str]]:
@@ -71,9 +70,9 @@ def ranked_lists(files: Files, home: str, named: Collection[str] = ()) -> list[t
 def _rank(path: str, is_named: bool) -> tuple[int, int] | None:
     stem, _dot, suffix = path.lower().rpartition(".")
     if path.lower() == "pipfile":
-        return PIPFILE, 0
+        return PIPFILE, _BARE
     if suffix in ("lock", "toml") and LOCK_NAME.fullmatch(path):
-        return LOCK, 0
+        return LOCK, _BARE
     if suffix in ("txt", "in", "pip"):
         kind, is_list = PIP, re.search(rf"(?<![a-z])({_REQUIREMENTS}|conda|env\w*)(?![a-z])", stem)
     elif f".{suffix}" in _YAML:
@@ -86,23 +85,24 @@ def _rank(path: str, is_named: bool) -> tuple[int, int] | None:
     if is_for_developers(stem):
         return None
     if not words:
-        return kind, 1 if suffix == "in" else 0
+        return kind, _UNCOMPILED if suffix == "in" else _BARE
     if any(map(_ELSEWHERE.fullmatch, words)):
-        return SIDE, 2
-    if is_named or any(map(_USUAL.fullmatch, words)):
-        return kind, 2 if is_named else 3
-    return (kind, 4) if all(map(_SAME_PROJECT.fullmatch, words)) else (SIDE, kind)
+        return SIDE, _FOR_ELSEWHERE
+    if is_named:
+        return kind, _NAMED
+    if any(map(_USUAL.fullmatch, words)):
+        return kind, _FOR_USUAL
+    if all(map(_SAME_PROJECT.fullmatch, words)):
+        return kind, _VARIANT
+    return SIDE, _SIDE_PIP if kind == PIP else _SIDE_CONDA
 
 
 def unnamed_conda_files(files: Files, home: str) -> Iterator[str]:
     """Some are called after the project, among YAML files that are settings."""
     names = sorted(name for name in files.folder(home).files if name.lower().endswith(_YAML))
     for name in names[:_MOST]:
-        try:
-            if "\ndependencies:" in files.code(join(home, name)):
-                yield join(home, name)
-        except BadInput:
-            continue
+        if _CONDA_KEY.search(files.start_or_empty(join(home, name))):
+            yield join(home, name)
 
 
 def readmes(files: Files, home: str) -> list[str]:

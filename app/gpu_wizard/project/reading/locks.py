@@ -7,8 +7,10 @@ from urllib.parse import parse_qsl
 
 from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.files import Files
-from gpu_wizard.project.reading.listing import Listing, items, line_of, table, texts
+from gpu_wizard.project.reading.listing import Listing
+from gpu_wizard.project.reading.quoting import line_of
 from gpu_wizard.project.reading.toml_lists import add_entry, load_toml
+from gpu_wizard.project.reading.values import items, table, texts
 
 LOCK_NAME = re.compile(r"(?i)(uv|poetry|pdm|pipfile)\.lock|pylock(\.[\w-]+)?\.toml")
 # Nine tenths of a lock are the files of each release, which take a second to parse.
@@ -18,6 +20,8 @@ _FILE_ROW = re.compile(r'\n +\{ ?(?:url|file|name = "[^"\n]*\.whl", \w+) = "[^\n
 def read_lock(files: Files, name: str) -> Listing:
     text, listing = files.text(name, limits.LOCK_BYTES), Listing(name)
     if text.lstrip().startswith("{"):
+        if len(text) > limits.PARSED_BYTES:
+            raise files.too_large(name, limits.PARSED_BYTES)
         try:
             data = table(json.loads(text))
         except (ValueError, RecursionError) as error:

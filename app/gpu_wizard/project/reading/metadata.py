@@ -8,9 +8,11 @@ from gpu_wizard.base import BadInput
 from gpu_wizard.project.facts import Buildable
 from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.files import Files, join
-from gpu_wizard.project.reading.listing import Listing, line_of, valid_name, valid_version
+from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.packages import Package
 from gpu_wizard.project.reading.pip_lines import add_requirement
+from gpu_wizard.project.reading.quoting import line_of
+from gpu_wizard.project.reading.values import valid_name, valid_version
 
 
 def with_metadata(files: Files, package: Package) -> Buildable:

@@ -30,36 +30,42 @@ class Notebook:
 
 
 def read_notebook(files: Files, name: str) -> Notebook:
-    notebook, cells = Notebook(), list[str]()
-    kind, waiting, size = "", list[str](), 0
-    is_notebook, is_type_first = False, None
+    values = _first_values(files, name)
+    last = dict(values)
+    if "cells" not in last and files.notebook_bytes <= limits.NOTEBOOK_BYTES:
+        raise files.unreadable(name, _("it is not a Jupyter notebook"))
+    language = dict(re.findall(r'"(name|version)": ?"([^"]*)"', last.get("language_info", "")))
+    if "python" not in language.get("name", "python").lower():
+        return Notebook()
+    notebook = Notebook(python=language.get("version", ""))
+    notebook.code = "\n".join(_python_of(cell, notebook.commands) for cell in _code_cells(values))
+    return notebook
+
+
+def _first_values(files: Files, name: str) -> list[tuple[str, str]]:
+    values, size = [], 0
     with files.open(name) as file:
         for key, value in _values(files, name, file):
             size += len(key) + len(value)
             if size > limits.CODE_BYTES:
-                files.note(_("{name} is very long, so only its start was read.").format(name=name))
+                files.note_cut(name)
                 break
-            if key == "cells":
-                is_notebook = True
-            elif key == "language_info":
-                found = dict(re.findall(r'"(name|version)": ?"([^"]*)"', value))
-                if "python" not in found.get("name", "python").lower():
-                    return Notebook()
-                notebook.python = found.get("version", "")
-            else:  # Editors differ in whether a cell's type comes before its text.
-                is_type_first = key == "cell_type" if is_type_first is None else is_type_first
-                if key == "cell_type":
-                    kind = value
-                else:
-                    waiting.append(value)
-                if is_type_first or key == "cell_type":
-                    cells += waiting if kind == "code" else []
-                    waiting = []
-    if not is_notebook and files.notebook_bytes <= limits.NOTEBOOK_BYTES:
-        raise files.unreadable(name, _("it is not a Jupyter notebook"))
-    notebook.code = "\n".join(_python_of(cell, notebook.commands) for cell in cells)
+            values.append((key, value))
     files.bytes_read += size
-    return notebook
+    return values
+
+
+def _code_cells(values: list[tuple[str, str]]) -> list[str]:
+    parts = [(key, value) for key, value in values if key not in ("cells", "language_info")]
+    # Editors differ in whether a cell's type comes before its text.
+    step = 1 if parts and parts[0][0] == "cell_type" else -1
+    cells, is_code = [], False
+    for key, value in parts[::step]:
+        if key == "cell_type":
+            is_code = value.strip().lower() == "code"
+        elif is_code:
+            cells.append(value)
+    return cells[::step]
 
 
 def _python_of(cell: str, commands: list[str]) -> str:

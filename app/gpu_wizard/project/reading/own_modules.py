@@ -5,7 +5,6 @@ import sys
 from collections.abc import Collection
 from functools import cache
 
-from gpu_wizard.base import BadInput
 from gpu_wizard.project.reading.files import Files, ancestors, join, parent
 from gpu_wizard.project.reading.source import Imported
 
@@ -29,6 +28,7 @@ _ON_PATH = re.compile(
     r"(?:sys\.path\.(?:append|insert|extend)|sys\.path ?\+?=|addsitedir)(.{0,300})"
 )
 _QUOTED = re.compile(r"""["']([^"'\n]{1,100})["']""")
+_DEFINITION = re.compile(r"(?m)^(?:from \..*|(?:(?:def|class) ++)?\w+)")
 _MODULES = (".py", ".pyx", ".so", ".pyd")
 _MOST_ROOTS = 100
 
@@ -41,7 +41,7 @@ class OwnModules:
         self.wrappers: set[str] = set()  # files such as wandb.py that import their namesake
         self._modules = cache(self._modules_in)
         self._file_modules = cache(self._file_modules_in)
-        self._text = cache(self._text_of)
+        self._definitions = cache(self._definitions_in)
 
     def follow_path_changes(self, file: str, text: str) -> None:
         """Takes in the folders that a script puts on sys.path."""
@@ -92,8 +92,7 @@ class OwnModules:
         # Inside a package, a neighbour is found only by a script, or by Python 2.
         if part == "*" or (not part and is_script and folder == parent(file)):
             return True
-        defines = rf"(?m)^(?:(?:def|class) +|from \..*\b)?{re.escape(part)}\b"
-        return bool(part and re.search(defines, self._text(source)))
+        return part in self._definitions(source)
 
     def _is_package(self, folder: str) -> bool:
         above, _slash, name = folder.rpartition("/")
@@ -107,8 +106,7 @@ class OwnModules:
     def _modules_in(self, folder: str) -> set[str]:
         return self._file_modules(folder) | self._files.folder(folder).folders
 
-    def _text_of(self, name: str) -> str:
-        try:
-            return self._files.code(name)
-        except BadInput:
-            return ""
+    def _definitions_in(self, file: str) -> set[str]:
+        """Roughly, the names that can be imported from it."""
+        found = _DEFINITION.findall(self._files.start_or_empty(file))
+        return set(re.findall(r"\w+", " ".join(found)))

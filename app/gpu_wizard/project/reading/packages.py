@@ -4,24 +4,23 @@ import configparser
 import re
 from dataclasses import dataclass, field, replace
 
-from gpu_wizard.base import BadInput
+from gpu_wizard.base import BadInput, _
 from gpu_wizard.project.facts import Buildable, Line, Need
 from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.files import Files, join
-from gpu_wizard.project.reading.listing import (
-    Listing,
-    line_of,
-    number_of,
+from gpu_wizard.project.reading.listing import Listing
+from gpu_wizard.project.reading.pip_files import PipReader
+from gpu_wizard.project.reading.quoting import line_of, number_of
+from gpu_wizard.project.reading.setup_script import Compiles, read_setup_script
+from gpu_wizard.project.reading.setup_values import ListFile, Value, as_items
+from gpu_wizard.project.reading.toml_lists import TomlFile
+from gpu_wizard.project.reading.values import (
     parse_requirement,
     table,
     texts,
     valid_name,
     valid_version,
 )
-from gpu_wizard.project.reading.pip_files import PipReader
-from gpu_wizard.project.reading.setup_script import Compiles, read_setup_script
-from gpu_wizard.project.reading.setup_values import ListFile, Value, as_items
-from gpu_wizard.project.reading.toml_lists import TomlFile
 
 PACKAGE_LISTS = ("pyproject.toml", "setup.cfg", "setup.py")
 _COMPILING_BACKEND = re.compile(
@@ -45,9 +44,7 @@ class Package:
     def buildable(self, line: Line | None = None) -> Buildable:
         needs = list(self.listing.needs)
         for extra, listing in self.extras.items():
-            needs += filter(
-                None, (with_marker(need, f'extra == "{extra}"') for need in listing.needs)
-            )
+            needs += _with_marker(listing.needs, f'extra == "{extra}"')
         tools = filter(None, (parse_requirement(tool.strip()) for tool in self.tools[:100]))
         return Buildable(
             self.folder,
@@ -74,21 +71,21 @@ class Package:
         """setuptools also takes "extra:marker", and ":marker" for what is always needed there."""
         extra, _colon, marker = written.partition(":")
         if marker:
-            listing.needs = list(
-                filter(None, (with_marker(need, marker) for need in listing.needs))
-            )
+            listing.needs = _with_marker(listing.needs, marker)
         if not extra:
             self.listing.extend(listing)
         elif name := valid_name(extra):
             self.extras.setdefault(name, Listing(listing.file)).extend(listing)
 
 
-def with_marker(need: Need, marker: str) -> Need | None:
-    plain, _semicolon, earlier = str(need.requirement).partition(";")
-    parsed = parse_requirement(
-        f"{plain}; ({earlier}) and ({marker})" if earlier else f"{plain}; {marker}"
-    )
-    return replace(need, requirement=parsed) if parsed else None
+def _with_marker(needs: list[Need], marker: str) -> list[Need]:
+    marked = []
+    for need in needs:
+        plain, _semicolon, earlier = str(need.requirement).partition(";")
+        both = f"({earlier}) and ({marker})" if earlier else marker
+        if parsed := parse_requirement(f"{plain}; {both}"):
+            marked.append(replace(need, requirement=parsed))
+    return marked
 
 
 def find_package(files: Files, folder: str, only: str = "") -> Package | None:
@@ -128,8 +125,12 @@ def _read_pyproject(files: Files, name: str, package: Package) -> None:
 
 def _read_cfg(files: Files, name: str, package: Package) -> None:
     text, parser = files.text(name), configparser.RawConfigParser(strict=False)
+    # The parser's time grows with the square of a gap's length, and of the number of mistakes.
+    lines = re.sub(r"(?<=\S)[^\S\n]+", " ", text).split("\n")
+    if len(lines) > limits.LIST_LINES:
+        raise files.unreadable(name, _("it is too long"))
     try:
-        parser.read_string(text)
+        parser.read_file(lines, name)
     except (configparser.Error, AttributeError) as error:  # the second, for a stray indented line
         raise files.unreadable(name, error) from None
     sections = {title: dict(parser[title]) for title in parser.sections()[:100]}
@@ -192,10 +193,6 @@ def _listing(files: Files, name: str, source: str, value: Value) -> Listing:
 
 
 def _cmake_builds_for_gpu(files: Files, folder: str) -> bool:
-    name = join(folder, "CMakeLists.txt")
-    try:
-        text = files.code(name) if files.is_file(name) else ""
-    except BadInput:
-        return False
+    text = files.start_or_empty(join(folder, "CMakeLists.txt"))
     # One that is indented stands under an "if", and so can be done without.
     return bool(re.search(r"(?im)^(project|enable_language) ?\([^)]{0,200}\bCUDA\b", text))

@@ -12,8 +12,9 @@ from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.addresses import add_index
 from gpu_wizard.project.reading.conda_specs import add_conda_spec
 from gpu_wizard.project.reading.files import Files, parent
-from gpu_wizard.project.reading.listing import Listing, line_of
+from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.pip_lines import add_requirement
+from gpu_wizard.project.reading.quoting import line_of
 
 _SHORT = {
     "r": "requirement",
@@ -130,23 +131,28 @@ class PipReader:
             self.into.fail(line, error)
 
     def _take_option(self, name: str, value: str, line: Line) -> bool:
+        """Whether it is one that asks for something."""
         if name == "editable":
             self._add(_LINE_OPTION.sub("", value), line, editable=True)
         elif name not in (*_SHORT.values(), *_INDEXES):
             return False
-        elif not self.into.has_room(line):
-            pass
-        elif name in _INDEXES:
-            add_index(self.into, value)
-        else:
-            self.include(value, line, constrains=name == "constraint")
+        elif self.into.has_room(line):
+            if name in _INDEXES:
+                add_index(self.into, value)
+            else:
+                self.include(value, line, constrains=name == "constraint")
         return True
 
     def _add(self, text: str, line: Line, editable: bool = False) -> None:
-        count = len(self.into.needs)
-        add_requirement(self.files, self.into, text, line, editable, self.base)
-        if self.constrains and len(self.into.needs) > count:
-            self.into.constraints.append(self.into.needs.pop())
+        if not self.constrains:
+            add_requirement(self.files, self.into, text, line, editable, self.base)
+        elif self.into.has_room(line):
+            found = Listing(line.file)
+            add_requirement(self.files, found, text, line, editable, self.base)
+            self.into.constraints += found.needs
+            self.into.left_out += found.left_out
+            if found.links or found.folders:
+                self.into.leave_out(line, _("A constraints file can only limit versions."))
 
     def _refuse(self, line: Line) -> None:
         if self.into.has_room(line):

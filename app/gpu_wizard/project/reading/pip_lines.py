@@ -12,7 +12,8 @@ from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.addresses import add_address, looks_like_address
 from gpu_wizard.project.reading.conda_specs import add_conda_spec, is_among, pypi_names
 from gpu_wizard.project.reading.files import Files
-from gpu_wizard.project.reading.listing import Listing, parse_requirement
+from gpu_wizard.project.reading.listing import Listing
+from gpu_wizard.project.reading.values import parse_requirement
 
 # For a conda package, "pip freeze" prints the folder that it was built in, on its maker's machine.
 _BUILT_BY_CONDA = re.compile(
@@ -39,7 +40,7 @@ def add_requirement(
     text = without_conda_folder(" ".join(text.split()))
     parsed = None if editable else parse_requirement(text) or parse_requirement(_retyped(text))
     if parsed:
-        add_parsed(into, parsed, line)
+        _add_parsed(into, parsed, line)
     elif len(text) > limits.LINE_LENGTH:
         into.leave_out(line)
     elif re.search(r"\$\{?\w", text):
@@ -49,14 +50,14 @@ def add_requirement(
     elif row := _TABLE_ROW.fullmatch(text):
         _add_row(into, row[1], row[2], row[3] or "", line)
     elif release := _known_release(text):
-        add_parsed(into, release, line)
+        _add_parsed(into, release, line)
     elif editable or looks_like_address(text):
         add_address(files, into, text, line, editable, base)
     else:
         into.leave_out(line)
 
 
-def add_parsed(into: Listing, parsed: Requirement, line: Line) -> None:
+def _add_parsed(into: Listing, parsed: Requirement, line: Line) -> None:
     parsed.name = pypi_names("slips").get(parsed.name, parsed.name)
     if parsed.name == "python":
         into.take_python(parsed.specifier)
@@ -88,6 +89,6 @@ def _add_row(into: Listing, name: str, version: str, more: str, line: Line) -> N
     elif re.fullmatch(r"\w*[0-9_][\w.]*|main|mkl|openblas|gpu|cuda", more, re.ASCII):
         add_conda_spec(into, f"{name}={version}={more}", line)
     elif not more and (parsed := parse_requirement(f"{name}=={version}")):
-        add_parsed(into, parsed, line)
+        _add_parsed(into, parsed, line)
     else:
         into.leave_out(line)

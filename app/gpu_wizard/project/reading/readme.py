@@ -8,10 +8,13 @@ from packaging.utils import canonicalize_name
 
 from gpu_wizard.project.facts import Need
 from gpu_wizard.project.reading import limits
-from gpu_wizard.project.reading.commands import MIGHT_BE_COMMAND, Shell, letters, repository_name
+from gpu_wizard.project.reading.commands import MIGHT_BE_COMMAND, Shell
 from gpu_wizard.project.reading.conda_specs import is_among, pypi_names
 from gpu_wizard.project.reading.files import Files
-from gpu_wizard.project.reading.listing import Listing, line_of, not_understood, parse_requirement
+from gpu_wizard.project.reading.listing import Listing, not_understood
+from gpu_wizard.project.reading.quoting import line_of
+from gpu_wizard.project.reading.values import parse_requirement
+from gpu_wizard.project.reading.working_folder import letters, repository_name
 
 README_NAME = re.compile(
     r"(?i)(readme|install(ation)?|get(ting)?[_-]?started|quick[_-]?start|setup(?=\.(md|rst)))"
@@ -65,7 +68,7 @@ def read_readme(files: Files, name: str, home: str, own_names: Collection[str]) 
             if section and row.heading <= section.heading and not _GOES_ON.search(row.text):
                 is_over = True
             remark = ""
-            shell.go_home()
+            shell.place.go_home()
             continue
         is_remark = not row.is_code or row.text.startswith("#")
         might_be_command = MIGHT_BE_COMMAND.search(row.text)

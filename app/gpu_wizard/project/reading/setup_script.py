@@ -6,6 +6,8 @@ import warnings
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gpu_wizard.base import _
+from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.files import Files
 from gpu_wizard.project.reading.setup_values import Value, Values, called_name
 
@@ -54,6 +56,8 @@ def read_setup_script(files: Files, name: str) -> SetupScript:
 
 
 def _parse(text: str) -> ast.Module:
+    if len(text) > limits.SETUP_BYTES:
+        raise ValueError(_("it is too long"))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about escapes such as "\d"
         try:

@@ -10,12 +10,14 @@ from gpu_wizard.project.reading.code import read_code
 from gpu_wizard.project.reading.combining import Packages, fill, install_folders, is_installable
 from gpu_wizard.project.reading.dating import date_of
 from gpu_wizard.project.reading.files import CODE, Files
-from gpu_wizard.project.reading.listing import Listing, LocalFolder, line_of, not_understood, texts
+from gpu_wizard.project.reading.listing import Listing, LocalFolder, not_understood
 from gpu_wizard.project.reading.lists import read_list
 from gpu_wizard.project.reading.own_modules import OwnModules
 from gpu_wizard.project.reading.pip_lines import add_requirement
+from gpu_wizard.project.reading.quoting import line_of
 from gpu_wizard.project.reading.readme import tidied
 from gpu_wizard.project.reading.toml_lists import load_toml
+from gpu_wizard.project.reading.values import texts
 
 # The standard's way for a script to list its own needs.
 _SCRIPT_BLOCK = re.compile(r"(?m)^# /// script\n((?:#(?! ///).*\n){0,500}+)# ///$")

@@ -20,7 +20,8 @@ _IMPORT = re.compile(r"import\b[ \t]*+(?:\(([^()]{0,5000}+)\)|([^\n;]{0,2000}+))
 _BEFORE_IMPORT = re.compile(r"[ \t]*+(.*[:;])?[ \t]*+(?:from[ \t]++([\w.]++)[ \t]++)?")
 _NAME = re.compile(r"\s*+([\w.]++|\*)(?:\s++as\s++(\w++))?\s*+")
 _HEADER = re.compile(
-    r"\n([ \t]{0,99}+)(try|except|finally|else|elif|if|def|async|class|with|for|while|case)\b([^\n]*+)"
+    r"\n([ \t]{0,99}+)"
+    r"(try|except|finally|else|elif|if|def|async|class|with|for|while|case)\b([^\n]*+)"
 )
 _TESTS_A_VERSION = re.compile(r"(?i)version|hasattr|TYPE_CHECKING|torch_(?:major|minor)|\bpy[23]\b")
 _LONGEST_LINE, _LONGEST_GUARD = 500, 5_000
@@ -32,6 +33,13 @@ class Imported(NamedTuple):
     alias: str
     place: int
     certainty: int
+
+
+class _Block(NamedTuple):
+    start: int
+    indent: int
+    certainty: int
+    outer: "_Block | None"
 
 
 class Source:
@@ -56,44 +64,38 @@ class Source:
                     yield Imported(module, taken, name[2] or "", place, certainty)
 
     def certainty(self, place: int) -> int:
-        starts, blocks = self._blocks
         line_start = self.code.rfind("\n", 0, place)
-        index = bisect_right(starts, line_start) - 1
-        if index >= 0 and starts[index] == line_start:  # as in "try: import a"
-            return blocks[index][1]
+        count = bisect_right(self._blocks, line_start, key=lambda block: block.start)
+        block = self._blocks[count - 1] if count else None
+        if block and block.start == line_start:  # as in "try: import a"
+            return block.certainty
         before = self.code[line_start + 1 : min(place, line_start + _LONGEST_LINE)]
         indent = len(before) - len(before.lstrip(" \t"))
-        while index >= 0:
-            outer_indent, certainty, outer = blocks[index]
-            # A statement's continued line may be indented just after a guard has ended.
-            dedent = re.compile(rf"\n[ \t]{{0,{outer_indent}}}[A-Za-z_]")
-            start = max(starts[index] + 1, place - _LONGEST_GUARD)
-            has_ended = certainty >= TESTED and dedent.search(self.code, start, line_start)
-            if outer_indent < indent and not has_ended:
-                return certainty
-            index = outer
+        while block:
+            if block.indent < indent and not self._is_ended_guard(block, line_start):
+                return block.certainty
+            block = block.outer
         return ALWAYS
 
+    def _is_ended_guard(self, block: _Block, place: int) -> bool:
+        """A statement's continued line may be indented just after a guard has ended."""
+        if block.certainty < TESTED:
+            return False
+        dedent = re.compile(rf"\n[ \t]{{0,{block.indent}}}[A-Za-z_]")
+        return bool(dedent.search(self.code, max(block.start + 1, place - _LONGEST_GUARD), place))
+
     @cached_property
-    def _blocks(self) -> tuple[list[int], list[tuple[int, int, int]]]:
-        """Where each starts; and its indent, its certainty and the block that it is in."""
-        starts: list[int] = []
-        blocks: list[tuple[int, int, int]] = []
+    def _blocks(self) -> list[_Block]:
+        blocks: list[_Block] = []
         for header in _HEADER.finditer(self.code):
-            indent, word, outer, earlier = len(header[1]), header[2], len(blocks) - 1, ALWAYS
-            while outer >= 0 and blocks[outer][0] >= indent:
-                _indent, earlier, outer = blocks[outer]
-            if word in ("try", "except") or (word == "with" and "suppress" in header[3]):
-                own = GUARDED
-            elif word in ("if", "elif") and _TESTS_A_VERSION.search(header[3]):
-                own = TESTED
-            elif word in ("else", "elif"):
-                own = max(earlier, SOMETIMES)
-            else:
-                own = ALWAYS if word in ("class", "with", "finally") else SOMETIMES
-            starts.append(header.start())
-            blocks.append((indent, max(own, blocks[outer][1]) if outer >= 0 else own, outer))
-        return starts, blocks
+            indent, earlier = len(header[1]), ALWAYS
+            outer = blocks[-1] if blocks else None
+            while outer and outer.indent >= indent:
+                earlier, outer = outer.certainty, outer.outer
+            own = _certainty_under(header[2], header[3], earlier)
+            certainty = max(own, outer.certainty) if outer else own
+            blocks.append(_Block(header.start(), indent, certainty, outer))
+        return blocks
 
     def line_at(self, place: int) -> tuple[int, str]:
         """The number and the text of the line that a place in `code` came from."""
@@ -104,3 +106,14 @@ class Source:
         start = self.text.rfind("\n", 0, place) + 1
         line = self.text[start : start + _LONGEST_LINE].partition("\n")[0]
         return self.text.count("\n", 0, start), line
+
+
+def _certainty_under(keyword: str, rest: str, earlier: int) -> int:
+    """`earlier` is that of the block before it, which an "else" belongs to."""
+    if keyword in ("try", "except") or (keyword == "with" and "suppress" in rest):
+        return GUARDED
+    if keyword in ("if", "elif") and _TESTS_A_VERSION.search(rest):
+        return TESTED
+    if keyword in ("else", "elif"):
+        return max(earlier, SOMETIMES)
+    return ALWAYS if keyword in ("class", "with", "finally") else SOMETIMES

@@ -10,24 +10,19 @@ from gpu_wizard.project.facts import Line
 from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.addresses import add_address, add_index
 from gpu_wizard.project.reading.files import Files, parent
-from gpu_wizard.project.reading.listing import (
-    Listing,
-    items,
-    line_of,
-    number_of,
-    parse_requirement,
-    table,
-    texts,
-    valid_name,
-)
+from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.pip_files import PipReader
 from gpu_wizard.project.reading.pip_lines import add_requirement
+from gpu_wizard.project.reading.quoting import line_of, number_of
+from gpu_wizard.project.reading.values import items, parse_requirement, table, texts, valid_name
 
 _PYPI = re.compile(r"https?://pypi\.(python\.)?org/")
 _POETRY_LIMIT = re.compile(r"(\^|~=?|[<>=!]=?)? ?([0-9*][\w.*+!-]*)")
 
 
 def load_toml(files: Files, name: str, text: str) -> dict[str, Any]:
+    if len(text) > limits.PARSED_BYTES:
+        raise files.too_large(name, limits.PARSED_BYTES)
     try:
         return parse_toml(text)
     except (ValueError, RecursionError) as error:

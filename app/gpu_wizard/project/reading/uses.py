@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 
 from gpu_wizard.project.facts import Line
-from gpu_wizard.project.reading.listing import line_of
+from gpu_wizard.project.reading.quoting import line_of
 from gpu_wizard.project.reading.source import TESTED, Imported, Source
 
 _MOST_MATCHES = 200  # of one alias in one file
