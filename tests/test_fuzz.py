@@ -421,7 +421,7 @@ PROJECT_FILES = {
 def words_of(needs):
     for need in needs:
         parsed = Requirement(str(need.requirement))
-        assert not parsed.url
+        assert not parsed.url and " -" not in str(parsed)
         yield from (str(parsed), *parsed.extras, *(limit.version for limit in parsed.specifier))
 
 
@@ -495,9 +495,8 @@ def test_nothing_in_a_project_stops_its_reader_or_becomes_an_option(name):
     sample = PROJECT_FILES[name]
     assert_readable(name, sample.encode())
 
-    @settings(
-        fuzzing, max_examples=fuzzing.max_examples // 3
-    )  # there are many, and each reads thrice
+    # There are many files, and each example is read three times.
+    @settings(fuzzing, max_examples=fuzzing.max_examples // 2)
     @given(damaged([sample]) | with_odd_words(sample))
     def survives(data):
         with no_hang():

@@ -1,6 +1,8 @@
 """Folders that are huge or odd, and a project's date."""
 
 import os
+import re
+import shutil
 import sys
 import tracemalloc
 from datetime import UTC, date, datetime
@@ -12,11 +14,96 @@ from dulwich.repo import Repo
 from gpu_wizard.base import BadInput
 from gpu_wizard.project.reading import limits, notebooks, read_project
 from gpu_wizard.project.reading.files import Files
+from gpu_wizard.project.reading.folder import read_folder
 from gpu_wizard.project.reading.walking import find_code
 from tests.project.test_reading_code import notebook, uses
 from tests.project.test_reading_lists import read, words, write_files
 
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links and pipes")
+
+
+def counted(folder):
+    """The project, and the `Files` that has counted the work."""
+    files = Files(folder)
+    return read_folder(files, ()), files
+
+
+@pytest.mark.slow
+def test_data_files_are_listed_once_and_never_opened(tmp_path):
+    work = write_files(tmp_path / "work", {"data/load.py": "import a1", "requirements.txt": "b"})
+    for number in range(100_000):
+        os.close(os.open(f"{work}/data/{number}.txt", os.O_CREAT))
+    project, files = counted(work)
+    assert (list(uses(project)), words(project.needs), files.notes) == (["a1"], ["b"], [])
+    assert files.entries_seen < 100_010 + limits.FIRST_ENTRIES
+    assert (files.lists_read, files.bytes_read) == (1, 10)
+    shutil.rmtree(work)
+
+
+def test_a_walk_ends_at_its_depth(tmp_path):
+    scripts = {"d/" * depth + "a.py": f"import m{depth}" for depth in range(40)}
+    project, files = counted(write_files(tmp_path / "work", scripts))
+    assert len(project.imports) == limits.DEPTH + 1 and "only part" in files.notes[0]
+    assert files.entries_seen == 2 * (limits.DEPTH + 1)
+
+
+@needs_posix
+def test_a_loop_of_links_is_not_entered(tmp_path):
+    work = write_files(tmp_path / "work", {"a/a.py": "import a1"})
+    for name, target in {"a/up": "..", "a/b.py": "c.py", "a/c.py": "b.py"}.items():
+        (work / name).symlink_to(target)
+    project, files = counted(work)
+    assert (project.python_files, files.entries_seen, files.bytes_read) == (1, 5, 9)
+
+
+def test_includes_end_at_their_depth_and_their_number(tmp_path):
+    chain = {f"{number}.txt": f"-r {number + 1}.txt" for number in range(60)}
+    wide = {f"w{number}.txt": "" for number in range(limits.LISTS)}
+    text = "".join(f"-r {name}\n" for name in ("0.txt", *wide))
+    work = write_files(tmp_path / "work", {"requirements.txt": f"{text}tqdm", **chain, **wide})
+    project, _files = counted(work)
+    reasons = [left.reason for left in project.left_out]
+    assert "levels deep" in reasons[0] and words(project.needs) == ["tqdm"]
+    assert sum("only part" in reason for reason in reasons) == limits.INCLUDE_DEPTH + 1
+
+
+def test_a_neighbour_is_read_once_however_often_it_is_imported(tmp_path):
+    scripts = {"p/__init__.py": "", "p/x.py": "a = 1\n" * 100, "p/y.py": "from x import b\n" * 50}
+    project, files = counted(write_files(tmp_path / "work", scripts))
+    assert list(uses(project)) == ["x"] and files.bytes_read == 2 * 600 + 800
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "count"),
+    [
+        ("requirements.txt", "\n", limits.TEXT_LINES + 1),
+        ("requirements.txt", "#", limits.LIST_BYTES + 1),
+        ("setup.py", "a;", limits.SETUP_BYTES),
+        ("setup.cfg", "a\n", limits.LIST_LINES),
+        ("pyproject.toml", "#", limits.PARSED_BYTES + 1),
+        ("Pipfile.lock", "{", limits.PARSED_BYTES + 1),
+    ],
+)
+def test_a_parser_is_never_given_too_much(tmp_path, name, line, count):
+    project = read(tmp_path, {name: line * count, "a.py": "import a1"})
+    [note] = project.notes
+    assert re.search(f"{name}.* (too long|larger than)", note) and "a1" in uses(project)
+
+
+def test_notebooks_end_at_their_total_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(notebooks, "_CHUNK_BYTES", 1000)
+    monkeypatch.setattr(notebooks, "_VALUE_BYTES", 500)
+    monkeypatch.setattr(limits, "NOTEBOOK_BYTES", 5000)
+    text = notebook("import a1") + " " * 100_000
+    project, files = counted(write_files(tmp_path / "work", {"a.ipynb": text, "b.ipynb": text}))
+    assert (list(uses(project)), files.notebook_bytes) == (["a1"], 6000)
+    assert "only part" in files.notes[0]
+
+
+def test_notes_are_few_and_still_tell_of_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CODE_FILES", 40)
+    notes = read(tmp_path, {f"{number}.ipynb": "" for number in range(50)}).notes
+    assert len(notes) == limits.NOTES + 1 and "only part" in notes[-1]
 
 
 def test_data_does_not_hide_the_code_beside_it(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ WATCHED = ("numpy.float", "torch._six", "tensorflow.placeholder", "skimage.measu
 
 
 def uses(project):
-    return {each.module: each.use for each in project.imports}
+    return {found.module: found.use for found in project.imports}
 
 
 def notebook(*cells, metadata=None):

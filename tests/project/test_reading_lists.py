@@ -1,6 +1,7 @@
 """Requirements files, conda files, TOML and locks, and which of them leads."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -38,6 +39,7 @@ PACKAGE = 'from setuptools import setup\nsetup(name="{}")\n'
         ("a[b]>=1 ; os_name == 'nt'", 'a[b]>=1; os_name == "nt"'),
         ('a==1 --global-option="--x"', "a==1"),
         ("torch==1.7.1 -f https://a.example/torch.html", "torch==1.7.1"),
+        ("a; os_name == 'nt' -i https://a.example/simple", 'a; os_name == "nt"'),
         ("six @ file:///tmp/build/80754af9/six_1605205327372/work", "six"),
         ("torch=1.8", "torch==1.8.*"),
         ("pytorch==1.8.0", "torch==1.8.0"),
@@ -70,7 +72,7 @@ def test_includes_constraints_indexes_and_python(tmp_path):
     assert (words(project.needs), words(project.constraints)) == (["tqdm"], ["numpy<2"])
     assert (project.needs[0].line.file, project.needs[0].line.number) == ("lists/a.txt", 2)
     assert (project.indexes, project.named_python) == (["https://a.example/simple"], "3.8")
-    assert [each.line.text for each in project.left_out] == ["what is this"]
+    assert [left.line.text for left in project.left_out] == ["what is this"]
 
 
 REPOSITORY = "https://github.com/a/b.git"
@@ -117,6 +119,8 @@ def test_an_address(tmp_path, line, expected):
         (f"git+{REPOSITORY}#subdirectory=-x", "did not understand"),
         ("git+https://-x/b.git", "did not understand"),
         ("./-x", "did not understand"),
+        ("a; os_name == 'x --target y'", "did not understand"),
+        ("1.7.1", "did not understand"),
         ("--target /x", "did not understand"),
         ("a; os_name ~= 'x' or nothing", "did not understand"),
     ],
@@ -128,6 +132,13 @@ def test_a_line_that_cannot_be_had_is_left_out_and_the_rest_goes_on(tmp_path, li
     assert (words(project.needs), project.links, project.buildables) == (["tqdm"], [], [])
     [left] = project.left_out
     assert reason in left.reason
+
+
+def test_a_constraints_file_installs_nothing(tmp_path):
+    files = {"requirements.txt": "-c c.txt\ntqdm", "c.txt": f"b @ git+{REPOSITORY}\nnumpy<2"}
+    project = read(tmp_path, files)
+    assert (words(project.constraints), project.links) == (["numpy<2"], [])
+    assert "only limit versions" in project.left_out[0].reason
 
 
 def test_a_wheel_in_the_project(tmp_path):
@@ -163,7 +174,7 @@ def test_a_conda_file(tmp_path):
         *("einops==0.3.0", "scipy==1.4.1", "tqdm"),
     ]
     assert [need.requirement.name for need in project.needs if need.from_conda] == ["rare-thing"]
-    assert [(each.line.text, each.line.number) for each in project.left_out] == [("ffmpeg", 10)]
+    assert [(left.line.text, left.line.number) for left in project.left_out] == [("ffmpeg", 10)]
     assert (project.named_python, str(project.python)) == ("3.10", "")
 
 
@@ -174,7 +185,9 @@ def test_an_export_tells_packages_from_libraries_by_their_builds(tmp_path):
         "odd-c=1.0=h7b_0",
         "odd=1.0=pyh9f_0",
     ]
-    project = read(tmp_path, {"env.yaml": "dependencies:\n" + "".join(f"- {x}\n" for x in lines)})
+    project = read(
+        tmp_path, {"env.yaml": "dependencies:\n" + "".join(f"- {line}\n" for line in lines)}
+    )
     assert (words(project.needs), project.left_out) == (["odd==1.0"], [])
 
 
@@ -237,7 +250,7 @@ url = "https://a.example/cu121"
         ["https://a.example/cu121"],
     )
     assert [(link.name, link.revision) for link in project.links] == [("b", "abc")]
-    assert [(each.folder, each.asked) for each in project.buildables] == [
+    assert [(found.folder, found.asked) for found in project.buildables] == [
         (".", True),
         ("inner", True),
     ]
@@ -349,3 +362,35 @@ def test_a_course_takes_any_form_but_leaves_nothing_out(tmp_path):
     write_files(tmp_path, {"env.yml": f"{conda}- pip:\n  - git+{REPOSITORY}"})
     with pytest.raises(BadInput, match=r"env\.yml, line 6: .* is not a package from PyPI"):
         load_course(tmp_path / "course.toml", CATALOG)
+
+
+def test_a_course_keeps_its_spelling_which_a_pack_is_matched_by(tmp_path):
+    files = {"course.toml": 'requirements = "r.txt"', "r.txt": "torch\nPyYAML>=6\nscikit_learn"}
+    spec = load_course(write_files(tmp_path, files) / "course.toml", CATALOG).spec
+    assert spec.packages == ("PyYAML>=6", "scikit_learn")
+
+
+FORMS = {
+    "requirements.txt": "# {}\nTqdm==4.1\n",
+    "environment.yml": "# {}\ndependencies:\n  - pip:\n    - Tqdm==4.1\n",
+    "pyproject.toml": '# {}\n[project]\ndependencies = ["Tqdm==4.1"]\n',
+    "uv.lock": f"# {{}}\n[[package]]\n{LOCKED}",
+    "setup.cfg": "# {}\n[options]\ninstall_requires =\n    Tqdm==4.1\n",
+    "setup.py": '# {}\nsetup(install_requires=["Tqdm==4.1"])\n',
+    "README.md": "# {}\n```\npip install Tqdm==4.1\n```\n",
+    "install.sh": "# {}\npip install Tqdm==4.1\n",
+}
+COMMENTS = {
+    **dict.fromkeys(("utf-8-sig", "utf-16", "gbk"), "训练模型并保存结果"),
+    "big5": "訓練模型並",
+    "cp1251": "Обучение модели",
+    "cp1252": "Entraînement",
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_however_a_list_was_saved(tmp_path, name):
+    for (encoding, comment), end in product(COMMENTS.items(), ("\n", "\r\n", "\r", " \n\n")):
+        data = FORMS[name].format(comment).replace("\n", end).encode(encoding)
+        project = read(tmp_path, {name: data})
+        assert (words(project.needs), project.notes) == (["tqdm==4.1"], []), (encoding, end)

@@ -89,12 +89,13 @@ def test_extensions_in_the_tree_are_found_and_are_the_projects_own(tmp_path):
     }
     project = read(tmp_path, files)
     assert [
-        (each.folder, each.compiles, each.extensions, each.asked) for each in project.buildables
+        (found.folder, found.compiles, found.extensions, found.asked)
+        for found in project.buildables
     ] == [
         ("models/ops", "gpu", ("fast_ops",), True),
         ("other", "c", ("slow._C",), False),
     ]
-    assert [each.module for each in project.imports if each.use == "always"] == ["torch"]
+    assert [found.module for found in project.imports if found.use == "always"] == ["torch"]
 
 
 def test_the_project_itself_with_an_extra(tmp_path):
@@ -127,6 +128,8 @@ def test_the_project_itself_with_an_extra(tmp_path):
             ["x"],
         ),
         ("安装依赖：pip install x，然后运行", ["x"]),
+        ("pip install x 即可 run 3 times", ["x"]),
+        ("```\nV=1.2\npip install x==$V\n```", ["x==1.2"]),
     ],
 )
 def test_the_commands_of_a_readme(tmp_path, text, needs):
@@ -152,6 +155,30 @@ python setup.py install
     assert (words(project.needs), words(project.hints)) == (["tqdm", "torch==2.0.1"], ["tqdm==4.1"])
     assert [link.url for link in project.links] == ["https://github.com/NVIDIA/apex"]
     assert (project.named_python, project.left_out) == ("3.9", [])
+
+
+def test_a_clone_keeps_its_revision_and_its_folder(tmp_path):
+    commands = "pip install x\ngit clone https://github.com/a/b c\ncd c/api\ngit checkout v2"
+    [link] = read(tmp_path, {"README.md": f"```\n{commands}\npip install .\n```"}).links
+    assert (link.url, link.revision, link.subdirectory) == ("https://github.com/a/b", "v2", "api")
+
+
+def test_an_install_script_is_followed_and_its_conditions_only_give_hints(tmp_path):
+    script = "pip install x\nif [ $1 ]; then\n  pip install b==1\nfi\n(cd ops && pip install .)\n"
+    files = {
+        "README.md": "`bash tools/install.sh`",
+        "tools/install.sh": f"{script}bash tools/install.sh\npip install -r more.txt",
+        "more.txt": "tqdm",
+        "ops/setup.py": PACKAGE.format("ops"),
+    }
+    project = read(tmp_path, files)
+    assert (words(project.needs), words(project.hints)) == (["tqdm", "x"], ["b==1"])
+    assert [(found.folder, found.asked) for found in project.buildables] == [("ops", True)]
+
+
+def test_an_empty_submodule_is_noted(tmp_path):
+    [note] = read(tmp_path, {".gitmodules": '[submodule "b"]\n\tpath = third/b\n'}).notes
+    assert "third/b is empty" in note
 
 
 def test_a_readme_that_installs_the_published_project_adds_nothing(tmp_path):

@@ -4,6 +4,7 @@ import os
 import posixpath
 import stat
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -136,11 +137,12 @@ class Files:
             return ""
 
     def _decoded(self, name: str, data: bytes) -> str:
-        try:
+        if b"\0" in data:  # UTF-16, or no text at all
             return decode_user_input(data, self.shown(name))
-        except BadInput:
-            if b"\0" in data:
-                raise
+        with suppress(BadInput):
+            text = decode_user_input(data, self.shown(name))
+            if text.count("\n") >= data.count(b"\n"):  # or else it was mistaken for UTF-16
+                return text
         # Packages and modules have ASCII names, so a comment in Big5 or cp1251 can be lost.
         return decode_user_input(data.decode(errors="replace").encode(), self.shown(name))
 

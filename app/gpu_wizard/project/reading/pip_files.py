@@ -35,6 +35,7 @@ _TAKES_A_VALUE = re.compile(
 )
 _OPTION = re.compile(r"--([a-z][a-z-]*)[ =]*(.*)|-([A-Za-z])[ =]*(.*)")
 _LINE_OPTION = re.compile(r" --(hash|config-settings|(global|install)-option|no-[a-z-]+|pre)\b.*")
+_INDEX_AFTER_PACKAGES = re.compile(r" (-[if]|--(extra-)?index-url|--find-links)[ =]")
 _COMMAND = re.compile(r"[!%]?(?:python3? -m )?pip3? install (.*)")
 _TABLE_HEAD = re.compile(r"(?i)(package|name) version\b.*|[- ]+|@explicit|```\w*")
 _CONDA_FILE = re.compile(r"\S+/([^/]+)-([^/-]+)-([^/-]+)\.(?:conda|tar\.bz2)(?:#\w+)?")
@@ -99,8 +100,10 @@ class PipReader:
         elif "://" in statement and (file := _CONDA_FILE.fullmatch(statement)) and _is_conda(file):
             if self.into.has_room(line):
                 add_conda_spec(self.into, "=".join(file.groups()), line)
-        elif re.search(r" (-[if]|--(extra-)?index-url|--find-links)[ =]", statement):
-            self.take_arguments(split_words(statement), line)
+        elif index := _INDEX_AFTER_PACKAGES.search(statement):
+            packages, options = statement[: index.start()], statement[index.start() :]
+            words = [packages] if ";" in packages else split_words(packages)  # a marker has spaces
+            self.take_arguments([*words, *split_words(options)], line)
         else:
             self._add(_LINE_OPTION.sub("", statement), line)
 
