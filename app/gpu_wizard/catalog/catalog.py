@@ -67,9 +67,10 @@ class Catalog:
     def installer_of(self, framework: str, build: Build) -> Framework:
         return self.vendor(build.device).adapt(self.frameworks[framework], build)
 
-    def is_part(self, package: str) -> bool:
-        """Whether it belongs to some framework's build, and so is ours to choose."""
-        owners: list[Framework | Vendor] = [*self.frameworks.values(), *self.vendors]
+    def is_part(self, package: str, of: Framework | None = None) -> bool:
+        """Whether it belongs to a framework's build, and so is ours to choose."""
+        frameworks = [of] if of else self.frameworks.values()
+        owners: list[Framework | Vendor] = [*frameworks, *self.vendors]
         return any(re.fullmatch(owner.parts, package) for owner in owners)
 
     def table(self, table: Table[Facts]) -> Facts:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -53,6 +54,7 @@ def parser() -> argparse.ArgumentParser:
     conda = _("list the environment in your conda, for VS Code and “conda activate”")
     install.add_argument("--conda", action="store_true", help=conda)
     install.add_argument("--dry-run", action="store_true", help=_("only print the steps"))
+    command("project", _("Set up a project’s folder for this computer."), _project, _yes, _jupyter)
     command("status", _("Show the steps of the last run."))
     retry = command("retry", _("Run one step again, or all the remaining steps."), _yes)
     retry.add_argument("step", nargs="?", metavar="STEP")
@@ -123,6 +125,30 @@ def _spec(add: Add) -> None:
         action="store_true",
         help=_("update the driver if that allows newer versions"),
     )
+
+
+def _project(add: Add) -> None:
+    add("folder", type=Path, metavar="FOLDER", help=_("the project’s folder, or one of its files"))
+    add("--name", metavar="ENV", help=_("the environment’s name, if not the folder’s"))
+    add("--plan", action="store_true", help=_("only show what would be installed"))
+    add("--as-of", type=_day, metavar="DATE", help=_("prefer packages from this date"))
+    add("--python", metavar="VERSION", help=_("the Python version, such as 3.10"))
+    extra = _("also add this package from PyPI")
+    add("--with", action="append", dest="extras", metavar="PACKAGE", help=extra)
+    add("--skip", action="append", metavar="PACKAGE", help=_("do without this package"))
+    add("--cpu", action="store_true", help=_("run on the CPU, so that old versions can stay"))
+    anyway = _("use a newer framework even if the code is known to need changes")
+    add("--anyway", action="store_true", help=anyway)
+    trust = _("let packages that are not on PyPI come from the sources that the project names")
+    add("--trust-index", action="store_true", help=trust)
+    add("--registries-only", action="store_true", help=_("use only PyPI and conda-forge"))
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text.strip().replace("/", "-"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(_("a date looks like 2023-06-30")) from None
 
 
 def _one(add: Add) -> None:

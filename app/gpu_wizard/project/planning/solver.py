@@ -189,7 +189,7 @@ class Solver:
     def _allowed(
         self, name: str, slack: Slack, asker: Rank = Rank.INDIRECT, *, compiling: bool
     ) -> frozenset[Release]:
-        """Packages weaker than the asker would make way for it. A wish that cannot hold is let go."""
+        """Packages weaker than the asker would make way for it. A hopeless wish is let go."""
         left = self.supply.usable(name, compiling=compiling) - self._banned
         for demand in sorted(self.demands.get(name, ()), key=lambda one: one.kind):
             if not demand.specifier:

@@ -34,10 +34,6 @@ class Offer:
     requirements: tuple[Requirement, ...]
     part: Part | None = None  # unless it is an ordinary wheel
 
-    @property
-    def compiles(self) -> bool:
-        return self.part is not None and self.part.compiles != "nothing"
-
 
 class Supply:
     """Threads may share one. `pages` list the framework's wheels, and `trusted` anybody's."""
@@ -67,7 +63,10 @@ class Supply:
         found = self.index.once((self, release), partial(self._ready_made, release))
         if not found and (compiling or self._looks_plain(release)):
             found = self.index.once((self, release, "source"), partial(self._from_source, release))
-        return found if found and (compiling or not found.compiles) else None
+        if found and found.part and found.part.compiles != "nothing":
+            can_compile = compiling and not self.extensions.why_not_compile(found.part.compiles)
+            return found if can_compile else None
+        return found
 
     def _releases(self, name: str) -> list[Release]:
         index, extensions = self.index, self.extensions
@@ -110,6 +109,10 @@ class Supply:
             return can_compile or self._looks_plain(release)
 
         is_extension = tables.extension(name) is not None
+        needs_toolkit = is_extension and self.extensions.has_gpu
+        compiling = compiling and not self.extensions.why_not_compile(
+            "gpu" if needs_toolkit else "c"
+        )
         return frozenset(filter(is_usable, self.releases(name)))
 
     def _looks_plain(self, release: Release) -> bool:
@@ -179,15 +182,17 @@ def requirements_in(metadata: str) -> tuple[Requirement, ...]:
     return tuple(filter(None, map(parse, map(str, head.get_all("Requires-Dist", [])))))
 
 
-def read_archive(file: File, index: Index, inner: str = "") -> tuple[Buildable | None, str]:
+def read_archive(
+    file: File, index: Index, inner: str = "", local: Path | None = None
+) -> tuple[Buildable | None, str]:
     """Its package, and its SHA-256."""
-    if (content := index.listings.content(file.url)) is None:
-        return None, ""
-    digest = hashlib.sha256(content).hexdigest()
-    if file.hashes.get("sha256", digest) != digest:
-        return None, digest
-    with tempfile.TemporaryDirectory(dir=index.scratch) as folder, suppress(WizardError):
-        archive = Path(folder, "archive")
-        archive.write_bytes(content)
-        return read_package(source_trees.unpack(archive, Path(folder, "source")) / inner), digest
-    return None, digest
+    with tempfile.TemporaryDirectory(dir=index.scratch, ignore_cleanup_errors=True) as folder:
+        archive = local or Path(folder, "archive")
+        if not local:
+            archive.write_bytes(index.listings.content(file.url) or b"")
+        with suppress(WizardError, OSError), archive.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            if file.hashes.get("sha256", digest) == digest:
+                unpacked = source_trees.unpack(archive, Path(folder, "source"))
+                return read_package(unpacked / inner), digest
+    return None, ""

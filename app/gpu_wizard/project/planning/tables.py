@@ -95,6 +95,10 @@ def implied_framework(name: str) -> str | None:
     return next((framework for framework in implies if name in implies[framework]), None)
 
 
+def is_built_upon(framework: str) -> bool:
+    return framework in _table("packages")["implies"]
+
+
 def published_as(url: str) -> str | None:
     """The package on PyPI that is made from this repository."""
     return dict[str, str](_table("packages")["published"]).get(repository_of(url))

@@ -1,0 +1,70 @@
+"""gpu-wizard project"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gpu_wizard.base import BadInput, _, files
+from gpu_wizard.choose.names import python_minor
+from gpu_wizard.cli.commands.choose import choice_text
+from gpu_wizard.cli.commands.install import carry_out, show_admin_commands
+from gpu_wizard.cli.existing import job_for
+from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.project.planning import wording
+from gpu_wizard.project.planning.plan import Options, ProjectPlan
+from gpu_wizard.project.planning.planner import plan_project
+from gpu_wizard.project.requirements import requirement
+
+
+def run(invocation: Invocation) -> Exit:
+    workspace = invocation.with_network()
+    if invocation.flag("pack"):
+        raise BadInput(_("A project cannot be set up from an offline pack."))
+    workspace, machine = replace(workspace, pack=None), workspace.machine()
+    path, options = files.expanded(invocation.flag("folder")), _options(invocation)
+    invocation.tell(_("Reading the project and looking up its packages…"))
+    plan = plan_project(path, options, machine, workspace.catalog, workspace.network)
+    if invocation.flag("plan"):
+        invocation.answer(plan.as_json(), "\n".join(_plan_lines(plan)))
+        return Exit.DONE
+    invocation.tidy(repair_moves=False)
+    spec = replace(plan.spec, jupyter=bool(invocation.flag("jupyter")))
+    job = job_for(invocation, workspace, spec, machine)
+    job.check_host()
+    invocation.tell("\n".join([*_plan_lines(plan), *job.home.warnings()]))
+    show_admin_commands(invocation, job)
+    question = _("Install into {path}?")
+    if plan.to_agree:
+        question = _("Install into {path}, and run the code of the packages to build?")
+    invocation.confirm(question.format(path=job.home.root))
+    return carry_out(invocation, job)
+
+
+def _options(invocation: Invocation) -> Options:
+    flag = invocation.flag
+    return Options(
+        name=flag("name"),
+        as_of=flag("as_of"),
+        python=flag("python") and python_minor(flag("python")),
+        extras=tuple(str(requirement(word.strip())) for word in flag("extras") or ()),
+        skip=tuple(flag("skip") or ()),
+        cpu=flag("cpu"),
+        anyway=flag("anyway"),
+        trust_indexes=flag("trust_index"),
+        registries_only=flag("registries_only"),
+    )
+
+
+def _plan_lines(plan: ProjectPlan) -> Iterator[str]:
+    yield wording.found(plan)
+    yield choice_text(plan.choice)
+    sections = {
+        _("Changed"): [f"{wording.moved(one)}: {one.reason}" for one in plan.changes],
+        _("Added"): [f"{one.package} {one.chosen}: {one.reason}" for one in plan.added],
+        _("Left out"): [f"{one.line.text}: {one.reason}" for one in plan.left_out],
+        _("To build or fetch"): [f"{it.name}: {wording.part(it)}" for it in plan.setup.parts],
+        _("Good to know"): plan.warnings,
+    }
+    for heading, lines in sections.items():
+        if lines:
+            yield "\n    ".join([heading, *lines])
+    yield _("Packages in all: {count}").format(count=len(plan.packages))

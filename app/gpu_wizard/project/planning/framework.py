@@ -1,0 +1,252 @@
+"""Which framework a project uses, and the release nearest to its own that suits this computer."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+from packaging.version import Version
+
+from gpu_wizard.base import BadInput, _, at_least, minor, numbers, within
+from gpu_wizard.base.requirements import package_name, pinned_version
+from gpu_wizard.catalog import Catalog
+from gpu_wizard.choose import choose
+from gpu_wizard.model.build import CPU, Build
+from gpu_wizard.model.choice import Choice, sentences
+from gpu_wizard.model.spec import Request, Spec
+from gpu_wizard.project.facts import Project
+from gpu_wizard.project.planning import pythons, reasons, tables
+from gpu_wizard.project.planning.demands import Demand, Kind, known_demands, without_build
+from gpu_wizard.project.planning.index import Index
+from gpu_wizard.project.planning.plan import Options
+from gpu_wizard.project.planning.supply import requirements_in
+from gpu_wizard.project.planning.wishes import Wishes
+
+
+class CannotMove(BadInput):
+    """Its cause tells a front which ways out to offer."""
+
+    CAUSE, CAUSE_WITH_CPU = "project-too-old", "project-too-old-for-gpu"
+
+    def __init__(self, message: str, *, can_use_cpu: bool) -> None:
+        remedy = _("To install the newer version and update that code yourself, add --anyway.")
+        if can_use_cpu:
+            remedy = _("To run it unchanged on the CPU, add --cpu.") + f" {remedy}"
+        super().__init__(message, remedy)
+        self.problem = replace(
+            self.problem, cause=self.CAUSE_WITH_CPU if can_use_cpu else self.CAUSE
+        )
+
+
+@dataclass(frozen=True)
+class Fit:
+    build: Build
+    python: str
+    reason: str  # why it is not the release that the project asks for
+    warnings: list[str]
+
+
+def framework_of(project: Project, listed: list[str], catalog: Catalog) -> str:
+    """The one that most of its files import."""
+    votes = Counter[str](dict.fromkeys(listed, 1))
+    for imported in project.imports:
+        weight = {"always": 4, "sometimes": 2, "guarded": 0}[imported.use] * imported.files
+        for name in tables.packages_for(imported.module)[:1]:
+            votes[tables.true_name(name)] += weight
+    implied = Counter[str]()
+    for name, count in votes.items():
+        if count and (framework := tables.implied_framework(name)):
+            implied[framework] += count
+    own = [name for name, one in catalog.frameworks.items() if one.importable and votes[name]]
+    # One that others build upon outranks one that is only a library among them.
+    leading = [name for name in own if tables.is_built_upon(name)]
+    if found := leading or list(implied) or own:
+        return max(found, key=lambda name: (votes[name], implied[name]))
+    message = _("The wizard found no sign of a GPU framework in {folder}.")
+    remedy = _("Check that this is the project’s own folder. Or name one, as in --with torch.")
+    raise BadInput(message.format(folder=project.folder), remedy)
+
+
+@dataclass(frozen=True)
+class Fitting:
+    name: str
+    project: Project
+    wishes: Wishes
+    day: date
+    options: Options
+    catalog: Catalog
+    index: Index
+
+    def fit(self) -> Fit:
+        working = {version: build for version in self._versions if (build := self._build(version))}
+        if not working:
+            raise BadInput(" ".join(sentences(self._choice(None).selections[0].reasons)))
+        left, warnings = list(working), []
+        for limit in self.wishes.on(self.name, Kind.CODE):
+            if not any(map(limit.allows, left)):
+                warnings.append(self._cannot_meet(limit, self._nearest(left)))
+            left = _narrowed(left, limit.allows)
+        wall = tables.wall(self.name)
+        pinned = next((one for one in self.wishes.on(self.name) if one.specifier), None)
+        if wall and pinned and not at_least(self._written_for, wall) and not warnings:
+            if all(at_least(version, wall) for version in left):
+                warnings.append(self._cannot_meet(pinned, self._nearest(left)))
+            left = _narrowed(left, lambda version: not at_least(version, wall))
+        for allows in self._limits(working):
+            left = _narrowed(left, allows)
+        scores = pythons.Scores(self.project, self.wishes, self.name, self.day, self.index)
+        if not self._pin and (needed := scores.much_better_than(working[self._nearest(left)])):
+            left = _narrowed(left, lambda version: within(needed, working[version].python))
+        build = working[self._nearest(left)]
+        framework = self.catalog.frameworks[self.name]
+        warnings += framework.project_warnings(build, self._written_for, self.project.uses)
+        return Fit(build, self.options.python or scores.best_for(build), self._reason(), warnings)
+
+    def request(self, version: str | None) -> Request:
+        return Request(self.name, version, CPU if self.options.cpu else None)
+
+    @cached_property
+    def _pin(self) -> Version | None:
+        lines = self.wishes.on(self.name)
+        exact = (one.pin for one in lines if one.is_exact)
+        hint = self.wishes.hints.get(self.name)
+        is_allowed = hint and all(one.allows(hint) for one in lines)
+        return next(exact, hint if is_allowed else None)
+
+    @cached_property
+    def _versions(self) -> list[str]:
+        """Oldest first. The catalog has each series' last patch, and earlier ones are alike."""
+        known = {build.version for build in self.catalog.builds(self.name)}
+        for version in (self._pin, *(one.pin for one in self._from_packages if one.is_exact)):
+            if version and version.major and minor(str(version)) in map(minor, known):
+                known.add(f"{version.major}.{version.minor}.{version.micro}")
+        return sorted(known, key=numbers)
+
+    @cached_property
+    def _written_for(self) -> str:
+        """The release that its authors had, as far as one can tell. It may be past installing."""
+        if self._pin:
+            return self._pin.base_version
+        lines = self.wishes.on(self.name)
+        allowed = [it for it in self._versions if all(one.allows(it) for one in lines)]
+        if not allowed:
+            bounds = (numbers(limit.version) for one in lines for limit in one.specifier)
+            lowest = min(bounds, default=(0,))
+            is_below = any(one.allows("0.1") for one in lines)
+            return "0" if is_below else ".".join(map(str, lowest))
+        dated = [it for it in allowed if (tables.released(self.name, it) or date.max) <= self.day]
+        if dated:
+            return dated[-1]
+        return "0" if allowed == self._versions else allowed[0]
+
+    def _nearest(self, versions: list[str]) -> str:
+        later = (version for version in versions if at_least(version, self._written_for))
+        return next(later, versions[-1])
+
+    def _choice(self, version: str | None) -> Choice:
+        options = self.options
+        python = options.python if version else None
+        spec = Spec((self.request(version),), python, registries_only=options.registries_only)
+        return choose(self.index.machine, spec, self.catalog)
+
+    @cached_property
+    def _usual(self) -> Choice:
+        return self._choice(None)
+
+    def _build(self, version: str) -> Build | None:
+        choice = self._choice(version)
+        return None if self._objection(choice) else choice.selections[0].build
+
+    def _objection(self, choice: Choice) -> str | None:
+        """An old release must not cost the GPU, or a driver that is fine for new ones."""
+        chosen, usual = choice.selections[0], self._usual
+        if not chosen.build or (usual.selections[0].uses_gpu and not chosen.uses_gpu):
+            return " ".join(sentences(chosen.reasons, "cause") or sentences(chosen.reasons))
+        if choice.driver.should_change and not usual.driver.should_change:
+            return _("It would need a different driver.")
+        if chosen.build == usual.selections[0].build:
+            return None
+        framework, vendor = self.catalog.frameworks[self.name], self.catalog.vendor(chosen.device)
+        flaws = vendor.flaws(framework, chosen.build, self.index.machine, self.catalog)
+        return next(iter(flaws), None)
+
+    def _limits(self, builds: dict[str, Build]) -> Iterator[Callable[[str], bool]]:
+        """The firmest first."""
+        for line in self.wishes.on(self.name):
+            yield line.allows
+        if self._pin and any(one.is_exact for one in self.wishes.on(self.name)):
+            # It moves only as far as the computer makes it.
+            yield self._nearest(list(builds)).__eq__
+        for name in self.catalog.frameworks[self.name].companions:
+            for line in self.wishes.on(name):
+                yield lambda version, line=line: _comes_with(builds[version], line)  # type: ignore[misc]
+        known = [it for it in tables.pythons() if self.project.python.contains(f"{it}.0")]
+        yield lambda version: any(within(python, builds[version].python) for python in known)
+        for demand in self._from_packages:
+            yield demand.allows
+        if named := self.project.named_python:
+            yield lambda version: within(named, builds[version].python)
+
+    @cached_property
+    def _from_packages(self) -> list[Demand]:
+        """What its pinned packages ask of the framework."""
+        found: list[Demand] = []
+        for name, version in self.wishes.pins.items():
+            if name == self.name:
+                continue
+            found += known_demands(name, version)
+            if tables.implied_framework(name) != self.name:
+                continue
+            releases = (one for one in self.index.releases(name) if one.version == version)
+            for wheel in [one.wheels[0] for one in releases if one.wheels][:1]:
+                requirements = requirements_in(self.index.metadata(wheel.url) or "")
+                found += (Demand.of(one, Kind.PACKAGE) for one in requirements if not one.marker)
+        own = (one for one in found if one.name == self.name)
+        return [replace(one, specifier=without_build(one.specifier)) for one in own]
+
+    def _cannot_meet(self, limit: Demand, nearest: str) -> str:
+        """A warning, if the authors seem to have run it on a release that lacks the name too."""
+        assert limit.line
+        title = self.catalog.frameworks[self.name].title
+        message = _(
+            "“{line}” in {file} needs an older {framework} ({wanted}), and the oldest that "
+            "works on this computer’s {device} is {version}."
+        ).format(
+            line=limit.line.text,
+            file=limit.line.file,
+            framework=title,
+            wanted=limit,
+            device="GPU" if self._usual.selections[0].uses_gpu else "CPU",
+            version=nearest,
+        )
+        is_live = limit.kind == Kind.LINE or limit.allows(self._written_for)
+        if self.options.anyway or not is_live:
+            return message
+        on_cpu = replace(self, options=replace(self.options, cpu=True))
+        old_enough = filter(limit.allows, self._versions)
+        raise CannotMove(message, can_use_cpu=any(map(on_cpu._build, old_enough)))
+
+    def _reason(self) -> str:
+        wanted = self._written_for
+        label = f"{self.catalog.frameworks[self.name].title} {wanted}"
+        if not any(minor(wanted) == minor(version) for version in self._versions):
+            return _("The wizard has no build of that version for this computer.")
+        if why := self._objection(self._choice(wanted)):
+            return _("{name} cannot be used here. {reason}").format(name=label, reason=why)
+        for limit in self.wishes.on(self.name, Kind.CODE):
+            if limit.line and not limit.allows(wanted):
+                return reasons.uses(limit)
+        return _("This is the nearest version that fits the project’s other packages.")
+
+
+def _narrowed(versions: list[str], allows: Callable[[str], bool]) -> list[str]:
+    return [version for version in versions if allows(version)] or versions
+
+
+def _comes_with(build: Build, line: Demand) -> bool:
+    """Any patch of a companion's series will do, since it follows the framework's."""
+    for companion in build.companions:
+        if package_name(companion) == line.name and (version := pinned_version(companion)):
+            return minor(version) == minor(str(line.pin)) if line.pin else line.allows(version)
+    return False

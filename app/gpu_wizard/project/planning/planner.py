@@ -1,0 +1,183 @@
+"""Plans a project from start to end. It reads files and indexes, and changes nothing."""
+
+import re
+import tempfile
+import threading
+from contextlib import closing
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from gpu_wizard.base import BadInput, WizardError, _
+from gpu_wizard.base.requirements import package_name
+from gpu_wizard.catalog import Catalog
+from gpu_wizard.choose import choose
+from gpu_wizard.choose.names import environment_name
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.network import Network
+from gpu_wizard.model.spec import Spec
+from gpu_wizard.project.facts import Line, Link, Need, Project
+from gpu_wizard.project.planning import parts, tables
+from gpu_wizard.project.planning.extensions import Extensions
+from gpu_wizard.project.planning.filling import Filling
+from gpu_wizard.project.planning.framework import Fitting, framework_of
+from gpu_wizard.project.planning.index import Index
+from gpu_wizard.project.planning.outcome import Outcome
+from gpu_wizard.project.planning.plan import Options, ProjectPlan
+from gpu_wizard.project.planning.supply import Supply
+from gpu_wizard.project.planning.target import Target
+from gpu_wizard.project.planning.wishes import Wishes, checked, pin_dates, wishes_of
+from gpu_wizard.project.reading import read_project
+
+_LIKELY_PYTHON = "3.10"  # for markers, until the real one is known
+_WORK_GOES_ON = timedelta(days=180)  # after the newest pin
+_TELLING_PINS = 3
+
+
+def plan_project(
+    path: Path,
+    options: Options,
+    machine: Machine,
+    catalog: Catalog,
+    network: Network,
+    cancel: threading.Event | None = None,
+) -> ProjectPlan:
+    with (
+        tempfile.TemporaryDirectory(prefix="gpu-wizard-", ignore_cleanup_errors=True) as scratch,
+        closing(Index(machine, network, Path(scratch), cancel or threading.Event())) as index,
+    ):
+        index.ahead(index.releases, "setuptools")  # connects while the folder is read
+        own = (name for framework in catalog.frameworks.values() for name in framework.watched)
+        project = read_project(path, {*tables.watched(), *own})
+        return _Planner(path, project, options, catalog, index).plan()
+
+
+class _Planner:
+    def __init__(
+        self, path: Path, project: Project, options: Options, catalog: Catalog, index: Index
+    ) -> None:
+        self.path, self.project, self.options = path.absolute(), project, options
+        self.catalog, self.index, self.machine = catalog, index, index.machine
+        self.name = environment_name(options.name) if options.name else _name_for(project)
+        self.skip = frozenset(map(canonicalize_name, options.skip))
+
+    def plan(self) -> ProjectPlan:
+        project, index = self.project, self.index
+        guess = Target(self.machine, self.options.python or project.named_python or _LIKELY_PYTHON)
+        self._read_ahead(self._wishes([], guess))
+        links = [link for link in project.links if _is_for(link, guess)]
+        for link in links:
+            index.ahead(parts.linked, link, index, self.catalog)
+        sources = [
+            *parts.in_folder(project),
+            *(parts.linked(it, index, self.catalog) for it in links),
+        ]
+        skipped = _("You chose to skip it.")
+        sources = [
+            replace(one.failed(skipped), stand_in=None) if one.name in self.skip else one
+            for one in sources
+        ]
+        wishes = self._wishes(sources, guess)
+        framework = framework_of(project, wishes.listed, self.catalog)
+        day = self._date(wishes)
+        wishes = checked(wishes, project, day, index, framework)
+        fitting = Fitting(framework, project, wishes, day, self.options, self.catalog, index)
+        try:
+            return self._plan_with(fitting, sources)
+        except WizardError as error:
+            if error.problem.cause != "download-timeout" or framework in wishes.pins:
+                raise
+            # The release was our own choice, and PyPI may have one that does as well.
+            options = replace(self.options, registries_only=True)
+            plan = self._plan_with(replace(fitting, options=options), sources)
+            was_on_gpu = fitting.fit().build.device == plan.choice.selections[0].device
+            if not was_on_gpu:
+                raise
+            warning = _("{reason} The wizard chose a version from PyPI instead.")
+            plan.warnings.append(warning.format(reason=error.problem.message))
+            return plan
+
+    def _plan_with(self, fitting: Fitting, sources: list[parts.Source]) -> ProjectPlan:
+        project, options, framework = self.project, fitting.options, fitting.name
+        fit = fitting.fit()
+        request = replace(fitting.request(fit.build.version), environment=self.name)
+        extras = tuple(one for one in options.extras if not self._is_framework(one, framework))
+        spec = Spec((request,), packages=extras, registries_only=options.registries_only)
+        chosen = choose(self.machine, replace(spec, python=fit.python), self.catalog).selections[0]
+        if not (chosen.build and chosen.recipe):
+            raise BadInput(" ".join(reason.text for reason in chosen.reasons))
+
+        target = Target(self.machine, fit.python)
+        extensions = Extensions(framework, chosen.build, target, self.catalog, self.index)
+        trusted = project.indexes if options.trust_indexes else ()
+        supply = Supply(extensions, chosen.recipe.wheel_pages, trusted)
+        sources = [parts.admitted(source, extensions) for source in sources]
+        wishes = checked(self._wishes(sources, target), project, fitting.day, self.index, framework)
+        filling = Filling(project, wishes, sources, chosen.recipe, supply, fitting.day, self.skip)
+        filling.fill()
+
+        outcome = Outcome(filling, fit, framework, chosen.title)
+        setup = outcome.setup(str(self.path))
+        toolkit = [extensions.toolkit] if setup.toolkit and extensions.toolkit else []
+        spec = replace(spec, requests=(request, *toolkit), project=setup)
+        warnings = [*fit.warnings, *outcome.warnings(), *self._about_indexes(), *project.notes]
+        return ProjectPlan(
+            project=project,
+            date=fitting.day,
+            setup=setup,
+            spec=spec,
+            choice=choose(self.machine, spec, self.catalog),
+            packages=outcome.packages,
+            changes=list(outcome.changes()),
+            added=list(outcome.added()),
+            left_out=list(dict.fromkeys(outcome.left_out())),
+            warnings=warnings,
+        )
+
+    def _wishes(self, sources: list[parts.Source], target: Target) -> Wishes:
+        typed = [Need(Requirement(one), Line("--with", one)) for one in self.options.extras]
+        more = [*typed, *(need for source in sources for need in source.wanted)]
+        named = {tables.true_name(package_name(one)) for one in self.options.extras}
+        own = [
+            it for it in self.project.needs if tables.true_name(it.requirement.name) not in named
+        ]
+        return wishes_of(replace(self.project, needs=own), more, self.skip, target)
+
+    def _is_framework(self, requirement: str, framework: str) -> bool:
+        return tables.true_name(package_name(requirement)) == framework
+
+    def _read_ahead(self, wishes: Wishes) -> None:
+        for name in dict.fromkeys(demand.name for demand in wishes.demands):
+            self.index.ahead(self.index.releases, name)
+
+    def _date(self, wishes: Wishes) -> date:
+        """A list is no older than its pins. A download's files are all as new as the download."""
+        if self.options.as_of:
+            return self.options.as_of
+        day, pins = self.project.date or date.today(), list(pin_dates(wishes, self.index))
+        if self.project.dated_by == "files" and len(pins) >= _TELLING_PINS:
+            day = min(day, max(pins) + _WORK_GOES_ON)
+        return max([day, *pins])
+
+    def _about_indexes(self) -> list[str]:
+        message = _(
+            "The project names another package source, {address}. The wizard does not use it. "
+            "If you trust it, add --trust-index."
+        )
+        if self.options.trust_indexes:
+            message = _("Packages that are not on PyPI may come from {address}, as you allowed.")
+        return [message.format(address=address) for address in self.project.indexes]
+
+
+def _is_for(link: Link, target: Target) -> bool:
+    return not link.marker or target.applies(Requirement(f"link ; {link.marker}"))
+
+
+def _name_for(project: Project) -> str:
+    try:
+        return environment_name(re.sub(r"[^\w.+-]+", "-", project.name)[:64].strip(".+-"))
+    except BadInput:
+        return "project"

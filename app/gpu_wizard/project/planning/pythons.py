@@ -1,0 +1,76 @@
+"""The Python for a project: the one that it names, or else the one that its pins were made for."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+from gpu_wizard.base import numbers, within
+from gpu_wizard.model.build import Build
+from gpu_wizard.project.facts import Project
+from gpu_wizard.project.planning import tables
+from gpu_wizard.project.planning.demands import known_demands
+from gpu_wizard.project.planning.index import Index
+from gpu_wizard.project.planning.wishes import Wishes
+
+_IN_COMMON_USE_AFTER = timedelta(days=2 * 365)
+
+
+@dataclass(frozen=True)
+class Scores:
+    project: Project
+    wishes: Wishes
+    framework: str
+    day: date
+    index: Index
+
+    def best_for(self, build: Build) -> str:
+        return self._best([one for one in tables.pythons() if within(one, build.python)])
+
+    def much_better_than(self, build: Build) -> str | None:
+        """A Python that the build lacks, and that most of the choosy pins need."""
+        best = self._best(list(tables.pythons()))
+        gain = self._served(best) - self._served(self.best_for(build))
+        return best if gain > max(1, len(self._choosy) / 2) else None
+
+    def _best(self, pythons: list[str]) -> str:
+        project, released = self.project, tables.pythons()
+        common = [one for one in released if released[one] + _IN_COMMON_USE_AFTER <= self.day]
+        likely = project.named_python or (common[-1] if common else "3.7")
+        return max(
+            pythons,
+            key=lambda one: (
+                project.python.contains(f"{one}.0") or project.python.contains(f"{one}.99"),
+                one == project.named_python,
+                self._served(one),
+                -abs(numbers(one)[1] - numbers(likely)[1]),
+            ),
+        )
+
+    def _served(self, python: str) -> int:
+        return sum(python in pythons for pythons in self._choosy)
+
+    @cached_property
+    def _choosy(self) -> list[set[str]]:
+        """For each wish that only some Pythons can meet, those Pythons."""
+        every, found = set(tables.pythons()), []
+        pins = self.wishes.pins
+        for name, version in pins.items():
+            limits = [one for one in known_demands(name, version) if one.name == "python"]
+            found += [{python for python in every if one.allows(python)} for one in limits]
+        for demand in self.wishes.demands:
+            if demand.name == self.framework or not (demand.specifier or demand.name in pins):
+                continue
+            if tables.is_built_upon(demand.name) and not demand.installs:
+                continue
+            pin = pins.get(demand.name)
+            if pin and not demand.installs:
+                continue
+            releases = [
+                one
+                for one in self.index.releases(demand.name)
+                if (one.version == pin if pin else demand.allows(one.version))
+            ]
+            found.append(
+                {it for it in every if any(one.wheel_for(it) for one in reversed(releases))}
+            )
+        return [pythons for pythons in found if pythons and pythons != every]

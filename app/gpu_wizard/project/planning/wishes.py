@@ -1,0 +1,122 @@
+"""Turns a project's lines into demands: under their true names, and less what is not for here."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+
+from packaging.version import Version
+
+from gpu_wizard.base import _
+from gpu_wizard.project.facts import LeftOut, Need, Project
+from gpu_wizard.project.planning import tables
+from gpu_wizard.project.planning.demands import ANY, Demand, Kind, without_build
+from gpu_wizard.project.planning.index import Index
+from gpu_wizard.project.planning.target import Target, system_of
+
+_DEAD_CODE_AFTER = timedelta(days=4 * 365)
+
+
+@dataclass
+class Wishes:
+    demands: list[Demand] = field(default_factory=list)
+    hints: dict[str, Version] = field(default_factory=dict)
+    renamed: dict[str, str] = field(default_factory=dict)  # from the true name to the listed one
+    left_out: list[LeftOut] = field(default_factory=list)
+
+    def on(self, name: str, kind: Kind = Kind.LINE) -> list[Demand]:
+        return [one for one in self.demands if one.name == name and one.kind == kind]
+
+    @property
+    def listed(self) -> list[str]:
+        return list(dict.fromkeys(one.name for one in self.demands if one.installs))
+
+    @property
+    def pins(self) -> dict[str, Version]:
+        """The versions that the authors had, of what is to be installed."""
+        exact = {one.name: one.pin for one in self.demands if one.is_exact and one.pin}
+        known = self.hints | exact
+        return {name: known[name] for name in self.listed if name in known}
+
+
+def wishes_of(
+    project: Project, more: Iterable[Need], skip: Iterable[str], target: Target
+) -> Wishes:
+    wishes, skipped = Wishes(), set(map(tables.true_name, skip))
+    for need in (*project.needs, *more):
+        if not target.applies(need.requirement):
+            continue
+        demand = _demand(need)
+        if reason := _why_not(demand.name, skipped, target):
+            wishes.left_out.append(LeftOut(need.line, reason))
+            continue
+        if demand.name != (listed := Demand.of(need.requirement, Kind.LINE).name):
+            wishes.renamed[demand.name] = listed
+        wishes.demands.append(demand)
+    for need in project.constraints:
+        if target.applies(need.requirement):
+            wishes.demands.append(replace(_demand(need), installs=False))
+    for need in project.hints:
+        if (hint := _demand(need)).pin and target.applies(need.requirement):
+            wishes.hints.setdefault(hint.name, hint.pin)
+    pins = wishes.pins
+    for requirement, line in tables.code_limits(project.uses):
+        limit = Demand.of(requirement, Kind.CODE, line=line, installs=False)
+        if limit.name not in pins or limit.allows(pins[limit.name]):  # or that code never runs
+            wishes.demands.append(limit)
+    return wishes
+
+
+def checked(wishes: Wishes, project: Project, day: date, index: Index, own: str) -> Wishes:
+    """Less what PyPI shows to be mistaken. `own` is the framework, which has rules of its own."""
+    doubtful = {one.line for one in project.needs if one.from_conda}
+    kept, left_out = [], list(wishes.left_out)
+    for demand in wishes.demands:
+        if demand.name == own:
+            kept.append(demand)
+        elif demand.line and demand.line in doubtful and _is_namesake(demand, index):
+            reason = _("It is a conda package that the wizard cannot match to one on PyPI.")
+            left_out.append(LeftOut(demand.line, reason))
+        elif demand.kind != Kind.CODE or not _is_long_dead(demand, day, index):
+            kept.append(demand)
+    return replace(wishes, demands=kept, left_out=left_out)
+
+
+def pin_dates(wishes: Wishes, index: Index) -> Iterator[date]:
+    for name, version in wishes.pins.items():
+        for release in index.releases(name):
+            if release.version == version and release.date:
+                yield release.date
+
+
+def _demand(need: Need) -> Demand:
+    demand = Demand.of(need.requirement, Kind.LINE, line=need.line)
+    name, specifier = tables.true_name(demand.name), without_build(demand.specifier)
+    if name != demand.name and re.match(r"\W+0\.0\b", str(specifier)):  # a placeholder's version
+        specifier = ANY
+    return replace(demand, name=name, specifier=specifier)
+
+
+def _why_not(name: str, skipped: set[str], target: Target) -> str | None:
+    if name in skipped:
+        return _("You chose to skip it.")
+    if tables.is_needless(name):
+        return _("It is part of Python or of the authors’ system, so it needs no installing.")
+    if not tables.is_for_system(name, system_of(target.machine)):
+        return _("It is for another operating system.")
+    return None
+
+
+def _is_namesake(demand: Demand, index: Index) -> bool:
+    """The same name and the same version number are the same package."""
+    if demand.name in tables.well_known():
+        return False
+    releases = index.releases(demand.name) if demand.pin else []
+    return not any(demand.allows(release.version) for release in releases)
+
+
+def _is_long_dead(limit: Demand, day: date, index: Index) -> bool:
+    """If the name was removed years before the project was written, that code never runs."""
+    removals = (one.date for one in index.releases(limit.name) if not limit.allows(one.version))
+    removed = min(filter(None, removals), default=day)
+    return removed + _DEAD_CODE_AFTER < day
