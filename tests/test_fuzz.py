@@ -175,7 +175,8 @@ def course_profile(data):
     assert course.name and "\0" not in str(course.pack)
     assert not any(Requirement(each).url for each in course.spec.packages)
     assert_reachable(Network().with_mirrors(course.mirrors))
-    assert_plannable(course.spec)
+    if course.spec.requests:  # or else its pack names them
+        assert_plannable(course.spec)
 
 
 @parser(

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import stat
 import sys
 from contextlib import suppress
@@ -144,7 +145,7 @@ class Files:
             if text.count("\n") >= data.count(b"\n"):  # or else it was mistaken for UTF-16
                 return text
         # Packages and modules have ASCII names, so a comment in Big5 or cp1251 can be lost.
-        return decode_user_input(data.decode(errors="replace").encode(), self.shown(name))
+        return decode_user_input(re.sub(rb"[\x80-\xff]+", b" ", data), self.shown(name))
 
     def _whole(self, name: str, most_bytes: int) -> bytes:
         self.lists_read += 1
