@@ -27,7 +27,8 @@ analysis = Analysis(
     excludes=contents.excluded_modules(window),
     runtime_hooks=[str(root / "installers/linux/use_system_fonts.py")],
     # The sources stay too: scripts carry some of them, and WSL runs them all.
-    module_collection_mode={"gpu_wizard": "pyz+py"},
+    # pyproject_hooks runs one of its files in the student's Python.
+    module_collection_mode={"gpu_wizard": "pyz+py", "pyproject_hooks": "pyz+py"},
 )
 archive = PYZ(analysis.pure)
 

@@ -19,17 +19,22 @@ _LINUX_TERMINALS = (
 )
 
 
-def open_terminal(activation_script: Path, scratch: Path, command: Sequence[str] = ()) -> None:
+def open_terminal(
+    activation_script: Path, scratch: Path, command: Sequence[str] = (), folder: Path | None = None
+) -> None:
     """The command, which is ours and never a user's text, runs there first."""
     if sys.platform == "win32":
         # A bare name and a variable, because cmd.exe would parse the characters of a path.
         argv = [os.environ.get("COMSPEC", "cmd.exe"), "/k", activation_script.name]
-        argv += ["&", "cd", "/d", "%USERPROFILE%", *(("&", *command) if command else ())]
-        process.start_detached(argv, activation_script.parent)
+        argv += ["&", "cd", "/d", "%GPU_WIZARD_FOLDER%", *(("&", *command) if command else ())]
+        quoted = {"GPU_WIZARD_FOLDER": f'"{folder or Path.home()}"'}
+        process.start_detached(argv, activation_script.parent, quoted)
         return
     # After the user's own start-up file, which may put another Python first.
     startup = scratch / "terminal.bashrc"
     activate = f"source {shlex.quote(str(activation_script))}"
+    if folder:
+        activate += f" && cd {shlex.quote(str(folder))}"
     if command:
         activate += f" && {shlex.join(command)}"
     write_atomically(startup, f"[ -f ~/.bashrc ] && . ~/.bashrc\n{activate}\n")

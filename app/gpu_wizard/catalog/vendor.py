@@ -133,7 +133,7 @@ class Vendor:
         """The toolkit that compiles extensions for this build, in an environment of its own."""
         return None
 
-    def build_variables(self, machine: Machine, catalog: Catalog) -> dict[str, str]:
+    def build_variables(self, build: Build, machine: Machine, catalog: Catalog) -> dict[str, str]:
         """Make a build compile for these cards only."""
         return {}
 

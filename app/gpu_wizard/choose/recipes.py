@@ -30,7 +30,9 @@ def recipe_for(name: str, build: Build, situation: Situation, asked: Asked | Non
             )
             conda = (*recipe.conda, *project.conda)
             recipe = replace(recipe, wheels=wheels, conda=conda, project=project)
-            pins += (*project.pins, *vendor.exclusions(build))
+            typed = set(map(package_name, asked.packages))  # the user has the last word
+            pins += tuple(pin for pin in project.pins if package_name(pin) not in typed)
+            pins += tuple(vendor.exclusions(build))
     return replace(
         recipe,
         platform=situation.machine.platform,

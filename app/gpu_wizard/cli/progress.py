@@ -12,7 +12,7 @@ from rich.live import Live
 from rich.text import Text
 
 from gpu_wizard.base import WizardError, _, units
-from gpu_wizard.engine.events import Downloading, Event, Notice, StepChanged
+from gpu_wizard.engine.events import Downloading, Event, Notice, Progress, StepChanged
 from gpu_wizard.engine.meter import Meter
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Stage, Step
@@ -102,6 +102,8 @@ class _Printer:
                     self._console.out(f"    {retry}")
             case Notice(_step_id, text):
                 self._console.out(text)
+            case Progress(_step_id, share):
+                self._overwrite(f"{self._activity} {share:.0%}")
             case Downloading():
                 self._meter.update(event)
                 self._show_download()

@@ -45,9 +45,17 @@ class Downloading:
 
 
 @dataclass(frozen=True)
+class Progress:
+    """Of a long step that can tell."""
+
+    step_id: str
+    share: float
+
+
+@dataclass(frozen=True)
 class Verifying:
     verification: Verification
 
 
-Event = StepChanged | Output | Notice | Downloading | Verifying
+Event = StepChanged | Output | Notice | Downloading | Progress | Verifying
 Listener = Callable[[Event], None]

@@ -12,7 +12,15 @@ from gpu_wizard.base.actions import Action, Call, Edit, Exists, Unless, Write
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Step
-from gpu_wizard.environments import archives, audit, conda, private_files, receipt_edits, wheels
+from gpu_wizard.environments import (
+    archives,
+    audit,
+    conda,
+    part_records,
+    private_files,
+    receipt_edits,
+    wheels,
+)
 from gpu_wizard.environments.changing import change
 from gpu_wizard.environments.changing.carry import follow_python, site_of, transplant
 from gpu_wizard.environments.changing.snapshots import Snapshot
@@ -58,6 +66,7 @@ class CreateEnvironment(_Fill):
     def run(self, context: Context) -> None:
         environment, lock = self.environment, self.environment.required_lock()
         artifacts = _arriving(environment, "conda", context)
+        part_records.remove_unwanted(environment)
         environment.note(**self._description())
         files.save(environment.own_lock_file, without_secrets(lock))
         if artifacts:
@@ -186,7 +195,8 @@ def _install_wheels(environment: Environment, context: Context) -> None:
         # An earlier build's wheels go first: cuDNN's for CUDA 12 and 13 share their file names.
         settled = {*map(identity, carry.wanted(lock)), *map(identity, carry.staying)}
         settled -= set(map(identity, artifacts))
-        contents = Contents(environment.prefix)
+        contents, built = Contents(environment.prefix), part_records.packages(environment)
+        settled.update(identity(wheel) for wheel in contents.wheels if wheel.name in built)
         contents.remove(wheel for wheel in contents.wheels if identity(wheel) not in settled)
         theirs = tuple(package.name for package in carry.theirs if package.kind == "wheel")
         environment.note(

@@ -18,7 +18,12 @@ _IN_A_MAC_APP = "Applications/Visual Studio Code.app/Contents/Resources/app/bin/
 
 
 def terminal(made: Environment) -> None:
-    open_terminal(made.activation_script, made.home.state)
+    open_terminal(made.activation_script, made.home.state, folder=project_folder(made))
+
+
+def project_folder(made: Environment) -> Path | None:
+    project = made.recipe.project
+    return Path(project.folder) if project and Path(project.folder).is_dir() else None
 
 
 def has_jupyter(made: Environment) -> bool:
@@ -27,7 +32,9 @@ def has_jupyter(made: Environment) -> bool:
 
 def jupyter(made: Environment) -> None:
     """In a terminal, so that it outlives the wizard and closing that window stops it."""
-    open_terminal(made.activation_script, made.home.state, ("python", "-m", JUPYTER))
+    open_terminal(
+        made.activation_script, made.home.state, ("python", "-m", JUPYTER), project_folder(made)
+    )
 
 
 def find_vs_code() -> Path | None:

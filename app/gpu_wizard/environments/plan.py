@@ -1,6 +1,6 @@
 """The steps that make one environment, whatever its frameworks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from gpu_wizard.base import _
 from gpu_wizard.base.actions import Edit
@@ -9,7 +9,8 @@ from gpu_wizard.engine.step import SimpleStep, Step
 from gpu_wizard.environments import receipt_edits
 from gpu_wizard.environments.configure import Configure
 from gpu_wizard.environments.install import CreateEnvironment, InstallWheels, UnpackArchives
-from gpu_wizard.model.environment import Environment
+from gpu_wizard.environments.parts import InstallPart
+from gpu_wizard.model.environment import Environment, step_id
 
 
 def filling(environment: Environment, inputs: PlanInputs, after: str) -> list[Step]:
@@ -36,6 +37,33 @@ def filling(environment: Environment, inputs: PlanInputs, after: str) -> list[St
     for member in environment.members:
         framework = inputs.catalog.installer_of(member.framework, member.build)
         steps += framework.steps(environment, inputs, steps[-1].id)
+    return steps
+
+
+def part_steps(
+    environment: Environment, inputs: PlanInputs, after: Mapping[str, str]
+) -> list[Step]:
+    """A project's. `after` holds the step that makes each environment ready."""
+    if not (project := environment.recipe.project):
+        return []
+    build = environment.members[0].build
+    vendor, steps = inputs.catalog.vendor(build.device), list[Step]()
+    for part in project.parts:
+        titles = {"nothing": _("Build {name}"), "gpu": _("Compile {name} for your card")}
+        title = titles.get(part.compiles, _("Compile {name}"))
+        is_for_gpu = part.compiles == "gpu"
+        places = [environment.name, *([project.toolkit] if is_for_gpu else [])]
+        step = InstallPart(
+            id=step_id("build", f"{environment.name}/{part.name}"),
+            title=(_("Install {name}") if part.kind == "wheel" else title).format(name=part.name),
+            needs=tuple(after[name] for name in places if name in after),
+            environment=environment,
+            part=part,
+            variables=vendor.build_variables(build, inputs.machine, inputs.catalog)
+            if is_for_gpu
+            else {},
+        )
+        steps.append(step)
     return steps
 
 

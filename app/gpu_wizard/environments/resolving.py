@@ -80,6 +80,11 @@ class Resolution:
         held = in_conda if provided else {}
         present = {one.name: one.version for one in before.contents.wheels} if before else {}
         prefer = held | {name: present[name] for name in present if name not in self.newest}
+        if project := self.recipe.project:
+            provided += [*(part.name for part in project.parts), *project.skipped]
+            planned = dict(line.split("==") for line in project.versions)
+            is_new = not before or before.installed.recipe.project != project
+            prefer = prefer | planned if is_new else planned | prefer
         solver = WheelSolver(self.recipe, self.find_python(), self.context, provided)
         ours = solver.resolve(prefer)
         if before and theirs:

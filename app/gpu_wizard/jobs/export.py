@@ -7,6 +7,7 @@ from packaging.requirements import Requirement
 
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.base.requirements import any_version, package_name
+from gpu_wizard.environments import part_records
 from gpu_wizard.environments.changing import needs
 from gpu_wizard.environments.changing.carry import Before
 from gpu_wizard.environments.contents import Contents, Package
@@ -25,7 +26,13 @@ def profile(made: Environment, workspace: Workspace) -> tuple[str, list[str]]:
     asked, before = remembered.earlier(made, workspace), Before(made)
     contents, present = before.contents, needs.versions_in(before.contents)
     local = [one for one in before.theirs if one.kind == "conda" or needs.origin(contents, one)]
-    lines = {package_name(line): _at_version(line, present) for line in asked.packages}
+    listed = list(asked.packages)
+    if project := asked.project:  # a profile can hold what PyPI has, and builds it if it is plain
+        plain = [it for it in project.parts if (it.origin, it.compiles) == ("pypi", "nothing")]
+        listed += [*project.wheels, *(part.name for part in plain)]
+        built = part_records.packages(made) - {part.name for part in plain}
+        local += [package for package in contents.wheels if package.name in built]
+    lines = {package_name(line): _at_version(line, present) for line in listed}
     for package in _portable([one for one in before.theirs if one not in local], contents, made):
         lines.setdefault(package.name, _at_version(package.name, present))
     values: dict[str, object] = {"format": FORMAT, "name": made.name}

@@ -9,8 +9,9 @@ from gpu_wizard.catalog import Catalog, Framework, PlanInputs
 from gpu_wizard.engine.step import SimpleStep, Step
 from gpu_wizard.environments.conda_listing import ListInConda
 from gpu_wizard.environments.fetch import Download, Resolve
-from gpu_wizard.environments.plan import filling, jupyter_kernel
+from gpu_wizard.environments.plan import filling, jupyter_kernel, part_steps
 from gpu_wizard.environments.prove import Target, card_tests, proof_steps
+from gpu_wizard.environments.prove_project import project_proof
 from gpu_wizard.environments.shell_variables import SetVariables
 from gpu_wizard.hardware.windows_parts import enable_long_paths, needs_long_paths
 from gpu_wizard.jobs import wsl
@@ -53,12 +54,18 @@ def plan(
         early = [enable_long_paths(), *(step for step in outside if step.admin)]
     steps = [*_fetching(wanted, inputs, pack), *early]
     ready = {}  # for each environment, the step after which it can be used
+    imports = []
     for environment in wanted:
         name = environment.name
         steps += filling(
             environment, inputs, "download:pack" if pack else step_id("download", name)
         )
         ready[environment] = steps[-1].id
+        parts = part_steps(environment, inputs, {made.name: ready[made] for made in ready})
+        steps += parts
+        if environment.recipe.project:
+            needs = (ready[environment], *(step.id for step in parts))
+            imports.append(project_proof(environment, inputs.machine, inputs.catalog, needs))
         has_python = any(_installer(member, inputs).importable for member in environment.members)
         if inputs.spec.asked_of(name).jupyter and has_python:
             steps.append(jupyter_kernel(environment, inputs, ready[environment]))
@@ -67,7 +74,7 @@ def plan(
             steps.append(ListInConda(title=title, needs=needs, environment=environment))
     if inputs.spec.shell_variables and wanted:
         steps.append(_variables(wanted[0], inputs, ready[wanted[0]]))
-    steps += [*outside, *wsl.steps(inputs, started), *_proofs(inputs, ready, started)]
+    steps += [*outside, *wsl.steps(inputs, started), *_proofs(inputs, ready, started), *imports]
     unique: dict[str, Step] = {}  # two environments may share a step
     for step in steps:
         unique.setdefault(step.id, step)

@@ -15,6 +15,7 @@ from gpu_wizard.model.build import Build
 from gpu_wizard.model.environment import Environment, find
 from gpu_wizard.model.journal import Journal
 from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.project import ProjectSetup
 from gpu_wizard.model.spec import Asked, Request, Spec
 from gpu_wizard.project.requirements import extras_among
 
@@ -53,7 +54,14 @@ def earlier(made: Environment, workspace: Workspace) -> Asked:
 def _merged(old: Asked, new: Asked, upgrade: bool) -> Asked:
     if upgrade:
         bare = tuple(replace(one, version=None, variant=None) for one in old.requests)
-        old = Asked(bare, None, tuple(map(any_version, old.packages)), (), old.jupyter)
+        old = Asked(
+            bare,
+            None,
+            tuple(map(any_version, old.packages)),
+            (),
+            old.jupyter,
+            _loosened(old.project),
+        )
     requests = {request.framework: request for request in old.requests}
     for request in new.requests:
         if request.version or request.variant or request.framework not in requests:
@@ -66,7 +74,14 @@ def _merged(old: Asked, new: Asked, upgrade: bool) -> Asked:
         with_newer(old.packages, new.packages),
         with_newer(pins, new.pins),
         new.jupyter or old.jupyter,
+        new.project or old.project,
     )
+
+
+def _loosened(project: ProjectSetup | None) -> ProjectSetup | None:
+    if not project:
+        return None
+    return replace(project, wheels=tuple(map(any_version, project.wheels)), versions=(), pins=())
 
 
 def _as_it_is(

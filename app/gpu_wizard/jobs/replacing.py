@@ -58,6 +58,9 @@ def _differences(old: Environment, new: Environment, catalog: Catalog) -> Iterat
     for line in new.asked.packages if new.asked else ():
         if line not in old.recipe.wheels:
             yield lines.get(package_name(line), ""), line
+    then, now = old.recipe.project, new.recipe.project
+    if now and (not then or then.folder != now.folder):
+        yield then.folder if then else "", now.folder
 
 
 def _spare_name(wanted: Environment) -> str:

@@ -6,9 +6,10 @@ from typing import Literal
 from gpu_wizard.base import _
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.choose import choose, why_unusable
-from gpu_wizard.environments import proofs
+from gpu_wizard.environments import part_records, proofs
 from gpu_wizard.environments.changing import change
 from gpu_wizard.environments.proofs import Circumstances
+from gpu_wizard.environments.prove_project import PROOF
 from gpu_wizard.model.build import CPU
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.machine import Machine
@@ -42,6 +43,12 @@ def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
             return State("broken", why)
     if any(proof and proof.circumstances == now and not proof.passed for proof in known):
         return State("broken", _("Its last test failed."))
+    if project := made.recipe.project:
+        if not all(part_records.holds(part, made) for part in project.parts):
+            return State("broken", _("Some of the project’s packages are not installed."))
+        if recorded.get(PROOF) == proofs.Proof(False, now):
+            return State("broken", _("Some of the project’s imports do not load."))
+        known.append(recorded.get(PROOF))
     for proof in known:
         if proof is None:
             return State("unchecked", _("It has not been tested yet."))

@@ -12,6 +12,7 @@ from gpu_wizard.choose import choose
 from gpu_wizard.engine.run import Run
 from gpu_wizard.environments import probes
 from gpu_wizard.environments.prove import Target, card_tests, proof_steps
+from gpu_wizard.environments.prove_project import project_proof
 from gpu_wizard.explain import explained
 from gpu_wizard.jobs import states, upkeep
 from gpu_wizard.jobs.workspace import Workspace
@@ -55,6 +56,8 @@ def gpu_offers(targets: Sequence[Target], machine: Machine, catalog: Catalog) ->
 def verification(targets: Sequence[Target], machine: Machine, catalog: Catalog) -> Iterator[Run]:
     """A run that only proves things, in a scratch home, and leaves only its verdicts behind."""
     steps = [*card_tests(targets, catalog), *proof_steps(targets, machine, catalog)]
+    ours = dict.fromkeys(target.environment for target in targets if target.environment)
+    steps += [project_proof(made, machine, catalog) for made in ours if made.recipe.project]
     if not targets:
         present = (vendor for vendor in catalog.vendors if vendor.gpus(machine))
         steps = [step for vendor in present for step in vendor.test_steps(())]

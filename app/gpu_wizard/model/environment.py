@@ -11,6 +11,7 @@ from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Lock
+from gpu_wizard.model.project import Built
 from gpu_wizard.model.recipe import Recipe
 from gpu_wizard.model.spec import Asked
 
@@ -54,6 +55,7 @@ class Receipt:
     place: str = ""  # the path that is written into its files
     theirs: tuple[str, ...] = ()  # the student's own wheels, though the lock may name them too
     in_conda: bool = False  # the user has had it listed there
+    built: dict[str, Built] = field(default_factory=dict)  # a project's parts, by name
 
 
 def step_id(kind: str, environment: str) -> str:

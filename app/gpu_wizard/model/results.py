@@ -92,12 +92,14 @@ class Verification:
     check: GpuCheck | None = None
     frameworks: dict[str, ProbeResult] = field(default_factory=dict)  # see Probe.reported_as
     activity: str = ""  # the test that is putting a device to work right now
+    imports: dict[str, str] = field(default_factory=dict)  # a project's, each with any error
 
     def as_json(self) -> dict[str, Any]:
         check = self.check or GpuCheck()
         return {
             "gpus": [_gpu_json(gpu) for gpu in check.gpus],
             "problem": check.problem and vars(check.problem),
+            "imports": {module: error or None for module, error in self.imports.items()},
             "frameworks": {
                 name: {
                     "framework": result.framework,

@@ -3,26 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gpu_wizard.base import BadInput, _, files
+from gpu_wizard.base import _, files
 from gpu_wizard.choose.names import python_minor
 from gpu_wizard.cli.commands.choose import choice_text
 from gpu_wizard.cli.commands.install import carry_out, show_admin_commands
 from gpu_wizard.cli.existing import job_for
 from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.environments.parts import InstallPart
+from gpu_wizard.jobs import projects
 from gpu_wizard.project.planning import wording
 from gpu_wizard.project.planning.plan import Options, ProjectPlan
-from gpu_wizard.project.planning.planner import plan_project
 from gpu_wizard.project.requirements import requirement
 
 
 def run(invocation: Invocation) -> Exit:
     workspace = invocation.with_network()
-    if invocation.flag("pack"):
-        raise BadInput(_("A project cannot be set up from an offline pack."))
-    workspace, machine = replace(workspace, pack=None), workspace.machine()
+    machine = workspace.machine()
     path, options = files.expanded(invocation.flag("folder")), _options(invocation)
     invocation.tell(_("Reading the project and looking up its packages…"))
-    plan = plan_project(path, options, machine, workspace.catalog, workspace.network)
+    plan = projects.plan(path, options, workspace, machine)
     if invocation.flag("plan"):
         invocation.answer(plan.as_json(), "\n".join(_plan_lines(plan)))
         return Exit.DONE
@@ -36,7 +35,14 @@ def run(invocation: Invocation) -> Exit:
     if plan.to_agree:
         question = _("Install into {path}, and run the code of the packages to build?")
     invocation.confirm(question.format(path=job.home.root))
-    return carry_out(invocation, job)
+    status = carry_out(invocation, job)
+    for step in job.run.in_state("failed"):
+        if isinstance(step, InstallPart):
+            message = _("To do without {name}, run the same command with --skip {name}.")
+            invocation.tell(message.format(name=step.part.name))
+    if job.ready and not invocation.flag("json"):
+        invocation.tell(_("The project is in {path}.").format(path=plan.setup.folder))
+    return status
 
 
 def _options(invocation: Invocation) -> Options:

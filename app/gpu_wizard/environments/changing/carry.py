@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gpu_wizard.base import files
 from gpu_wizard.base.requirements import package_name, pinned_version
-from gpu_wizard.environments import audit
+from gpu_wizard.environments import audit, part_records
 from gpu_wizard.environments.changing import needs
 from gpu_wizard.environments.contents import SITE_PACKAGES, Contents, Package, identity
 from gpu_wizard.model.environment import Environment
@@ -58,7 +58,13 @@ class Before:
         ours -= {("wheel", name) for name in orphans}
         as_locked = {identity(file) for file in locked if file.package not in orphans}
 
+        # A project's parts, and any that it is about to bring.
+        project, parts = self.wanted.recipe.project, part_records.packages(self.wanted)
+        parts.update(part.name for part in (project.parts if project else ()))
+
         def is_theirs(package: Package) -> bool:
+            if package.kind == "wheel" and package.name in parts:
+                return False
             if package.kind == "wheel" and needs.origin(self.contents, package):
                 return identity(package) in as_locked or ("wheel", package.name) not in ours
             was_theirs = package.kind == "wheel" and receipt and package.name in receipt.theirs

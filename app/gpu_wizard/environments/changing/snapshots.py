@@ -14,7 +14,7 @@ from pathlib import Path
 
 from gpu_wizard.base import WizardError, _, files
 from gpu_wizard.base.edits import write_atomically
-from gpu_wizard.environments import audit, settings_edits
+from gpu_wizard.environments import audit, part_records, settings_edits
 from gpu_wizard.environments.changing import arrivals, needs, outcome
 from gpu_wizard.environments.changing.backups import Backups
 from gpu_wizard.environments.changing.carry import Carry, follow_python, site_of, transplant
@@ -204,10 +204,11 @@ class Restoration:
     def _add_later_packages(self) -> None:
         then, live, python = self.snapshot.contents(), self.live, self.earlier.recipe.python
         known = {*map(identity, then.packages), *map(identity, self.intent.arriving)}
+        built = part_records.packages(self.later)
         later = [
             one
             for one in live.packages
-            if identity(one) not in known or self._is_rebuilt(one, then)
+            if one.name not in built and (identity(one) not in known or self._is_rebuilt(one, then))
         ]
         present = {(package.kind, package.name) for package in then.packages}
         for package in later:

@@ -47,10 +47,18 @@ def toolkit_for(build: Build, machine: Machine, catalog: Catalog) -> Request | N
     return Request(Toolkit.name, nearest, environment=f"toolkit-{nearest}") if nearest else None
 
 
-def variables(cards: Sequence[NvidiaCard]) -> dict[str, str]:
-    capabilities = sorted({card.cc for card in cards}, key=numbers)
+def variables(build: Build, cards: Sequence[NvidiaCard]) -> dict[str, str]:
+    capabilities = sorted({_target(build, card) for card in cards}, key=numbers)
     return {
         "TORCH_CUDA_ARCH_LIST": ";".join(capabilities),
         "CUDAARCHS": ";".join(cc.replace(".", "") for cc in capabilities),  # for CMake
         "FORCE_CUDA": "1",
     }
+
+
+def _target(build: Build, card: NvidiaCard) -> str:
+    """PyTorch rejects a card that is newer than its CUDA, but its forerunner's code runs on it."""
+    if at_least(build.cuda or "", card.generation.cuda):
+        return card.cc
+    known = (target.removesuffix("+PTX") for target in (build.kernels or "").split())
+    return max((cc for cc in known if at_least(card.cc, cc)), key=numbers, default=card.cc)

@@ -148,7 +148,8 @@ def lent_to(environment: Environment, build: Build) -> Activation:
     """The home's toolkit, for the extensions of a framework of the same CUDA major."""
     if any(member.framework == Toolkit.name for member in environment.members):
         return Activation()  # it has its own
-    for other in environments(environment.home):
+    own = environment.recipe.project and environment.recipe.project.toolkit
+    for other in sorted(environments(environment.home), key=lambda other: other.name != own):
         if numbers(_cuda_of(other))[:1] == numbers(build.cuda or "")[:1]:
             return _for_compiling(other) | Activation(paths={"PATH": _with_ninja(other)})
     return Activation()

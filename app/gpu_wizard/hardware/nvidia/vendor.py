@@ -148,8 +148,8 @@ class Nvidia(Vendor):
     def compiler(self, build: Build, machine: Machine, catalog: Catalog) -> Request | None:
         return compiling.toolkit_for(build, machine, catalog)
 
-    def build_variables(self, machine: Machine, catalog: Catalog) -> dict[str, str]:
-        return compiling.variables(identify(machine, catalog))
+    def build_variables(self, build: Build, machine: Machine, catalog: Catalog) -> dict[str, str]:
+        return compiling.variables(build, identify(machine, catalog))
 
     def adapt(self, framework: Framework, build: Build) -> Framework:
         if build.source != old_recipes.SOURCE:

@@ -108,7 +108,8 @@ class Supply:
             can_compile = compiling and (not extension or extension.from_source)
             return can_compile or self._looks_plain(release)
 
-        is_extension = tables.extension(name) is not None
+        # The framework needs its own parts installed, even those that this card cannot use.
+        is_extension = tables.extension(name) and not self.extensions.catalog.is_part(name)
         needs_toolkit = is_extension and self.extensions.has_gpu
         compiling = compiling and not self.extensions.why_not_compile(
             "gpu" if needs_toolkit else "c"

@@ -1,0 +1,26 @@
+"""Setting up a project, as both fronts do it."""
+
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+from gpu_wizard.base import BadInput, _
+from gpu_wizard.hardware.compilers import has_cpp_tools
+from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.machine import Machine
+from gpu_wizard.project.planning.plan import Options, ProjectPlan
+from gpu_wizard.project.planning.planner import plan_project
+
+
+def plan(
+    path: Path,
+    options: Options,
+    workspace: Workspace,
+    machine: Machine,
+    cancel: threading.Event | None = None,
+) -> ProjectPlan:
+    if workspace.pack:
+        raise BadInput(_("A project cannot be set up from an offline pack."))
+    if not workspace.given_machine:
+        machine = replace(machine, cpp_tools=has_cpp_tools())
+    return plan_project(path, options, machine, workspace.catalog, workspace.network, cancel)
