@@ -67,10 +67,11 @@ def best(request: Request, situation: Situation) -> Found:
 
 
 def candidates(request: Request, situation: Situation) -> list[Build]:
-    platform = situation.machine.platform
+    platform, known = situation.machine.platform, situation.catalog.builds(request.framework)
+    listed = [build for build in known if build.version == request.version]  # so none is inferred
     return [
         _at_patch(build, request.version)
-        for build in situation.catalog.builds(request.framework)
+        for build in listed or known
         if platform in build.on
         and request.variant in (None, build.variant)
         and _is_release(build, request.version)

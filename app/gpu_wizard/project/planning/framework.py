@@ -8,7 +8,7 @@ from functools import cached_property
 
 from packaging.version import Version
 
-from gpu_wizard.base import BadInput, _, at_least, minor, numbers, within
+from gpu_wizard.base import BadInput, _, at_least, minor, numbers, starts_with, within
 from gpu_wizard.base.requirements import package_name, pinned_version
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.choose import choose
@@ -230,7 +230,7 @@ class Fitting:
     def _reason(self) -> str:
         wanted = self._written_for
         label = f"{self.catalog.frameworks[self.name].title} {wanted}"
-        if not any(minor(wanted) == minor(version) for version in self._versions):
+        if not any(starts_with(version, wanted) for version in self._versions):
             return _("The wizard has no build of that version for this computer.")
         if why := self._objection(self._choice(wanted)):
             return _("{name} cannot be used here. {reason}").format(name=label, reason=why)

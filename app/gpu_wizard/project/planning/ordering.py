@@ -42,5 +42,16 @@ def near_date(releases: Iterable[Release], day: date) -> list[Release]:
     return list(dict.fromkeys((*recent, *later, *earlier, *descending)))
 
 
+def wheels_first(ordered: list[Release], python: str) -> list[Release]:
+    """But not those from years before the best release."""
+    oldest = ordered[0].date - _FURTHEST_BACK if ordered and ordered[0].date else date.min
+
+    def is_good_wheel(one: Release) -> bool:
+        is_recent = (one.date or oldest) >= oldest
+        return is_recent and one.wheel_for(python) is not None and not _is_last_resort(one)
+
+    return sorted(ordered, key=is_good_wheel, reverse=True)
+
+
 def _is_last_resort(release: Release) -> bool:
     return release.version.is_prerelease or release.is_yanked

@@ -211,11 +211,7 @@ class Solver:
         ordered = ordering.near_date(releases, day)
         if tables.extension(name) or not any(one.installs and not one.by for one in demands):
             # Nobody asked for it by name, so a nearby wheel is better than running its setup.py.
-            wheels = [one for one in ordered if one.wheel_for(python) and not one.is_yanked]
-            newest = ordered[0].version if ordered else None
-            return list(
-                dict.fromkeys([*(it for it in wheels if newest and it.version >= newest), *ordered])
-            )
+            return ordering.wheels_first(ordered, python)
         return ordered
 
     def _day_for(self, name: str) -> date:

@@ -125,7 +125,7 @@ class Supply:
         if not (ever_compiled or tables.extension(name, version)):
             return True
         has_only_pure_wheels = bool(release.wheels) and not release.is_compiled
-        return has_only_pure_wheels or tables.is_plain_source(name, version)
+        return has_only_pure_wheels or tables.is_plain_source(name, version, self.target)
 
     def _ready_made(self, release: Release) -> Offer | None:
         extension = tables.extension(release.name, release.version)
@@ -155,7 +155,7 @@ class Supply:
             return None
         extension = tables.extension(release.name, release.version)
         compiles: Compiles = package.compiles
-        if tables.is_plain_source(release.name, release.version):
+        if tables.is_plain_source(release.name, release.version, self.target):
             compiles = "nothing"
         elif extension:
             compiles = "gpu" if self.extensions.has_gpu else "c"

@@ -16,6 +16,7 @@ from packaging.version import Version
 
 from gpu_wizard.base import bundled_toml, minor
 from gpu_wizard.project.facts import Line
+from gpu_wizard.project.planning.target import Target
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,8 @@ def is_for_system(name: str, system: str) -> bool:
     return not systems or system in systems
 
 
-def is_plain_source(name: str, version: Version) -> bool:
-    listed = map(_requirement, _table("packages")["plain_sources"])
+def is_plain_source(name: str, version: Version, target: Target) -> bool:
+    listed = filter(target.applies, map(_requirement, _table("packages")["plain_sources"]))
     return any(one.name == name and one.specifier.contains(version, True) for one in listed)
 
 
