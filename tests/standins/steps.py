@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from gpu_wizard.base import power
 from gpu_wizard.base.errors import RESTART_NEEDED, Cancelled, WizardError
 from gpu_wizard.engine.events import Downloading, FileProgress
+from gpu_wizard.environments.prove_project import ProveProject
 from gpu_wizard.jobs import job
 from gpu_wizard.model.results import ProbeResult
 
@@ -52,7 +53,11 @@ class Rehearsal:
             raise self.failures.pop(step.id)
         if kind == "restart" and not self.restarted.is_set():
             raise WizardError(RESTART_NEEDED, "The driver starts with the computer.")
-        if kind == "verify":
+        if isinstance(step, ProveProject):
+            context.report(
+                imports={name: "" for name, _package in step.environment.recipe.project.imports}
+            )
+        elif kind == "verify":
             framework, device = step.target.framework, step.target.device
             named = {"framework": framework.name, "title": framework.title, "step_id": step.id}
             times = {"step_seconds": 0.01, "cpu_step_seconds": None if device == "cpu" else 0.2}

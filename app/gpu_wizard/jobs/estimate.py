@@ -29,7 +29,8 @@ class Estimate:
         return " · ".join(filter(None, (download, disk or "", free)))
 
 
-def estimate(choice: Choice, home: Home, catalog: Catalog) -> Estimate:
+def estimate(choice: Choice, home: Home, catalog: Catalog, more_bytes: int = 0) -> Estimate:
+    """`more_bytes` are a project's wheels, which the catalog does not know."""
     download = disk = 0.0
     for name, wanted in environments_for(choice, catalog, home).items():
         present = wanted.installed()
@@ -37,6 +38,11 @@ def estimate(choice: Choice, home: Home, catalog: Catalog) -> Estimate:
             continue
         lock = next(filter(None, map(Environment.lock, _alike(wanted))), None)
         sizes = _from_lock(lock, wanted) if lock else _from_catalog(choice.sharing(name))
+        if wanted.recipe.project and not wanted.lock():
+            download, disk = (
+                download + more_bytes,
+                disk + more_bytes * (1 + UNPACKED_RATIO["wheel"]),
+            )
         download, disk = download + sizes.download_bytes, disk + sizes.disk_bytes
     in_wsl = _from_catalog([chosen for chosen in choice.selections if chosen.in_wsl])
     return Estimate(download + in_wsl.download_bytes, disk + in_wsl.disk_bytes)

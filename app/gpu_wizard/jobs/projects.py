@@ -7,7 +7,9 @@ from pathlib import Path
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.hardware.compilers import has_cpp_tools
 from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.build import CPU
 from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.spec import Asked
 from gpu_wizard.project.planning.plan import Options, ProjectPlan
 from gpu_wizard.project.planning.planner import plan_project
 
@@ -24,3 +26,15 @@ def plan(
     if not workspace.given_machine:
         machine = replace(machine, cpp_tools=has_cpp_tools())
     return plan_project(path, options, machine, workspace.catalog, workspace.network, cancel)
+
+
+def options_of(asked: Asked) -> Options:
+    """Those that gave an environment its project, as far as they still matter."""
+    assert asked.project
+    request = asked.requests[0]
+    return Options(
+        name=request.name,
+        extras=(request.framework, *asked.packages),
+        skip=asked.project.skipped,
+        cpu=request.variant == CPU,
+    )

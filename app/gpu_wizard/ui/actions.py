@@ -42,7 +42,8 @@ def start_jupyter(screen: Screen, made: Environment) -> None:
 
 def open_in_vs_code(screen: Screen, made: Environment) -> None:
     title, program = _("Choose the folder with your code"), launching.find_vs_code()
-    if program and (folder := QFileDialog.getExistingDirectory(screen, title, str(Path.home()))):
+    ask = partial(QFileDialog.getExistingDirectory, screen, title, str(Path.home()))
+    if program and (folder := launching.project_folder(made) or ask()):
         with showing_problems(screen):
             launching.vs_code(program, made, Path(folder))
 

@@ -11,7 +11,8 @@ from gpu_wizard.base import WizardError, _
 from gpu_wizard.doctor.session import DoctorSession
 from gpu_wizard.engine.run import Run
 from gpu_wizard.environments import probes
-from gpu_wizard.jobs import editing, upkeep
+from gpu_wizard.environments.parts import InstallPart
+from gpu_wizard.jobs import editing, projects, upkeep
 from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.packing import packing
@@ -21,11 +22,12 @@ from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.spec import Spec
+from gpu_wizard.project.planning.plan import Options
 from gpu_wizard.ui.dialogs.consent import with_consent
 from gpu_wizard.ui.dialogs.messages import showing_problems
 from gpu_wizard.ui.routes import PageId, Place
 from gpu_wizard.ui.screen import Screen
-from gpu_wizard.ui.session import Errand, Session
+from gpu_wizard.ui.session import Errand, ProjectDraft, Session
 
 
 def set_up(session: Session, frameworks: Sequence[str] = ()) -> None:
@@ -54,6 +56,49 @@ def open_course(screen: Screen, path: Path) -> None:
         screen.session.begin(Errand(), PageId.CHOOSE)
 
 
+def pick_project(screen: Screen) -> None:
+    title = _("Choose the project’s folder")
+    if folder := QFileDialog.getExistingDirectory(screen, title, str(Path.home())):
+        open_project(screen.session, Path(folder))
+
+
+def open_project(session: Session, path: Path, options: Options | None = None) -> None:
+    first = (
+        PageId.DETECT if session.errand and session.errand.first == PageId.DETECT else PageId.CHOOSE
+    )
+    session.use_course(False)
+    draft = ProjectDraft(path, options or Options())
+    session.begin(Errand(first=first, project=draft), PageId.CHOOSE)
+
+
+def set_up_again(screen: Screen, made: Environment) -> None:
+    """From the project's files as they are now."""
+    assert made.asked and made.asked.project
+    path, options = Path(made.asked.project.path), projects.options_of(made.asked)
+    if not path.exists():
+        title = _("Where is “{name}” now?").format(name=path.name)
+        if not (folder := QFileDialog.getExistingDirectory(screen, title, str(Path.home()))):
+            return
+        path = Path(folder)
+    open_project(screen.session, path, options)
+
+
+def skip_part(session: Session, step: InstallPart) -> None:
+    """The rest is planned again, since the project's proof would otherwise wait for it."""
+    errand, project = session.errand, step.environment.recipe.project
+    assert errand and errand.job and project
+    spec = replace(errand.job.journal.spec, project=project.without(step.part.name))
+
+    def begin(job: Job) -> None:
+        if draft := errand.project:
+            draft.options = replace(draft.options, skip=(*draft.options.skip, step.part.name))
+            draft.plan = None
+        errand.take(job)
+        session.page_wanted.emit(PageId.DOWNLOAD)
+
+    session.work_out(partial(session.new_job, spec), begin)
+
+
 def resume(screen: Screen) -> None:
     session, errand, job = screen.session, Errand(), screen.session.unfinished
     assert job
@@ -65,6 +110,9 @@ def resume(screen: Screen) -> None:
         network = replace(session.workspace.network, origins=origins)
         session.workspace = replace(session.workspace, network=network)
         session.spec = job.journal.spec
+        if project := session.spec.project:  # for going back
+            options = projects.options_of(session.spec.asked_of(session.spec.names[0]))
+            errand.project = ProjectDraft(Path(project.path), options)
         errand.take(job)
         session.begin(errand, PageId.DOWNLOAD)
 

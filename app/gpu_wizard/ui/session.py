@@ -31,6 +31,7 @@ if TYPE_CHECKING:  # the core loads after the first paint
     from gpu_wizard.model.machine import Machine
     from gpu_wizard.model.spec import Spec
     from gpu_wizard.project.course import Course
+    from gpu_wizard.project.planning.plan import Options, ProjectPlan
     from gpu_wizard.ui.panels.live import Recording
 
 Then = Callable[[], object]
@@ -41,6 +42,13 @@ PAINT_S = 0.08  # a new screen is painted sooner if its threads hold back this l
 INTERVAL_S = 1.0  # between its readings
 
 
+@dataclass
+class ProjectDraft:
+    path: Path
+    options: Options
+    plan: ProjectPlan | None = None
+
+
 @dataclass(kw_only=True)
 class Errand:
     """What the wizard's pages are being used for: a set-up, a change, a check or a pack."""
@@ -49,6 +57,7 @@ class Errand:
     last: PageId = PageId.VERIFY
     origin: Place = Place.ENVIRONMENTS  # where the student goes afterwards
     editing: Environment | None = None
+    project: ProjectDraft | None = None
     job: Job | None = None
     run: Run | None = None  # the job's, or one that checks, repairs or packs
     doctor: DoctorSession | None = None
@@ -217,6 +226,8 @@ class Session(QObject):
     def refresh(self) -> None:
         """Plans the same job again, so that its titles and reasons follow the language."""
         self.reader.stop()
+        if self.errand and self.errand.project:
+            self.errand.project.plan = None
         if self.errand and self.errand.job:
             self.errand.job = self.errand.job.replanned()
             self.errand.run = self.errand.job.run

@@ -7,6 +7,7 @@ from gpu_wizard.ui.pages.choose import ChoosePage
 from gpu_wizard.ui.pages.detect import DetectPage
 from gpu_wizard.ui.pages.download import DownloadPage
 from gpu_wizard.ui.pages.install import InstallPage
+from gpu_wizard.ui.pages.project import ProjectPage
 from gpu_wizard.ui.pages.verify import VerifyPage
 from gpu_wizard.ui.routes import PageId
 from gpu_wizard.ui.screen import Screen
@@ -27,7 +28,13 @@ class Wizard(QWizard):
         self.setButtonLayout([])
         self.detect, self.choose = DetectPage(session), ChoosePage(session)
         self.download, self.install = DownloadPage(session), InstallPage(session)
-        self.verify = VerifyPage(session)
+        self.verify, self.project, self._session = (
+            VerifyPage(session),
+            ProjectPage(session),
+            session,
+        )
+        self.project.setParent(self)
+        self.project.hide()
         for page in (self.detect, self.choose, self.download, self.install, self.verify):
             self.addPage(page)
         self.currentIdChanged.connect(self._strip_frame)
@@ -39,6 +46,14 @@ class Wizard(QWizard):
         return page
 
     def open_at(self, page: PageId) -> None:
+        errand = self._session.errand
+        wanted = self.project if errand and errand.project else self.choose
+        if (present := self.page(PageId.CHOOSE)) is not wanted:
+            self.setStartId(PageId.DETECT)
+            self.restart()  # so that Qt has no page to go back to, or on to
+            self.removePage(PageId.CHOOSE)
+            present.hide()
+            self.setPage(PageId.CHOOSE, wanted)
         self.setStartId(page)
         self.restart()
 

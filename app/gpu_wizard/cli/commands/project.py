@@ -23,13 +23,13 @@ def run(invocation: Invocation) -> Exit:
     invocation.tell(_("Reading the project and looking up its packages…"))
     plan = projects.plan(path, options, workspace, machine)
     if invocation.flag("plan"):
-        invocation.answer(plan.as_json(), "\n".join(_plan_lines(plan)))
+        invocation.answer(plan.as_json(), "\n".join(_plan_lines(plan, options.trust_indexes)))
         return Exit.DONE
     invocation.tidy(repair_moves=False)
     spec = replace(plan.spec, jupyter=bool(invocation.flag("jupyter")))
     job = job_for(invocation, workspace, spec, machine)
     job.check_host()
-    invocation.tell("\n".join([*_plan_lines(plan), *job.home.warnings()]))
+    invocation.tell("\n".join([*_plan_lines(plan, options.trust_indexes), *job.home.warnings()]))
     show_admin_commands(invocation, job)
     question = _("Install into {path}?")
     if plan.to_agree:
@@ -60,15 +60,20 @@ def _options(invocation: Invocation) -> Options:
     )
 
 
-def _plan_lines(plan: ProjectPlan) -> Iterator[str]:
+def _plan_lines(plan: ProjectPlan, is_trusting: bool) -> Iterator[str]:
     yield wording.found(plan)
     yield choice_text(plan.choice)
+    indexes = [wording.index(address, is_trusting) for address in plan.project.indexes]
+    if indexes and not is_trusting:
+        indexes.append(_("If you trust it, add --trust-index."))
     sections = {
         _("Changed"): [f"{wording.moved(one)}: {one.reason}" for one in plan.changes],
         _("Added"): [f"{one.package} {one.chosen}: {one.reason}" for one in plan.added],
         _("Left out"): [f"{one.line.text}: {one.reason}" for one in plan.left_out],
-        _("To build or fetch"): [f"{it.name}: {wording.part(it)}" for it in plan.setup.parts],
-        _("Good to know"): plan.warnings,
+        _("To build or fetch"): [
+            f"{it.name}: {wording.part(it, plan.setup.folder)}" for it in plan.setup.parts
+        ],
+        _("Good to know"): [*plan.warnings, *indexes],
     }
     for heading, lines in sections.items():
         if lines:

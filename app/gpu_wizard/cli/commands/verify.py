@@ -39,4 +39,9 @@ def verification_text(found: Verification, whole: bool = False) -> str:
             title += f" ({result.environment})"
         good = summary.paragraph(filter(None, (summary.proof(result), summary.training(result))))
         lines.append(f"{title}: {result.problem or good}")
+    if found.imports:
+        loaded = sum(not error for error in found.imports.values())
+        message = _("Project imports: {loaded} of {count} load.")
+        lines.append(message.format(loaded=loaded, count=len(found.imports)))
+        lines += [f"    {name}: {error}" for name, error in found.imports.items() if error]
     return "\n".join(lines)

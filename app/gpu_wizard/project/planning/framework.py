@@ -23,6 +23,8 @@ from gpu_wizard.project.planning.plan import Options
 from gpu_wizard.project.planning.supply import requirements_in
 from gpu_wizard.project.planning.wishes import Wishes
 
+NO_FRAMEWORK = "no-framework"
+
 
 class CannotMove(BadInput):
     """Its cause tells a front which ways out to offer."""
@@ -65,7 +67,9 @@ def framework_of(project: Project, listed: list[str], catalog: Catalog) -> str:
         return max(found, key=lambda name: (votes[name], implied[name]))
     message = _("The wizard found no sign of a GPU framework in {folder}.")
     remedy = _("Check that this is the project’s own folder. Or name one, as in --with torch.")
-    raise BadInput(message.format(folder=project.folder), remedy)
+    error = BadInput(message.format(folder=project.folder), remedy)
+    error.problem = replace(error.problem, cause=NO_FRAMEWORK)
+    raise error
 
 
 @dataclass(frozen=True)

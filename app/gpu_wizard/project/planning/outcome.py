@@ -44,6 +44,16 @@ class Outcome:
         linked = {it.name: it.version for it in self.parts if it.kind != "folder" and it.version}
         return linked | {name: str(version) for name, version in self.versions.items()}
 
+    @property
+    def download_bytes(self) -> int:
+        chosen = self.filling.solver.chosen
+        own = (
+            chosen[name].release
+            for name in chosen
+            if name != self.framework and not self._follows(name)
+        )
+        return sum(file.size or 0 for one in own if (file := one.wheel_for(self.fit.python)))
+
     def setup(self, path: str) -> ProjectSetup:
         filling, solver = self.filling, self.filling.solver
         plain = {name: it for name, it in self.versions.items() if not solver.chosen[name].part}

@@ -41,6 +41,7 @@ class ProjectPlan:
     spec: Spec
     choice: Choice
     packages: dict[str, str]
+    download_bytes: int = 0  # beyond the framework's build
     changes: list[Change] = field(default_factory=list)
     added: list[Change] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)

@@ -88,7 +88,8 @@ class _Planner:
         try:
             return self._plan_with(fitting, sources)
         except WizardError as error:
-            if error.problem.cause != "download-timeout" or framework in wishes.pins:
+            is_own = str(wishes.pins.get(framework)) == fitting.fit().build.version
+            if error.problem.cause != "download-timeout" or is_own:
                 raise
             # The release was our own choice, and PyPI may have one that does as well.
             options = replace(self.options, registries_only=True)
@@ -123,7 +124,7 @@ class _Planner:
         setup = outcome.setup(str(self.path))
         toolkit = [extensions.toolkit] if setup.toolkit and extensions.toolkit else []
         spec = replace(spec, requests=(request, *toolkit), project=setup)
-        warnings = [*fit.warnings, *outcome.warnings(), *self._about_indexes(), *project.notes]
+        warnings = [*fit.warnings, *outcome.warnings(), *project.notes]
         return ProjectPlan(
             project=project,
             date=fitting.day,
@@ -131,6 +132,7 @@ class _Planner:
             spec=spec,
             choice=choose(self.machine, spec, self.catalog),
             packages=outcome.packages,
+            download_bytes=outcome.download_bytes,
             changes=list(outcome.changes()),
             added=list(outcome.added()),
             left_out=list(dict.fromkeys(outcome.left_out())),
@@ -140,7 +142,9 @@ class _Planner:
     def _wishes(self, sources: list[parts.Source], target: Target) -> Wishes:
         typed = [Need(Requirement(one), Line("--with", one)) for one in self.options.extras]
         more = [*typed, *(need for source in sources for need in source.wanted)]
-        named = {tables.true_name(package_name(one)) for one in self.options.extras}
+        named = {
+            tables.true_name(package_name(it.line.text)) for it in typed if it.requirement.specifier
+        }
         own = [
             it for it in self.project.needs if tables.true_name(it.requirement.name) not in named
         ]
@@ -161,15 +165,6 @@ class _Planner:
         if self.project.dated_by == "files" and len(pins) >= _TELLING_PINS:
             day = min(day, max(pins) + _WORK_GOES_ON)
         return max([day, *pins])
-
-    def _about_indexes(self) -> list[str]:
-        message = _(
-            "The project names another package source, {address}. The wizard does not use it. "
-            "If you trust it, add --trust-index."
-        )
-        if self.options.trust_indexes:
-            message = _("Packages that are not on PyPI may come from {address}, as you allowed.")
-        return [message.format(address=address) for address in self.project.indexes]
 
 
 def _is_for(link: Link, target: Target) -> bool:

@@ -8,13 +8,13 @@ from gpu_wizard.base import _, units
 from gpu_wizard.engine.run import problem_of
 from gpu_wizard.jobs import summary
 from gpu_wizard.ui import errands, theme, widgets
+from gpu_wizard.ui.drops import DropScreen
 from gpu_wizard.ui.panels.unfinished import unfinished_card
-from gpu_wizard.ui.screen import Screen
 
 _ICONS = {"good": "done", "warning": "warning", "note": "note"}
 
 
-class DetectPage(Screen):
+class DetectPage(DropScreen):
     _unfinished: object = None
 
     def initializePage(self) -> None:
@@ -55,9 +55,10 @@ class DetectPage(Screen):
         self.body.addWidget(self._hero(wrong_driver), 1)
         self.body.addWidget(self._small_print(wrong_driver))
         course = widgets.button(_("Open a course or pack…"), lambda: errands.pick_course(self))
+        project = widgets.button(_("Open a project…"), lambda: errands.pick_project(self))
         again = widgets.button(_("Check again"), self._look_again, "link")
         self.onward = widgets.button(_("Next"), self.wizard().next, "primary")
-        buttons = map(self.when_idle, (again, course, self.onward))
+        buttons = map(self.when_idle, (again, course, project, self.onward))
         self.footer.addLayout(widgets.row(next(buttons), None, *buttons))
 
     def _hero(self, wrong_driver: bool) -> QWidget:

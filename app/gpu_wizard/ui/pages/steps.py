@@ -9,12 +9,13 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from gpu_wizard.base import _, units
-from gpu_wizard.engine.events import Event, Notice, Output, StepChanged
+from gpu_wizard.engine.events import Event, Notice, Output, Progress, StepChanged
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Stage, Step
+from gpu_wizard.environments.parts import InstallPart
 from gpu_wizard.explain.causes import Finding
 from gpu_wizard.model.journal import State
-from gpu_wizard.ui import remedies, widgets
+from gpu_wizard.ui import errands, remedies, widgets
 from gpu_wizard.ui.dialogs.dialog import Dialog
 from gpu_wizard.ui.dialogs.messages import confirm
 from gpu_wizard.ui.panels.step_row import StepRow
@@ -181,6 +182,9 @@ class StepsPage(Screen):
             self.session.leave(discard=True)
 
     def _skip(self, step_id: str) -> None:
+        if isinstance(step := self.run.steps[step_id], InstallPart):
+            errands.skip_part(self.session, step)
+            return
         self.run.skip(step_id)
         self.heading.setFocus()  # the button has gone
         self._on_finished()
@@ -210,6 +214,8 @@ class StepsPage(Screen):
                     self.area.ensureWidgetVisible(self.rows[step_id])
             case Notice(step_id, text) if step_id in self.rows and self.stage != Stage.VERIFY:
                 self.rows[step_id].show_note(text)
+            case Progress(step_id, share) if step_id in self.rows:
+                self.rows[step_id].show_share(share)
             case Output(step_id, line) if step_id in self.rows:
                 self.rows[step_id].add_line(line)
         self.show_event(event)

@@ -70,6 +70,8 @@ class EnvironmentRow(QWidget):
             return self._button(_("Show progress"), screen.session.wizard_wanted.emit)
         if made.has_moved():
             text, action = _("Repair"), partial(actions.check, screen, made)
+        elif word == "broken" and made.recipe.project:
+            text, action = _("Repair"), partial(errands.set_up_again, screen, made)
         elif word == "broken":
             fault = self.about.state.reason
             text, action = _("Repair"), partial(errands.change, screen.session, made, fault=fault)
@@ -102,6 +104,8 @@ class EnvironmentRow(QWidget):
         menu.addAction(_("Copy interpreter path"), self._copy_path)
         menu.addSeparator()
         add(_("Add packages…"), partial(actions.add_packages, screen, made), has_python)
+        if made.recipe.project:
+            add(_("Set up the project again…"), partial(errands.set_up_again, screen, made))
         add(_("Change version…"), partial(errands.change, screen.session, made))
         undo = partial(actions.undo_last_change, screen, made)
         add(_("Undo the last change…"), undo, about.can_undo)

@@ -94,6 +94,9 @@ class StepRow(QWidget):
         self._problem_details = problem.details if problem else ""
         self._refill_log()
 
+    def show_share(self, share: float) -> None:
+        self._state.setText(f"{summary.state_word('running')} · {share:.0%}")
+
     def show_note(self, text: str) -> None:
         self.note.setText(text)
         self.note.setVisible(bool(text))

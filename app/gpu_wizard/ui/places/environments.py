@@ -3,10 +3,9 @@
 import time
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from gpu_wizard.base import _, units
@@ -15,16 +14,16 @@ from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.overview import Overview, overviews
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.ui import errands, focus, home_actions, widgets
+from gpu_wizard.ui.drops import DropScreen
 from gpu_wizard.ui.panels.environment_row import EnvironmentRow
 from gpu_wizard.ui.panels.gpu_strip import GpuStrip
 from gpu_wizard.ui.panels.unfinished import unfinished_card
-from gpu_wizard.ui.screen import Screen
 from gpu_wizard.ui.session import Session
 
 _FRESH_S = 10
 
 
-class EnvironmentsPlace(Screen):
+class EnvironmentsPlace(DropScreen):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.rows: dict[str, EnvironmentRow] = {}
@@ -38,7 +37,6 @@ class EnvironmentsPlace(Screen):
         self.body.addWidget(self.strip)
         self.body.addLayout(self._list)
         self.body.addWidget(self._drop_zone(), 1)
-        self.setAcceptDrops(True)
 
         self.usage = widgets.label("", "small")
         free = widgets.button(_("Free up space…"), partial(home_actions.free_space, self), "link")
@@ -67,25 +65,18 @@ class EnvironmentsPlace(Screen):
         if is_back and time.monotonic() - self._read_at > _FRESH_S:
             self.initializePage()
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        urls = event.mimeData().urls()
-        if len(urls) == 1 and urls[0].isLocalFile() and not self.session.worker.busy:
-            event.acceptProposedAction()
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        errands.open_course(self, Path(event.mimeData().urls()[0].toLocalFile()))
-
     def _drop_zone(self) -> QFrame:
-        title = widgets.label(_("Drop a course file or an offline pack here"), "strong")
-        about = widgets.label(
-            _("The wizard sets up what your teacher chose, for this card."), "muted"
+        title = widgets.label(
+            _("Drop a project folder, a course file or an offline pack here"), "strong"
         )
+        about = widgets.label(_("The wizard sets it up for this card."), "muted")
         for label in (title, about):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         browse = widgets.button(
             _("Open a course or pack…"), partial(errands.pick_course, self), "link"
         )
-        button = widgets.row(None, self.when_idle(browse), None)
+        project = widgets.button(_("Open a project…"), partial(errands.pick_project, self), "link")
+        button = widgets.row(None, self.when_idle(project), self.when_idle(browse), None)
         zone = widgets.card(widgets.column(None, title, about, button, None, spacing=2))
         zone.setProperty("role", "drop")
         return zone
