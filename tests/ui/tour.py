@@ -6,12 +6,16 @@ Each stop is a name and the student. The stand-in driver must be loaded.
 import os
 from dataclasses import replace
 
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+
 from gpu_wizard.base import _
 from gpu_wizard.base.errors import WizardError
 from gpu_wizard.model.home import Home
 from gpu_wizard.ui.routes import Place
 from tests import machines
 from tests.standins.homes import pretend
+from tests.standins.pypi import CUDA_SETUP, Shelf
 
 LONG_PATH = "C:\\" + "\\".join(["Documents"] * 16)
 LAPTOP = machines.linux(
@@ -24,7 +28,7 @@ STANDIN_SETTINGS = {"load": 91, "reasons": 0x20, "pid": os.getpid()}
 def stops(student, rehearsal, home):
     rehearsal.real.add("verify:gpu")
     rehearsal.restarted.set()
-    for number, part in enumerate((_good, _on_the_cpu, _failing, _returning)):
+    for number, part in enumerate((_good, _on_the_cpu, _failing, _returning, _project)):
         yield from part(student, rehearsal, Home(home.root / str(number)))
 
 
@@ -124,3 +128,38 @@ def _returning(student, _rehearsal, home):
     person.settle_on(person.wizard.choose)
     yield "change", person
     person.close()
+
+
+def write_paper(parent, shelf):
+    shelf.add("opencv_python", "4.5.5.64", "2022-03-09", "numpy")
+    pins = "python=3.8", "pytorch=1.11.0", "torchvision=0.12.0", "numpy=1.19.2", "pywin32"
+    written = {
+        "environment.yml": "dependencies:\n" + "".join(f"  - {pin}\n" for pin in pins),
+        "train.py": "import cv2, torch, numpy as np\nnp.float\ntorch.load('model.pt')",
+        "ops/setup.py": CUDA_SETUP.format("ops"),
+    }
+    for name, text in written.items():
+        path = parent / "my-paper" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    return parent / "my-paper"
+
+
+def drop(person, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    person.page.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *keys))
+    person.wait(lambda: person.idle)
+
+
+def _project(student, _rehearsal, home):
+    shelf, person = Shelf(), student(machines.linux(machines.RTX_5090), home=home)
+    person.session.workspace = replace(person.session.workspace, network=shelf.network)
+    drop(person, folder := write_paper(home.root.parent, shelf))
+    yield "project", person
+    (folder / "train.py").write_text("from torch._six import inf")
+    drop(person, folder)
+    yield "project-refused", person
+    person.close()
+    shelf.server.close()

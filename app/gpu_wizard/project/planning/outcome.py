@@ -15,8 +15,10 @@ from gpu_wizard.project.planning.demands import Demand, Kind
 from gpu_wizard.project.planning.filling import Filling
 from gpu_wizard.project.planning.framework import Fit
 from gpu_wizard.project.planning.plan import Change
+from gpu_wizard.project.planning.target import system_of
 
-_COMPILERS = {"linux": ("gxx<14",), "wsl": ("gxx<14",)}  # gcc 14 rejects much old C
+_COMPILER = "gxx<14"  # later ones reject much old C
+_CPP_LIBRARY = "libstdcxx"  # the system's may be too old for what conda's compilers make
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class Outcome:
         plain = {name: it for name, it in self.versions.items() if not solver.chosen[name].part}
         compiles = {part.compiles for part in self.parts}
         toolkit = filling.supply.extensions.toolkit if "gpu" in compiles else None
-        needs_compiler = "c" in compiles and not toolkit
+        from_conda: tuple[str, ...] = ()
+        if system_of(filling.supply.target.machine) == "linux" and compiles - {"nothing"}:
+            from_conda = (_CPP_LIBRARY,) if toolkit else (_CPP_LIBRARY, _COMPILER)
         limits = (one for name in plain for one in solver.demands[name] if self._must_last(one))
         needed, others = self._imports()
         return ProjectSetup(
@@ -69,7 +73,7 @@ class Outcome:
             wheels=tuple(self._wheel(name) for name in plain if not self._follows(name)),
             versions=tuple(f"{name}=={version}" for name, version in plain.items()),
             pins=tuple(dict.fromkeys(map(str, limits))),
-            conda=_COMPILERS.get(filling.supply.target.machine.os, ()) if needs_compiler else (),
+            conda=from_conda,
             parts=tuple(self.parts),
             imports=tuple(needed),
             side_imports=tuple(others),

@@ -146,6 +146,7 @@ class ProjectPage(ChoosingPage):
 
     def _leave(self) -> None:
         if self._errand.first == PageId.DETECT:
+            self.session.spec = self.session.workspace.suggestion()
             self.session.begin(Errand())
         else:
             self.session.leave(discard=self._errand.job is not None)
