@@ -1,4 +1,4 @@
-"""PyTorch's own index, made from what the real PyPI says of each release. Good only for planning."""
+"""PyTorch's own index, made from what the real PyPI says of each release. Only for planning."""
 
 import re
 import threading

@@ -1,11 +1,11 @@
 """A project's plan: the framework, each version that moved, and all else that is worth a look."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from gpu_wizard.base import _
 from gpu_wizard.catalog import Catalog
@@ -15,6 +15,8 @@ from gpu_wizard.project.planning import wording
 from gpu_wizard.project.planning.plan import Options, ProjectPlan
 from gpu_wizard.ui import theme, widgets
 from gpu_wizard.ui.dialogs.messages import show_message
+
+Remark = tuple[QWidget, QLayout]  # a chip, and its line
 
 _MOST_ROWS = 6  # of one kind. A freeze may have hundreds.
 _TILE = 36
@@ -31,7 +33,7 @@ class ProjectPlanPanel(QWidget):
         if plan.changes:
             layout.addWidget(self._changes())
         if remarks := list(self._remarks()):
-            layout.addWidget(widgets.card(widgets.column(*remarks, spacing=7)))
+            layout.addWidget(_remarks_card(remarks))
         every = [f"{name} {version}" for name, version in sorted(plan.packages.items())]
         text = _("Show all {count} packages").format(count=len(every))
         layout.addLayout(widgets.row(self._listing(text, every), None))
@@ -86,7 +88,7 @@ class ProjectPlanPanel(QWidget):
             grid.addWidget(self._listing(text, lines), grid.rowCount(), 0, 1, len(headings))
         return widgets.card(grid)
 
-    def _remarks(self) -> Iterator[QWidget]:
+    def _remarks(self) -> Iterator[Remark]:
         plan, options = self._plan, self._options
         for part in plan.setup.parts:  # never shortened, since Install agrees to them
             skip = self._offer(_("Skip it"), part.name, skip=(*options.skip, part.name))
@@ -107,7 +109,7 @@ class ProjectPlanPanel(QWidget):
         yield from self._some(_("Left out"), left_out)
         yield from self._some(_("Added"), [f"{one.package}: {one.reason}" for one in plan.added])
 
-    def _some(self, kind: str, lines: Sequence[str]) -> Iterator[QWidget]:
+    def _some(self, kind: str, lines: Sequence[str]) -> Iterator[Remark]:
         shown = lines if len(lines) <= _MOST_ROWS // 2 + 1 else lines[: _MOST_ROWS // 2]
         for number, line in enumerate(shown, 1):
             has_more = number == len(shown) < len(lines)
@@ -115,9 +117,7 @@ class ProjectPlanPanel(QWidget):
             yield _remark(kind, "", line, *([self._listing(text, lines, kind)] if has_more else []))
 
     def _listing(self, text: str, lines: Sequence[str], title: str = "") -> QWidget:
-        show: Callable[[], None] = partial(
-            show_message, self, title or self._plan.project.name, "", lines
-        )
+        show = partial(show_message, self, title or self._plan.project.name, "", lines)
         return widgets.button(text, show, "link")
 
     def _offer(self, text: str, subject: str, **changes: object) -> QWidget:
@@ -127,7 +127,16 @@ class ProjectPlanPanel(QWidget):
         return button
 
 
-def _remark(kind: str, tone: str, text: str, *buttons: QWidget) -> QWidget:
-    line = widgets.row(widgets.label(widgets.breakable(text)), *buttons)
-    line.insertWidget(0, widgets.chip(kind, tone))
-    return widgets.holder(line)
+def _remark(kind: str, tone: str, text: str, *buttons: QWidget) -> Remark:
+    return widgets.chip(kind, tone), widgets.row(widgets.label(widgets.breakable(text)), *buttons)
+
+
+def _remarks_card(remarks: Sequence[Remark]) -> QWidget:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(10)
+    grid.setVerticalSpacing(7)
+    grid.setColumnStretch(1, 1)
+    for number, (chip, line) in enumerate(remarks):
+        grid.addWidget(chip, number, 0)
+        grid.addLayout(line, number, 1)
+    return widgets.card(grid)
