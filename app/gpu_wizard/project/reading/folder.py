@@ -1,113 +1,106 @@
 """Reads a whole folder."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from gpu_wizard.base import BadInput
 from gpu_wizard.project.facts import Buildable, Line, Project
 from gpu_wizard.project.reading import limits, lists
-from gpu_wizard.project.reading.code import is_in_side_folder, read_code
+from gpu_wizard.project.reading.code import read_code
 from gpu_wizard.project.reading.combining import (
     Packages,
     fill,
-    has_importable_code,
     install_folders,
+    is_installable,
     source_folders,
     with_instructions,
 )
-from gpu_wizard.project.reading.commands import letters
 from gpu_wizard.project.reading.dating import date_of
 from gpu_wizard.project.reading.files import Files, join, parent
+from gpu_wizard.project.reading.home import find_home
 from gpu_wizard.project.reading.listing import Listing, LocalFolder
 from gpu_wizard.project.reading.own_modules import OwnModules
 from gpu_wizard.project.reading.packages import Package
 from gpu_wizard.project.reading.readme import read_readme, tidied
+from gpu_wizard.project.reading.submodules import note_empty_submodules
+from gpu_wizard.project.reading.walking import find_code
+from gpu_wizard.project.reading.working_folder import letters
 
 _COMPILES = re.compile(r"CUDAExtension|CppExtension|cythonize|Cython\.Distutils")
 
 
 def read_folder(files: Files, watched: Collection[str]) -> Project:
     project, packages = Project(files.root, files.root.name or str(files.root)), Packages(files)
-    names = files.walk()
-    home = _home(files, names)
+    names = find_code(files)
+    home = find_home(files, names)
     package = packages.at(home)
     own_names = _own_names(files, home, package)
     readmes = [
-        _tried(files, name, partial(read_readme, files, name, home, own_names))
-        for name in lists.readmes(files, home)
+        _tried(files, name, partial(read_readme, files, name, folder, own_names))
+        for folder in dict.fromkeys((home, "."))
+        for name in lists.readmes(files, folder)
     ]
     ranked = _ranked(files, home, package, readmes)
-    proper = [listing for rank, listing in ranked if rank != lists.LOCK]
+    written = [listing for rank, listing in ranked if rank != lists.LOCK]
     locks = [listing for rank, listing in ranked if rank == lists.LOCK]
-    first = next((each for each in (*proper, *locks, *readmes) if each.asks_for_something), None)
+    first = _first_that_asks([*written, *locks, *readmes])
 
-    lead = Listing(first.file if first else "")
-    if first:
-        lead.extend(first)
-    if package and first is package.listing and _is_installable(files, package):
-        lead.folders.insert(0, LocalFolder(home, package.buildable().line, editable=True))
-    instructions = next(
-        (each for each in readmes if each.asks_for_something or each.included), None
-    )
-    if instructions and instructions is not first:
-        with_instructions(lead, instructions, home)
+    lead = _lead(files, first, package, readmes, home)
     buildables = install_folders(lead, packages, home)
     project.buildables = _with_unasked(files, buildables, packages, home, names)
-
     code = read_code(files, names, _own_modules(files, home, project.buildables), watched, home)
-    notebooks = Listing(next((each.file for each in code.listings if each.asks_for_something), ""))
-    for listing in code.listings:
-        notebooks.extend(listing)
-    notebooks = tidied(notebooks, own_names)
+    notebooks = _joined(code.listings, own_names)
     if lead.needs or lead.links:
         notebooks.named_python = None  # a demonstration may have been run anywhere
     else:
         lead.file = lead.file or notebooks.file
         lead.extend(replace(notebooks, named_python=None))
-    for listing in proper[:1] if first else (*proper[:1], *readmes):
+    passed_over = written[:1] if first else [*written[:1], *readmes]
+    for listing in passed_over:
         if not listing.asks_for_something:  # and so nothing else will say what is wrong with it
             lead.left_out += listing.left_out
-    own = {each.name for each in project.buildables if each.asked} | {package and package.name}
-    others = [_python_files(files, home), *locks, *proper, *readmes, notebooks]
-    fill(project, lead, [each for each in others if each is not first], set(map(str, own - {None})))
+
+    own = {buildable.name or "" for buildable in project.buildables if buildable.asked}
+    if package and package.name:
+        own.add(package.name)
+    others = [_python_files(files, home), *locks, *written, *readmes, notebooks]
+    fill(project, lead, [listing for listing in others if listing is not first], own)
+    note_empty_submodules(files, home, {left.reason for left in project.left_out})
     project.main_list = lead.file or None
     project.imports, project.uses, project.python_files = code.imports, code.uses, len(names)
     project.date, project.dated_by = date_of(files, project.main_list, names)
     return project
 
 
-def _home(files: Files, code: Sequence[str]) -> str:
-    """The project's folder, or the one below that holds its lists, as after unzipping."""
-    home = "."
-    for _level in range(3):
-        if lists.has_lists(files, home):
-            return home
-        counts: dict[str, int] = {}
-        for name in code:
-            child, slash, _rest = name.removeprefix(f"{home}/").partition("/")
-            counts[child if slash else ""] = counts.get(child if slash else "", 0) + 1
-        children = sorted(
-            (name for name in files.folder(home).folders if name[0] != "-"),
-            key=lambda name: (-counts.get(name, 0), name),
-        )
-        is_wrapper = not lists.readmes(files, home) and len(counts or children) == 1
-        if is_wrapper and "" not in counts and children:
-            inner = join(home, children[0])
-            if "__init__.py" not in files.folder(inner).files or lists.has_lists(files, inner):
-                home = inner
-                continue
-        for child in children[:20]:
-            inner = join(home, child)
-            if is_in_side_folder(f"{child}/") or files.folder(inner).is_environment:
-                continue
-            # A lone setup.py beside other code is an extension, and not the project.
-            holds_most = 2 * counts.get(child, 0) > len(code)
-            if lists.ranked_lists(files, inner) or (holds_most and lists.has_lists(files, inner)):
-                return inner
-        break
-    return home
+def _first_that_asks(listings: Iterable[Listing]) -> Listing | None:
+    return next((listing for listing in listings if listing.asks_for_something), None)
+
+
+def _lead(
+    files: Files, first: Listing | None, package: Package | None, readmes: list[Listing], home: str
+) -> Listing:
+    """The first list, with what the instructions install beside it."""
+    lead = Listing(first.file if first else "")
+    if first:
+        lead.extend(first)
+    if package and first is package.listing and is_installable(files, package):
+        lead.folders.insert(0, LocalFolder(home, package.buildable().line, editable=True))
+    for readme in readmes:
+        if readme.asks_for_something or readme.included:
+            if readme is not first:
+                with_instructions(lead, readme, home)
+            break
+    return lead
+
+
+def _joined(notebooks: list[Listing], own_names: Collection[str]) -> Listing:
+    first = _first_that_asks(notebooks)
+    joined = Listing(first.file if first else "")
+    for listing in notebooks:
+        joined.extend(listing)
+    return tidied(joined, own_names)
 
 
 def _own_names(files: Files, home: str, package: Package | None) -> set[str]:
@@ -149,10 +142,6 @@ def _ranked(
     return sorted(ranked, key=lambda pair: pair[0])
 
 
-def _is_installable(files: Files, package: Package) -> bool:
-    return package.has_build_system and has_importable_code(files, package)
-
-
 def _with_unasked(
     files: Files, asked: dict[str, Buildable], packages: Packages, home: str, code: Sequence[str]
 ) -> list[Buildable]:
@@ -161,10 +150,7 @@ def _with_unasked(
         found.setdefault(home, package.buildable())
     scripts = [name for name in code if name.endswith("/setup.py") or name == "setup.py"]
     for name in [name for name in scripts if not name.startswith("-")][: limits.LISTS]:
-        try:
-            is_compiled = parent(name) not in found and _COMPILES.search(files.code(name))
-        except BadInput:
-            continue
+        is_compiled = parent(name) not in found and _COMPILES.search(files.start_or_empty(name))
         if is_compiled and (package := packages.at(parent(name))):
             found[package.folder] = package.buildable(Line(name, package.name or name))
     return list(found.values())
@@ -172,7 +158,8 @@ def _with_unasked(
 
 def _own_modules(files: Files, home: str, buildables: list[Buildable]) -> OwnModules:
     roots, names = [], set()
-    for folder in dict.fromkeys((".", home, *(each.folder for each in buildables if each.asked))):
+    installed = [buildable.folder for buildable in buildables if buildable.asked]
+    for folder in dict.fromkeys((".", home, *installed)):
         roots += source_folders(files, folder)
         if "__init__.py" in files.folder(folder).files:
             names.add((files.root / folder).name)
@@ -185,11 +172,7 @@ def _own_modules(files: Files, home: str, buildables: list[Buildable]) -> OwnMod
 def _python_files(files: Files, home: str) -> Listing:
     listing = Listing("")
     for name in (".python-version", "runtime.txt"):
-        if name in files.folder(home).files:
-            try:
-                text = files.text(join(home, name))
-            except BadInput:
-                continue
-            if found := re.search(r"(?m)^(?:c?python[-@]?)?([23]\.[0-9]{1,2})\b", text):
-                listing.take_python(found[1])
+        text = files.start_or_empty(join(home, name))
+        if found := re.search(r"(?im)^[ \t]*+(?:c?python[-@]?)?([23]\.[0-9]{1,2})\b", text):
+            listing.take_python(found[1])
     return listing

@@ -12,8 +12,9 @@ from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.addresses import add_index
 from gpu_wizard.project.reading.conda_specs import add_conda_spec
 from gpu_wizard.project.reading.files import Files, parent
-from gpu_wizard.project.reading.listing import Listing, line_of
+from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.pip_lines import add_requirement
+from gpu_wizard.project.reading.quoting import line_of
 
 _SHORT = {
     "r": "requirement",
@@ -34,6 +35,7 @@ _TAKES_A_VALUE = re.compile(
 )
 _OPTION = re.compile(r"--([a-z][a-z-]*)[ =]*(.*)|-([A-Za-z])[ =]*(.*)")
 _LINE_OPTION = re.compile(r" --(hash|config-settings|(global|install)-option|no-[a-z-]+|pre)\b.*")
+_INDEX_AFTER_PACKAGES = re.compile(r" (-[if]|--(extra-)?index-url|--find-links)[ =]")
 _COMMAND = re.compile(r"[!%]?(?:python3? -m )?pip3? install (.*)")
 _TABLE_HEAD = re.compile(r"(?i)(package|name) version\b.*|[- ]+|@explicit|```\w*")
 _CONDA_FILE = re.compile(r"\S+/([^/]+)-([^/-]+)-([^/-]+)\.(?:conda|tar\.bz2)(?:#\w+)?")
@@ -77,7 +79,7 @@ class PipReader:
             return
         text = self.files.text(name)
         self.into.included.add((name, self.constrains))
-        for number, statement in _statements(text):
+        for number, statement in statements(text):
             self.take(statement, line_of(name, statement, number))
             if self.into.lines_read > limits.LIST_LINES:
                 return
@@ -98,8 +100,10 @@ class PipReader:
         elif "://" in statement and (file := _CONDA_FILE.fullmatch(statement)) and _is_conda(file):
             if self.into.has_room(line):
                 add_conda_spec(self.into, "=".join(file.groups()), line)
-        elif re.search(r" (-[if]|--(extra-)?index-url|--find-links)[ =]", statement):
-            self.take_arguments(split_words(statement), line)
+        elif index := _INDEX_AFTER_PACKAGES.search(statement):
+            packages, options = statement[: index.start()], statement[index.start() :]
+            words = [packages] if ";" in packages else split_words(packages)  # a marker has spaces
+            self.take_arguments([*words, *split_words(options)], line)
         else:
             self._add(_LINE_OPTION.sub("", statement), line)
 
@@ -130,23 +134,28 @@ class PipReader:
             self.into.fail(line, error)
 
     def _take_option(self, name: str, value: str, line: Line) -> bool:
+        """Whether it is one that asks for something."""
         if name == "editable":
             self._add(_LINE_OPTION.sub("", value), line, editable=True)
         elif name not in (*_SHORT.values(), *_INDEXES):
             return False
-        elif not self.into.has_room(line):
-            pass
-        elif name in _INDEXES:
-            add_index(self.into, value)
-        else:
-            self.include(value, line, constrains=name == "constraint")
+        elif self.into.has_room(line):
+            if name in _INDEXES:
+                add_index(self.into, value)
+            else:
+                self.include(value, line, constrains=name == "constraint")
         return True
 
     def _add(self, text: str, line: Line, editable: bool = False) -> None:
-        count = len(self.into.needs)
-        add_requirement(self.files, self.into, text, line, editable, self.base)
-        if self.constrains and len(self.into.needs) > count:
-            self.into.constraints.append(self.into.needs.pop())
+        if not self.constrains:
+            add_requirement(self.files, self.into, text, line, editable, self.base)
+        elif self.into.has_room(line):
+            found = Listing(line.file)
+            add_requirement(self.files, found, text, line, editable, self.base)
+            self.into.constraints += found.needs
+            self.into.left_out += found.left_out
+            if found.links or found.folders:
+                self.into.leave_out(line, _("A constraints file can only limit versions."))
 
     def _refuse(self, line: Line) -> None:
         if self.into.has_room(line):
@@ -163,7 +172,7 @@ def _is_conda(file: re.Match[str]) -> bool:
     return bool(re.search(r"/(noarch|(linux|win|osx)-\w+)/", file[0]))
 
 
-def _statements(text: str) -> Iterator[tuple[int, str]]:
+def statements(text: str) -> Iterator[tuple[int, str]]:
     """Continued lines are joined, under the number of the first. Comments and hashes go."""
     parts: list[str] = []
     for number, line in enumerate([*text.split("\n"), ""], 1):
