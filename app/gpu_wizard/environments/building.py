@@ -6,6 +6,7 @@ build's tools lie in a scratch folder, so that they cannot disturb the project's
 
 import os
 import re
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,11 +17,12 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from gpu_wizard.base import WizardError, _
+from gpu_wizard.base import WizardError, _, resource
 from gpu_wizard.base.text import parse_toml, read_or_empty
 from gpu_wizard.engine.context import Context, is_unsolvable
 from gpu_wizard.engine.events import Progress
-from gpu_wizard.environments import wheels
+from gpu_wizard.environments import part_records, wheels
+from gpu_wizard.environments.changing import needs
 from gpu_wizard.environments.contents import Contents
 from gpu_wizard.environments.fallback import from_any_address
 from gpu_wizard.model.environment import Environment
@@ -28,6 +30,9 @@ from gpu_wizard.model.project import Part
 
 _USUAL_BACKEND = "setuptools.build_meta:__legacy__"
 _FOR_OLD_SCRIPTS = "setuptools<70"  # they count on pkg_resources, and on lax checks
+# The last with pkg_resources. It prefers an installed "packaging" to its own, however old.
+_FOR_NEWER_SCRIPTS = ("setuptools<81", "packaging>=24.2; python_version >= '3.8'")
+_VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUILD_SCM_VERSION")
 _NINJA_STEP = re.compile(r"\[(\d+)/([1-9]\d*)\]")
 
 
@@ -41,16 +46,19 @@ class Building:
     context: Context
 
     def wheel(self) -> Path:
-        import pyproject_hooks
+        from pyproject_hooks import BackendUnavailable, BuildBackendHookCaller, HookMissing
 
         system = self._settings.get("build-system", {})
         backend = str(system.get("build-backend", _USUAL_BACKEND))
         self._add_tools(self._first_tools(backend))
+        if not self.environment.windows:
+            self._tools.mkdir(exist_ok=True)
+            shutil.copy(resource("probes", "escape_flags.py"), self._tools / "sitecustomize.py")
         editable = self.part.editable
         # "compat" puts the whole folder on the path, as "pip install -e" did for older projects.
         options = {"editable_mode": "compat"} if editable and "setuptools" in backend else None
         try:
-            hooks = pyproject_hooks.BuildBackendHookCaller(
+            hooks = BuildBackendHookCaller(
                 str(self.source),
                 backend,
                 system.get("backend-path"),
@@ -62,7 +70,7 @@ class Building:
                 return self.scratch / hooks.build_editable(str(self.scratch), options)
             self._add_tools(hooks.get_requires_for_build_wheel())
             return self.scratch / hooks.build_wheel(str(self.scratch))
-        except (pyproject_hooks.BackendUnavailable, pyproject_hooks.HookMissing) as error:
+        except (BackendUnavailable, HookMissing, ValueError) as error:  # or a backend-path outside
             raise WizardError("step-failed", self._failure, details=repr(error)) from None
 
     @property
@@ -79,10 +87,18 @@ class Building:
             return parse_toml(read_or_empty(self.source / "pyproject.toml"))
         return {}
 
+    @cached_property
+    def _never_tools(self) -> set[str]:
+        """The build must see the very ones that its result will run with."""
+        shared = {"numpy", *part_records.packages(self.environment)}
+        present = needs.versions_in(Contents(self.environment.prefix))
+        return {self.environment.framework, *shared.intersection(present)}
+
     def _first_tools(self, backend: str) -> list[str]:
         tools = list(self.part.tools)
         if "setuptools" in backend:
-            tools += ["wheel", "setuptools" if "project" in self._settings else _FOR_OLD_SCRIPTS]
+            tools += _FOR_NEWER_SCRIPTS if "project" in self._settings else [_FOR_OLD_SCRIPTS]
+            tools.append("wheel")
         if self.part.compiles != "nothing":
             tools.append("ninja")
             if "Cython" in read_or_empty(self.source / "setup.py"):
@@ -90,13 +106,15 @@ class Building:
         return tools
 
     def _add_tools(self, lines: Iterable[str]) -> None:
-        """What the environment has is used as it is, the framework and NumPy above all."""
-        present = {one.name for one in Contents(self.environment.prefix).distributions}
-        present -= {"setuptools", "wheel"}
-        present |= {"oldest-supported-numpy", self.environment.framework}
+        """What the environment has is used as it is, if it will do."""
+        present = needs.versions_in(Contents(self.environment.prefix))
+        present = {name: present[name] for name in present if name not in ("setuptools", "wheel")}
+        settled = {*self._never_tools, "oldest-supported-numpy"}
         records = self._tools.glob("*.dist-info")
-        present |= {canonicalize_name(record.name.partition("-")[0]) for record in records}
-        wanted = [one for one in _parsed(lines) if canonicalize_name(one.name) not in present]
+        settled |= {canonicalize_name(record.name.partition("-")[0]) for record in records}
+        wanted = [
+            one for one in _parsed(lines) if not (one.name in settled or needs.is_met(one, present))
+        ]
         if not wanted:
             return
         try:
@@ -109,11 +127,13 @@ class Building:
             from_any_address("pypi", partial(self._install, names), self.context)
 
     def _install(self, lines: Iterable[str], address: str) -> None:
-        listing = self.scratch / "tools.txt"
+        listing, excluded = self.scratch / "tools.txt", self.scratch / "excluded.txt"
         listing.write_text("\n".join(lines), "utf-8")
+        excluded.write_text("\n".join(self._never_tools), "utf-8")
         places = ("--python", self.environment.python, "--target", self._tools)
         options = ("--only-binary", ":all:", "--system-certs", *wheels.index_options(address))
-        argv = wheels.uv("install", *places, "--requirements", listing, *options)
+        lists = ("--requirements", listing, "--excludes", excluded.as_uri())  # it splits at spaces
+        argv = wheels.uv("install", *places, *lists, *options)
         wheels.run_uv(argv, _("The tools for building it could not be installed."), self.context)
 
     def _run(
@@ -149,14 +169,20 @@ class Building:
             "CMAKE_BUILD_PARALLEL_LEVEL": jobs,
             "NVCC_THREADS": "1",
         }
-        if self.part.kind == "git":  # fetched without its tags
-            own["SETUPTOOLS_SCM_PRETEND_VERSION"] = self.part.version or "0"
+        if not self._knows_its_version():
+            own |= dict.fromkeys(_VERSION_VARIABLES, self.part.version or "0.0.0")
         return {
             **self.context.network.variables(),
             **own,
             **self.variables,
             **dict(self.part.variables),
         }
+
+    def _knows_its_version(self) -> bool:
+        """Many ask git for it. We fetch no tags, and a downloaded ZIP has no history at all."""
+        has_history = any((one / ".git").exists() for one in (self.source, *self.source.parents))
+        can_ask = self.part.kind == "folder" and has_history and shutil.which("git")
+        return bool(can_ask) or (self.source / "PKG-INFO").exists()
 
 
 def jobs_for(job_bytes: int) -> int:
@@ -170,5 +196,5 @@ def _parsed(lines: Iterable[str]) -> Iterable[Requirement]:
     """A package's text can be no option and no address."""
     for line in lines:
         with suppress(InvalidRequirement):
-            if not (requirement := Requirement(line)).url:
+            if not (requirement := needs.parsed(line)).url:
                 yield requirement

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from gpu_wizard.base import edits
 from gpu_wizard.base.actions import Action, Edit, Word, Write
 from gpu_wizard.base.edits import Changes
 from gpu_wizard.base.requirements import as_constraint, pinned_version
@@ -47,6 +48,9 @@ class Configure(SimpleStep):
     def actions_on(self, network: Network) -> Iterator[Action]:
         activation = self.activation()
         yield from activation.files
+        if (project := self.environment.recipe.project) and project.conda:
+            # Its own gcc splits the paths in its specs at spaces.
+            yield Edit(edits.escape_prefix, [self.environment.prefix, "lib/gcc/*/*/*specs", " "])
         yield from self._pins()
         yield from self._activation_scripts(activation)
 

@@ -1,6 +1,7 @@
 """Which of a lock's files an environment still lacks."""
 
 from gpu_wizard.base.requirements import package_name, pinned_version
+from gpu_wizard.environments import part_records
 from gpu_wizard.environments.changing import change
 from gpu_wizard.environments.contents import Contents, identity
 from gpu_wizard.model.environment import Environment
@@ -32,7 +33,8 @@ def due(environment: Environment) -> list[Artifact]:
         return [file for file in wanted if not _is_unpacked(environment, lock, file)]
     # A blank stamp is that of a damaged or half-filled environment, where nothing can be trusted.
     trusted = Contents(environment.prefix).wheels if environment.stamp("wheel") else ()
-    present = set(map(identity, trusted))
+    parts = part_records.packages(environment)  # one may be giving way to its namesake on PyPI
+    present = {identity(wheel) for wheel in trusted if wheel.name not in parts}
     return [
         file
         for file in wanted

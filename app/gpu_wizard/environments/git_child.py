@@ -8,9 +8,10 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 import truststore
-from dulwich import porcelain
 from dulwich.client import get_transport_and_path
 from dulwich.config import ConfigDict, ConfigFile, parse_submodules
+from dulwich.errors import NotTreeError
+from dulwich.index import build_index_from_tree, get_path_element_validator, get_symlink_fn
 from dulwich.objects import S_ISGITLINK, Commit
 from dulwich.objectspec import parse_commit
 from dulwich.repo import Repo
@@ -18,6 +19,7 @@ from dulwich.repo import Repo
 from gpu_wizard.base.child import Message, Reply
 
 _DEEPEST = 3  # submodules within submodules
+_OVER_SSH = re.compile(r"^(?:ssh://git@|git@|git://)([\w.-]+)[:/]")  # a student has no key
 
 
 def serve(request: Message, reply: Reply) -> None:
@@ -35,19 +37,32 @@ def _fetch(url: str, revision: str, folder: str, depth: int) -> str:
     os.makedirs(folder, exist_ok=True)  # noqa: PTH103
     with Repo.init(folder) as repository:
         commit = _receive(repository, url, revision)
-        porcelain.reset(repository, "hard", commit.id)
+        _check_out(repository, commit)
         repository.refs[b"HEAD"] = commit.id  # type: ignore[index]
         listing = Path(folder, ".gitmodules")
         if depth and listing.is_file():
             tree = repository[commit.tree]
             settings = ConfigFile.from_file(io.BytesIO(listing.read_bytes()))
             for path, address, _name in parse_submodules(settings):
-                with suppress(KeyError):  # listed, but no longer in the tree
+                with suppress(KeyError, NotTreeError):  # listed, but no longer in the tree
                     mode, pinned = tree.lookup_path(repository.get_object, path)  # type: ignore[attr-defined]
                     if S_ISGITLINK(mode):
-                        inner = urljoin(f"{url}/", address.decode())
+                        inner = urljoin(f"{url}/", _OVER_SSH.sub(r"https://\1/", address.decode()))
                         _fetch(inner, pinned.decode(), str(Path(folder, path.decode())), depth - 1)
         return commit.id.decode()
+
+
+def _check_out(repository: Repo, commit: Commit) -> None:
+    """Without filters, by which a repository could start the user's programs or fetch more."""
+    settings = repository.get_config()
+    build_index_from_tree(
+        repository.path,
+        repository.index_path(),
+        repository.object_store,
+        commit.tree,
+        validate_path_element=get_path_element_validator(settings),
+        symlink_fn=get_symlink_fn(settings),
+    )
 
 
 def _receive(repository: Repo, url: str, revision: str) -> Commit:

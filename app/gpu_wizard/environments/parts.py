@@ -31,32 +31,39 @@ class InstallPart(Step):
     part: Part
     variables: Mapping[str, str] = field(default_factory=dict, hash=False)
 
+    @property
+    def _cards(self) -> str:
+        return part_records.digest(*sorted(self.variables.items()))[:8]
+
     def is_done(self) -> bool:
-        return part_records.holds(self.part, self.environment)
+        built = part_records.held(self.part, self.environment)
+        return bool(built and built.cards == self._cards and part_records.is_as_built(built))
 
     def run(self, context: Context) -> None:
-        environment, fingerprint = (
-            self.environment,
-            part_records.fingerprint(self.part, self.environment),
-        )
-        wheel = (
-            self._file(context) if self.part.kind == "wheel" else self._built(fingerprint, context)
-        )
+        part, environment, earlier = self.part, self.environment, self._compiled()
+        fingerprint = part_records.fingerprint(part, environment)
+        wheel = self._file(context) if part.kind == "wheel" else self._built(fingerprint, context)
         package = canonicalize_name(wheel.name.partition("-")[0])
         # Noted first, so that it is never taken for one of the student's own.
-        part_records.note(self.part, Built(package, ""), environment)
+        part_records.note(part, Built(package, ""), environment)
         offline = ("--no-index", "--offline", "--no-deps", "--reinstall")
         argv = wheels.uv("install", "--python", environment.python, wheel.as_uri(), *offline)
         wheels.run_uv(argv, _("{name} could not be installed.").format(name=package), context)
         contents = Contents(environment.prefix)
         new = (one for one in contents.wheels if one.name == package)
         private_files.separate(contents, new, context.cancel)
-        part_records.note(self.part, Built(package, fingerprint), environment)
+        compiled = dict(self._compiled().items() - earlier.items())
+        part_records.note(part, Built(package, fingerprint, self._cards, compiled), environment)
+
+    def _compiled(self) -> dict[str, int]:
+        """An editable build leaves its compiled modules in the project's folder."""
+        if not self.part.editable or self.part.compiles == "nothing":
+            return {}
+        return part_records.times_of(source_trees.compiled_in(Path(self.part.where)))
 
     def _built(self, fingerprint: str, context: Context) -> Path:
         """It is kept in the cache, since a change that is taken back must not cost an hour."""
-        cards = re.sub(r"\W", "", "".join(self.variables.values()))[:12]
-        kept = context.home.files / f"built-{fingerprint[:16]}{cards}"
+        kept = context.home.files / f"built-{fingerprint[:16]}{self._cards}"
         is_reusable = not (self.part.editable or context.forced)  # that compiles into the folder
         if is_reusable and (wheel := next(kept.glob("*.whl"), None)):
             return wheel
@@ -64,7 +71,8 @@ class InstallPart(Step):
         files.remove(scratch)
         scratch.mkdir(parents=True)
         try:
-            source = self._source(scratch / "source", context) / self.part.subdirectory
+            tree = self._source(scratch / "source", context)
+            source = source_trees.within(tree, self.part.subdirectory)
             building = Building(
                 self.part, source, scratch, self.environment, self.variables, context
             )

@@ -8,9 +8,11 @@ from gpu_wizard.catalog import Catalog
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.events import Progress
 from gpu_wizard.engine.step import Stage, Step
-from gpu_wizard.environments import proofs
+from gpu_wizard.environments import part_records, proofs
+from gpu_wizard.environments.contents import Contents
 from gpu_wizard.model.environment import Environment, step_id
 from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.project import Part
 
 PROOF = "project"  # its name among the frameworks' proofs
 
@@ -45,12 +47,13 @@ class ProveProject(Step):
     def run(self, context: Context) -> None:
         project = self.environment.recipe.project
         assert project
-        own = [name for part in project.parts if part.kind == "folder" for name in part.modules]
+        folders = [part for part in project.parts if part.kind == "folder"]
+        own = [name for part in folders for name in part.modules]
         fetched = [name for part in project.parts if part.kind != "folder" for name in part.modules]
         # Extensions find the framework's libraries only once it is loaded.
         needed = [self.environment.framework, *(name for name, _package in project.imports)]
         needed = list(dict.fromkeys((*needed, *fetched, *own)))
-        errors = self._load([*needed, *project.side_imports], own, context)
+        errors = self._load([*needed, *project.side_imports], self._own_code(folders), context)
         failed = [name for name in needed if name in errors]
         if others := [name for name in project.side_imports if name in errors]:
             message = _(
@@ -58,6 +61,8 @@ class ProveProject(Step):
                 "Its README may say where to get them."
             )
             context.notify(message.format(modules=_some(others)))
+        if not failed:
+            part_records.accept_compiled(self.environment)
         now = proofs.circumstances(self.environment, self.machine, self.catalog)
         proofs.record(self.environment, PROOF, proofs.Proof(not failed, now))
         context.report(
@@ -71,7 +76,18 @@ class ProveProject(Step):
                 "project-imports", message.format(modules=_some(failed)), remedy, details
             )
 
-    def _load(self, modules: list[str], own: list[str], context: Context) -> dict[str, str]:
+    def _own_code(self, parts: list[Part]) -> child.Message:
+        contents = Contents(self.environment.prefix)
+        copied = (part for part in parts if not part.editable)
+        wheels = part_records.wheels_of(copied, self.environment, contents)
+        site_files = (path for wheel in wheels for path in contents.files_of(wheel))
+        return {
+            "own": [name for part in parts for name in part.modules],
+            "folders": [part.where for part in parts if part.editable],
+            "files": [str(self.environment.prefix / path) for path in site_files],
+        }
+
+    def _load(self, modules: list[str], own: child.Message, context: Context) -> dict[str, str]:
         """The error of each that fails. One that ends Python does not hide those after it."""
         answers: dict[str, str] = {}
 
@@ -81,7 +97,7 @@ class ProveProject(Step):
             context.emit(Progress(self.id, len(answers) / len(modules)))
 
         while left := [name for name in modules if name not in answers]:
-            request = {"modules": list(dict.fromkeys((modules[0], *left))), "own": own}
+            request = {"modules": list(dict.fromkeys((modules[0], *left))), **own}
             result = context.run(
                 self.commands()[0],
                 None,

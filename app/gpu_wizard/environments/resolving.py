@@ -81,7 +81,9 @@ class Resolution:
         present = {one.name: one.version for one in before.contents.wheels} if before else {}
         prefer = held | {name: present[name] for name in present if name not in self.newest}
         if project := self.recipe.project:
-            provided += [*(part.name for part in project.parts), *project.skipped]
+            asked_since = set(map(package_name, self.recipe.wheels))
+            provided += [part.name for part in project.parts]
+            provided += [name for name in project.skipped if name not in asked_since]
             planned = dict(line.split("==") for line in project.versions)
             is_new = not before or before.installed.recipe.project != project
             prefer = prefer | planned if is_new else planned | prefer

@@ -1,24 +1,30 @@
 """Gets a package's source onto the disk, from an archive or a repository."""
 
+import gzip
 import hashlib
 import json
 import os
 import threading
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from gpu_wizard.base import WizardError, _, child, process
+from gpu_wizard.base import WizardError, _, child, files, process
 from gpu_wizard.environments.archives import tarfile
 from gpu_wizard.model.network import Network
 
 _LARGEST_BYTES, _MOST_FILES = 4 * 10**9, 200_000  # unpacked
+_DAMAGE = (
+    *(ValueError, EOFError, RuntimeError, KeyError),  # the last two: a password, a dead hard link
+    *(tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error),
+)
 _BUILD_FILES = ("setup.py", "setup.cfg", "pyproject.toml", "CMakeLists.txt")
 _COMPILED = (".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp", ".pyx", ".pxd")
-_MOST_FOLDERS = 2000
+_MOST_FOLDERS, _MOST_READ_BYTES = 2000, 2**22
 
 
 def unpack(archive: Path, folder: Path) -> Path:
@@ -32,10 +38,10 @@ def unpack(archive: Path, folder: Path) -> Path:
             with tarfile.open(archive) as packed:
                 _check_sizes([entry.size for entry in packed])
                 packed.extractall(folder, filter="data")
-    except (ValueError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
+    except _DAMAGE as error:
         message = _("{file} could not be unpacked.").format(file=archive.name)
         raise WizardError("bad-archive", message, details=str(error)) from None
-    inside = list(folder.glob("*"))
+    inside = [path for path in folder.glob("*") if path.name != "__MACOSX"]
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
 
 
@@ -70,26 +76,50 @@ def clone(
     return str(answer["commit"])
 
 
+def within(tree: Path, subdirectory: str) -> Path:
+    """A link in it may lead anywhere."""
+    folder = tree / subdirectory
+    if not (folder.is_dir() and folder.resolve().is_relative_to(tree.resolve())):
+        raise WizardError("bad-archive", _("That repository holds no Python package."))
+    return folder
+
+
 def digest(folder: Path, *, editable: bool, compiles: bool) -> str:
     """Changes when the package must be built again. An editable one reads its Python in place."""
     endings = (*_BUILD_FILES, *(_COMPILED if compiles else ()), *(() if editable else (".py",)))
     summary = hashlib.sha256()
-    depth = _MOST_FOLDERS if compiles or not editable else 1
-    for parent, folders, names in islice(os.walk(folder), depth):
-        folders[:] = sorted(name for name in folders if not is_leftover(name))
-        for name in sorted(name for name in names if name.endswith(endings)):
-            path = Path(parent, name)
-            is_generated = path.suffix in (".c", ".cpp") and f"{path.stem}.pyx" in names
-            with suppress(OSError):
-                if not is_generated:
+    for path in _files(folder, endings, _MOST_FOLDERS if compiles or not editable else 1):
+        with suppress(OSError):
+            if path.is_file() and not _is_generated(path):
+                with path.open("rb") as file:
                     summary.update(os.fsencode(path.relative_to(folder)))
-                    summary.update(f"{path.stat().st_size} {path.stat().st_mtime_ns}".encode())
+                    summary.update(file.read(_MOST_READ_BYTES))
     return summary.hexdigest()
 
 
-def is_leftover(name: str) -> bool:
+def compiled_in(folder: Path) -> Iterator[Path]:
+    return _files(folder, (".so", ".pyd"), _MOST_FOLDERS)
+
+
+def _files(folder: Path, endings: tuple[str, ...], most_folders: int) -> Iterator[Path]:
+    """The nearest first, so that a data set's folders cannot crowd out the code."""
+    waiting = [folder]
+    for parent in islice(waiting, most_folders):  # which grows
+        _path, folders, names = next(os.walk(parent), ("", [], []))
+        if "pyvenv.cfg" not in names:
+            inner = (parent / name for name in sorted(folders) if not _is_leftover(name))
+            waiting += filter(files.is_folder, inner)
+            yield from (parent / name for name in sorted(names) if name.endswith(endings))
+
+
+def _is_leftover(name: str) -> bool:
     """A folder that builds or tools make."""
-    return name in ("build", "dist", "__pycache__", ".git", ".venv") or name.endswith(".egg-info")
+    return name in ("build", "dist", "__pycache__") or name[0] == "." or name.endswith(".egg-info")
+
+
+def _is_generated(path: Path) -> bool:
+    is_cythons = path.suffix in (".c", ".cpp") and path.with_suffix(".pyx").exists()
+    return is_cythons or path.name in ("version.py", "_version.py")
 
 
 def _check_sizes(sizes: list[int]) -> None:

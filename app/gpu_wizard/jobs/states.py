@@ -44,10 +44,13 @@ def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
     if any(proof and proof.circumstances == now and not proof.passed for proof in known):
         return State("broken", _("Its last test failed."))
     if project := made.recipe.project:
-        if not all(part_records.holds(part, made) for part in project.parts):
+        built = list(filter(None, (part_records.held(part, made) for part in project.parts)))
+        if len(built) < len(project.parts):
             return State("broken", _("Some of the project’s packages are not installed."))
         if recorded.get(PROOF) == proofs.Proof(False, now):
             return State("broken", _("Some of the project’s imports do not load."))
+        if not all(map(part_records.is_as_built, built)):
+            return State("unchecked", _("Some of its packages have changed since it was tested."))
         known.append(recorded.get(PROOF))
     for proof in known:
         if proof is None:

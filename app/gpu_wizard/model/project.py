@@ -1,6 +1,6 @@
 """What an environment holds for a project, once that has been fitted to the computer."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Compiles = Literal["nothing", "c", "gpu"]
@@ -59,3 +59,5 @@ class Built:
 
     package: str  # a folder's is known only afterwards
     fingerprint: str
+    cards: str = ""  # a digest of those that it was compiled for
+    compiled: dict[str, int] = field(default_factory=dict)  # files in the project, with their times
