@@ -213,7 +213,8 @@ class Session(QObject):
 
         machine, workspace = self.machine, self.workspace
         assert machine
-        if (basis := (machine, workspace.pack, self.sources.registries_only)) != self._prospects[0]:
+        basis = machine, workspace.pack, self.sources.registries_only, i18n.language()
+        if basis != self._prospects[0]:
             specs = {
                 name: self.asking(Spec((Request(name),))) for name in workspace.catalog.frameworks
             }
