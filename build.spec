@@ -23,11 +23,14 @@ analysis = Analysis(
     binaries=[(uv.find_uv_bin(), ".")],
     datas=[(str(root / "resources"), "gpu_wizard/resources"), *made.datas, *copy_metadata("gpu-wizard")],
     # Commands and children are imported by name.
-    hiddenimports=collect_submodules("gpu_wizard", lambda name: window or not contents.needs_qt(name)),
+    hiddenimports=[
+        *collect_submodules("gpu_wizard", lambda name: window or not contents.needs_qt(name)),
+        *collect_submodules("pyproject_hooks"),
+    ],
     excludes=contents.excluded_modules(window),
     runtime_hooks=[str(root / "installers/linux/use_system_fonts.py")],
     # The sources stay too: scripts carry some of them, and WSL runs them all.
-    # pyproject_hooks runs one of its files in the student's Python.
+    # pyproject_hooks runs one of its files, which nothing imports, in the student's Python.
     module_collection_mode={"gpu_wizard": "pyz+py", "pyproject_hooks": "pyz+py"},
 )
 archive = PYZ(analysis.pure)

@@ -302,8 +302,13 @@ def test_the_other_commands_work_on_a_projects_environment(paper, git, tmp_path)
     assert all(f'"{name}"' in profile for name in ("oldstyle==1.0", "tables==1.0", "humanize==2.0"))
     assert all(f"yourself: '{name} 1.0'" in profile for name in ("needy", "mine"))
 
+    assert built(term.install("--name", NAME, "--upgrade")) == set()
+    assert paper.versions()["tables"] == "2.0"
+    term.must("undo", NAME, "--yes")
+
     old = term.home
     term.home = Home(Path(term.must("move", tmp_path / "new home", "--yes")["home"]))
+    term.must("verify")
     assert (paper.value("mine.__name__"), paper.state()) == ("mine", "ok")
     paper.folder.rename(tmp_path / "elsewhere")
     paper.folder = tmp_path / "elsewhere"
@@ -345,6 +350,10 @@ def test_c_is_compiled_in_a_subfolder_and_in_the_projects_own_package(paper, use
     assert paper.value("fast.N") == "1"
 
     paper.set_up()
+    (paper.folder / compiled).touch()  # as if the student had compiled it
+    assert paper.state() == "unchecked"
+    paper.term.must("verify")
+    assert paper.state() == "ok"
     (paper.folder / compiled).unlink()  # as "git clean" does
     assert paper.state() != "ok"
     assert built(paper.set_up()) == {"mine"}
@@ -385,7 +394,8 @@ def test_the_usual_layouts_build_and_leave_their_folders_clean(paper, git, user_
     paper.write(under("libs/data", data) | {"train.py": "import taichi, mine, flat, data, mixed"})
     before = paper.paths()
 
-    paper.set_up(PATH=str(tmp_path / "no programs"))
+    answer = paper.run("--yes", PATH=str(tmp_path / "no programs"))
+    assert (answer.status, "Warning" in answer.err) == (0, False), answer.err
     assert not (user_folder / "ran").exists()
     assert paper.paths() - before == {"libs/data/data/version.py"}
     assert Path(paper.value("mine.__file__")) == paper.folder / "src/mine/__init__.py"

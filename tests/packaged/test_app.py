@@ -35,6 +35,10 @@ def test_each_download_is_at_most_100_mb():
     assert sizes and max(sizes.values()) <= 100e6, sizes
 
 
+def test_the_script_that_builds_a_projects_packages_is_there():
+    assert (FOLDER / "_internal/pyproject_hooks/_in_process/_in_process.py").is_file()
+
+
 def test_a_real_install_passes_with_no_python_on_the_path(home):
     answer = packaged(
         "install",

@@ -7,6 +7,7 @@ build's tools lie in a scratch folder, so that they cannot disturb the project's
 import os
 import re
 import shutil
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -46,8 +47,11 @@ class Building:
     context: Context
 
     def wheel(self) -> Path:
-        from pyproject_hooks import BackendUnavailable, BuildBackendHookCaller, HookMissing
+        import pyproject_hooks
+        from pyproject_hooks import BackendUnavailable, HookMissing
 
+        # They are for the package's authors, and would land in our own terminal.
+        warnings.simplefilter("ignore", pyproject_hooks.BuildBackendWarning)
         system = self._settings.get("build-system", {})
         backend = str(system.get("build-backend", _USUAL_BACKEND))
         self._add_tools(self._first_tools(backend))
@@ -58,7 +62,7 @@ class Building:
         # "compat" puts the whole folder on the path, as "pip install -e" did for older projects.
         options = {"editable_mode": "compat"} if editable and "setuptools" in backend else None
         try:
-            hooks = BuildBackendHookCaller(
+            hooks = pyproject_hooks.BuildBackendHookCaller(
                 str(self.source),
                 backend,
                 system.get("backend-path"),
@@ -88,11 +92,15 @@ class Building:
         return {}
 
     @cached_property
+    def _present(self) -> dict[str, str]:
+        versions = needs.versions_in(Contents(self.environment.prefix))
+        return {name: versions[name] for name in versions.keys() - {"setuptools", "wheel"}}
+
+    @cached_property
     def _never_tools(self) -> set[str]:
         """The build must see the very ones that its result will run with."""
         shared = {"numpy", *part_records.packages(self.environment)}
-        present = needs.versions_in(Contents(self.environment.prefix))
-        return {self.environment.framework, *shared.intersection(present)}
+        return {self.environment.framework, *shared.intersection(self._present)}
 
     def _first_tools(self, backend: str) -> list[str]:
         tools = list(self.part.tools)
@@ -102,19 +110,18 @@ class Building:
         if self.part.compiles != "nothing":
             tools.append("ninja")
             if "Cython" in read_or_empty(self.source / "setup.py"):
-                tools.append("cython" if "build-system" in self._settings else "cython<3")
+                tools.append("cython")
+                if "build-system" not in self._settings and "cython" not in self._present:
+                    tools.append("cython<3; python_version < '3.13'")
         return tools
 
     def _add_tools(self, lines: Iterable[str]) -> None:
         """What the environment has is used as it is, if it will do."""
-        present = needs.versions_in(Contents(self.environment.prefix))
-        present = {name: present[name] for name in present if name not in ("setuptools", "wheel")}
         settled = {*self._never_tools, "oldest-supported-numpy"}
         records = self._tools.glob("*.dist-info")
         settled |= {canonicalize_name(record.name.partition("-")[0]) for record in records}
-        wanted = [
-            one for one in _parsed(lines) if not (one.name in settled or needs.is_met(one, present))
-        ]
+        unmet = (one for one in _parsed(lines) if not needs.is_met(one, self._present))
+        wanted = [one for one in unmet if one.name not in settled]
         if not wanted:
             return
         try:

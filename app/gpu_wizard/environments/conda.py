@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from gpu_wizard.base import WizardError, _, child
+from gpu_wizard.base import WizardError, _, child, edits
+from gpu_wizard.base.actions import Edit
 from gpu_wizard.download import http
 from gpu_wizard.engine.context import Context
 from gpu_wizard.environments.fallback import from_any_address
@@ -51,6 +52,11 @@ def solve_at(recipe: Recipe, context: Context, more: Sequence[str], address: str
         )
         for found in solution
     ]
+
+
+def escaping_quotes(prefix: Path) -> Edit:
+    """The quote in O'Brien's home would end Python's own strings."""
+    return Edit(edits.escape_prefix, [prefix, "lib/python*/_sysconfigdata*.py", "'\""])
 
 
 def link(

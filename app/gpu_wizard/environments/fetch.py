@@ -209,5 +209,6 @@ def interpreter_for_uv(context: Context) -> Path:
         recipe = Recipe(platform=host.platform, system_version=version, python="3.12")
         packages = fetch(conda.resolve(recipe, context), context.cache, context)
         conda.link(packages, prefix, recipe.platform, context)
+        context.perform([conda.escaping_quotes(prefix)])
         ready.touch()
     return python

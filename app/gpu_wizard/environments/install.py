@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from gpu_wizard.base import Cancelled, WizardError, _, edits, files
+from gpu_wizard.base import Cancelled, WizardError, _, files
 from gpu_wizard.base.actions import Action, Call, Edit, Exists, Unless, Write
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.engine.context import Context
@@ -179,9 +179,7 @@ class UnpackArchives(_Fill):
 
 def finishing(environment: Environment) -> Iterator[Action]:
     """What conda's packages need once they are linked."""
-    # The quote in O'Brien's home would end Python's own strings.
-    strings = "lib/python*/_sysconfigdata*.py"
-    yield Edit(edits.escape_prefix, [environment.prefix, strings, "'\""])
+    yield conda.escaping_quotes(environment.prefix)
     yield Edit(receipt_edits.forget_build_folders, [environment.prefix])
     yield Edit(receipt_edits.record_entries, [environment.receipt_file])
 
