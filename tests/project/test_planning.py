@@ -285,3 +285,55 @@ def test_a_silent_index_and_a_cancel_end_it(plan, shelf, tmp_path):
     shelf.server.always = 503
     with pytest.raises(WizardError, match="503"):
         plan("torch")
+
+
+def test_an_extra_may_stand_for_other_extras_of_its_package(plan, shelf):
+    shelf.add(
+        "tools", "1.0", "2022-01-01", "tools[paths]; extra == 'all'", "zipp; extra == 'paths'"
+    )
+    shelf.add("zipp", "1.0", "2022-01-01")
+    assert "zipp" in plan("torch tools[all]").packages
+
+
+def test_a_package_moves_rather_than_have_what_it_needs_compiled(plan, shelf):
+    for version in ("0.7.2", "0.9.2"):
+        shelf.add("librosa", version, "2020-01-01", "numba")
+    shelf.add_source("numba", "0.49", "2020-04-01")
+    shelf.add("numba", "0.58", "2023-09-01", pythons="3.8-3.11")
+    made = plan("torch==1.4.0 librosa==0.7.2", BLACKWELL, day="2020-10-01")
+    assert changed(made)["librosa"][0] == "0.9.2" and not made.setup.parts
+
+
+def test_a_plain_package_whose_limit_cannot_hold_is_installed_with_a_warning(plan, shelf):
+    shelf.add("strict", "1.0", "2021-01-01", "numpy<1.20")
+    made = plan("torch strict", BLACKWELL)
+    assert "numpy<1.20" in made.warnings[0] and not (made.left_out or made.to_agree)
+    assert [one.name for one in made.setup.parts] == ["strict"]
+
+
+def test_what_a_library_imports_for_the_project_is_added(plan, shelf):
+    shelf.add("tensorboard", "2.15", "2023-01-01")
+    assert "tensorboard" in plan("torch", code="import torch.utils.tensorboard").packages
+
+
+@pytest.mark.parametrize(
+    ("machine", "expected"), [(AMPERE, "0.40"), (WINDOWS, "0.43.3"), (BLACKWELL, "0.45.5")]
+)
+def test_an_extension_moves_to_a_release_with_code_for_this_computer(
+    plan, shelf, machine, expected
+):
+    for version in ("0.40", "0.43.3", "0.45.5"):
+        shelf.add("bitsandbytes", version, "2023-05-01")
+    assert plan("torch bitsandbytes==0.40", machine).packages["bitsandbytes"] == expected
+
+
+def test_a_setup_script_under_another_name_is_built(plan):
+    made = plan(
+        "torch==2.1.2", code="import _ops", files={"nms/setup_nms.py": CUDA_SETUP.format("nms")}
+    )
+    assert [one.script for one in made.setup.parts] == ["setup_nms.py"] and not made.left_out
+
+
+def test_of_two_pins_for_one_package_the_later_counts(plan):
+    made = plan("torch==1.13.1 numpy==1.21.6 numpy==1.23.5")
+    assert made.packages["numpy"] == "1.23.5" and not made.changes

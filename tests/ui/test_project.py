@@ -35,7 +35,7 @@ def test_it_shows_the_changes_and_a_failed_build_can_be_skipped(
         "for your RTX 5090, with 4 changes",
         "2.7.1",
         "Runs code",
-        "train.py imports cv2",
+        "train.py needs cv2",
     ):
         assert words in person.text
     person.type(person.page.name, "论文")

@@ -1,9 +1,9 @@
 """TensorFlow: CUDA on Linux and WSL, 2.10 on native Windows, Metal on Apple silicon."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from gpu_wizard.base import N_, _, edits, starts_with, within
+from gpu_wizard.base import N_, _, at_least, edits, starts_with, within
 from gpu_wizard.base.actions import Edit
 from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import Framework, Situation
@@ -55,6 +55,14 @@ class TensorFlow(Framework):
                 "For the latest version, use WSL (Linux inside Windows)."
             )
             yield Reason("advice", advice)
+
+    def project_warnings(
+        self, build: Build, written_for: str, uses: Collection[str]
+    ) -> Iterator[str]:
+        if at_least(build.version, "2.16") and not at_least(written_for, "2.16"):
+            yield _(
+                "TensorFlow 2.16 and later come with Keras 3, so older Keras code may need changes."
+            )
 
     def activation(self, environment: Environment, build: Build) -> Activation:
         if not build.cuda:

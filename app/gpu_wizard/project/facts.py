@@ -56,6 +56,7 @@ class Buildable:
     extensions: tuple[str, ...] = ()  # the compiled modules, where their names can be read
     asked: bool = False  # a list or the README says to install it
     editable: bool = False
+    script: str = ""  # where it stands in for setup.py, as setup_ops.py may
 
 
 @dataclass(frozen=True)

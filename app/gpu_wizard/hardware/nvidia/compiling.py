@@ -26,6 +26,7 @@ def words(build: Build, cards: Sequence[NvidiaCard]) -> dict[str, str]:
     cc = min((card.cc for card in cards), key=numbers, default="0.0")
     return {
         "cuda": f"{major}{lesser}",
+        "cuda_version": f"{major}.{lesser}",
         "cuda_major": str(major),
         "capability": cc,
         "cc": cc.replace(".", ""),

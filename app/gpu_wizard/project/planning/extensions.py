@@ -62,9 +62,12 @@ class Extensions:
             return message.format(needed=extension.lowest_cc, found=capability)
         return None
 
-    def has_code_for_card(self, extension: Extension, version: Version) -> bool:
-        capability = self._words.get("capability", "0")
-        floors = (first for cc, first in extension.floors.items() if at_least(capability, cc))
+    def is_new_enough(self, extension: Extension, version: Version) -> bool:
+        """To have code for this card, this CUDA and this system."""
+        capability, cuda = self._words.get("capability", "0"), self._words.get("cuda_version", "0")
+        floors = [first for cc, first in extension.floors.items() if at_least(capability, cc)]
+        floors += [first for one, first in extension.cuda_floors.items() if at_least(cuda, one)]
+        floors.append(extension.system_floors.get(system_of(self.target.machine), "0"))
         return all(version >= Version(first) for first in floors)
 
     def why_not_compile(self, compiles: Compiles) -> str | None:

@@ -63,8 +63,9 @@ class Filling:
                 message = _("{name} could not be installed. {reason}")
                 why = reasons.why_missing(demand.name, self.solver)
                 raise WizardError("unsolvable", message.format(name=demand, reason=why))
+        imports = [*self.project.imports, *tables.indirect_imports(self.project.uses)]
         for use in ("always", "sometimes"):
-            self._add_imports([one for one in self.project.imports if one.use == use])
+            self._add_imports([one for one in imports if one.use == use])
 
     def provider(self, module: str) -> str | None:
         """The package in the plan that holds this module."""

@@ -8,6 +8,7 @@ from packaging.version import Version
 from gpu_wizard.project.planning.index import Release
 
 _FURTHEST_BACK, _MOST_BACK = timedelta(days=730), 15
+_STEP_BACK = 10  # series. An earlier release may lack what the project uses.
 
 
 def near_version(releases: Iterable[Release], wanted: Version) -> list[Release]:
@@ -23,7 +24,7 @@ def near_version(releases: Iterable[Release], wanted: Version) -> list[Release]:
         is_next_patch = steps == 0 and public >= wanted
         return (
             public != wanted and _is_last_resort(release),
-            steps if steps >= 0 else 0.5 - 2 * steps,
+            steps if steps >= 0 else _STEP_BACK - steps,
             not is_next_patch,
             number if is_next_patch and public != wanted else -number - 10**6 * (public == wanted),
         )

@@ -147,7 +147,7 @@ class Outcome:
     def added(self) -> Iterator[Change]:
         for name, imported in self.filling.added.items():
             if version := self.packages.get(name):
-                reason = _("{file} imports {module}.")
+                reason = _("{file} needs {module}.")
                 reason = reason.format(file=imported.file, module=imported.module)
                 yield Change(name, "", version, reason)
 
@@ -184,6 +184,12 @@ class Outcome:
         solver = self.filling.solver
         for name, demands in solver.ignored.items():
             yield from (reasons.known_break(one, self.versions[name]) for one in demands)
+        for name, offer in solver.chosen.items():
+            for demand in offer.overridden:
+                message = _(
+                    "{name} asks for {requirement}, which does not fit here. It is installed anyway, and may fail."
+                )
+                yield message.format(name=name, requirement=demand)
         for limit in self.filling.lines:
             version = self.versions.get(limit.name) if limit.name != self.framework else None
             if limit.kind == Kind.CODE and version and not limit.allows(version):

@@ -100,7 +100,9 @@ def admitted(source: Source, extensions: Extensions) -> Source:
         if fits and fits_python(interpreters, abis, python):
             return source
         return source.failed(_("That file was made for another system or another Python."))
-    if extension := tables.extension(part.name):
+    if tables.is_plain_source(part.name, None, extensions.target):
+        part = replace(part, compiles="nothing", modules=())
+    elif extension := tables.extension(part.name):
         if why := extensions.obstacle(extension):
             return source.failed(why)
         part = replace(
@@ -205,6 +207,7 @@ def _part(package: Buildable, fallback_name: str) -> Part:
         compiles=package.compiles,
         tools=package.tools,
         modules=package.extensions,
+        script=package.script,
     )
 
 

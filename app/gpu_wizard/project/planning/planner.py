@@ -154,7 +154,9 @@ class _Planner:
         return tables.true_name(package_name(requirement)) == framework
 
     def _read_ahead(self, wishes: Wishes) -> None:
-        for name in dict.fromkeys(demand.name for demand in wishes.demands):
+        modules = (one.module for one in self.project.imports if one.use == "always")
+        imported = (name for module in modules for name in tables.packages_for(module)[:1])
+        for name in dict.fromkeys((*(demand.name for demand in wishes.demands), *imported)):
             self.index.ahead(self.index.releases, name)
 
     def _date(self, wishes: Wishes) -> date:

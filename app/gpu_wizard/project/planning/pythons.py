@@ -8,7 +8,7 @@ from gpu_wizard.base import numbers, within
 from gpu_wizard.model.build import Build
 from gpu_wizard.project.facts import Project
 from gpu_wizard.project.planning import tables
-from gpu_wizard.project.planning.demands import known_demands
+from gpu_wizard.project.planning.demands import Demand, Kind, known_demands
 from gpu_wizard.project.planning.index import Index
 from gpu_wizard.project.planning.wishes import Wishes
 
@@ -57,8 +57,11 @@ class Scores:
         for name, version in pins.items():
             limits = [one for one in known_demands(name, version) if one.name == "python"]
             found += [{python for python in every if one.allows(python)} for one in limits]
-        for demand in self.wishes.demands:
-            if demand.name == self.framework or not (demand.specifier or demand.name in pins):
+        modules = (one.module for one in self.project.imports if one.use == "always")
+        imported = {name for module in modules for name in tables.packages_for(module)[:1]}
+        unlisted = [Demand(name, Kind.LINE) for name in sorted(imported - set(self.wishes.listed))]
+        for demand in (*self.wishes.demands, *unlisted):
+            if demand.name == self.framework or tables.extension(demand.name):
                 continue
             if tables.is_built_upon(demand.name) and not demand.installs:
                 continue

@@ -16,6 +16,11 @@ def why_moved(line: Demand, solver: Solver, framework: str) -> str:
     asked = supply.matching(name, line.specifier)
     if not asked:
         return _("That version is not on PyPI.")
+    extension = tables.extension(name)
+    if extension and not any(
+        supply.extensions.is_new_enough(extension, it.version) for it in asked
+    ):
+        return _("That version has no code for this card, CUDA version or system.")
     if not (usable := asked & supply.usable(name, compiling=False)):
         return _no_wheel(solver)
     for other in sorted(solver.demands[name], key=lambda one: one.kind):

@@ -8,18 +8,22 @@ limit it chooses again. uv checks the result when it is installed.
 import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import IntEnum
 from itertools import product
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from gpu_wizard.base import WizardError, _
+from gpu_wizard.base.requirements import any_version
 from gpu_wizard.project.planning import ordering, tables
 from gpu_wizard.project.planning.demands import Demand, Kind, Slack, known_demands
 from gpu_wizard.project.planning.index import Release
-from gpu_wizard.project.planning.supply import Offer, Supply
+from gpu_wizard.project.planning.supply import Offer, Supply, wheel_part
+from gpu_wizard.project.planning.target import system_of
 
 _MOST_TRIES, _MOST_COSTLY_TRIES = 40, 6  # releases of one package; a costly one has no listed wheel
 _MOST_RETREATS, _MOST_STEPS = 6, 20_000
@@ -42,6 +46,7 @@ class _Attempt:
     others: Slack
     compiling: bool
     heeds_known: bool
+    overrides: bool = False  # its limits on other packages
 
 
 @dataclass
@@ -133,13 +138,18 @@ class Solver:
         for heeds_known, compiling in product((True, False), ways):
             for own, others in _SLACKS:
                 yield _Attempt(own, others, compiling, heeds_known)
+        if (
+            any(one.line and one.installs for one in self.demands[name])
+            and self._rank(name) >= Rank.CORNERED
+        ):
+            yield _Attempt(Slack.NONE, Slack.NONE, False, False, overrides=True)
 
     def _first_fitting(self, name: str, attempt: _Attempt) -> Offer | None:
         supply, python = self.supply, self.supply.target.python
         left = self._allowed(name, attempt.own, compiling=attempt.compiling)
         candidates = self._in_order(name, left, self._day_for(name))
         if attempt.heeds_known:
-            candidates = [one for one in candidates if self._escapes_known(one, attempt)]
+            candidates = [it for it in candidates if self._meets_all(it, self._known(it), attempt)]
         costly = [one for one in candidates if not one.wheel_for(python)][_MOST_COSTLY_TRIES:]
         candidates = [one for one in candidates if one not in costly][:_MOST_TRIES]
         for number, release in enumerate(candidates):
@@ -153,13 +163,40 @@ class Solver:
             needed = list(self._demands_of(offer, self._extras_of(name)))
             for demand in needed:
                 self.supply.index.ahead(supply.releases, demand.name)
+            if attempt.heeds_known:  # now also for the packages that it would bring
+                names = {demand.name for demand in needed}
+                known = (one for one in self._known(release) if one.name in names)
+                needed += [replace(one, installs=True) for one in known]
+            if attempt.overrides and not (release.is_compiled or offer.part):
+                offer = self._overridden(offer, attempt)
+                needed = list(self._demands_of(offer, self._extras_of(name)))
             if self._meets_all(release, needed, attempt):
                 return offer
         return None
 
-    def _escapes_known(self, release: Release, attempt: _Attempt) -> bool:
-        known = known_demands(release.name, release.version)
-        return self._meets_all(release, known, attempt)
+    def _overridden(self, offer: Offer, attempt: _Attempt) -> Offer:
+        """Without the limits that cannot be met. uv would refuse that, so it becomes a part."""
+        release, limits = (
+            offer.release,
+            self._demands_of(offer, self._extras_of(offer.release.name)),
+        )
+        unmet = [one for one in limits if not self._can_meet(one, attempt)]
+        names, file = {one.name for one in unmet}, release.wheel_for(self.supply.target.python)
+        # One that needs another framework would not work.
+        if not file or self.supply.extensions.framework in names:
+            return offer
+        lines = (
+            Requirement(any_version(str(one))) if canonicalize_name(one.name) in names else one
+            for one in offer.requirements
+        )
+        return Offer(release, tuple(lines), wheel_part(release, file, "pypi"), tuple(unmet))
+
+    def _known(self, release: Release) -> list[Demand]:
+        system, known = (
+            system_of(self.supply.target.machine),
+            known_demands(release.name, release.version),
+        )
+        return [one for one in known if tables.is_for_system(one.name, system)]
 
     def _meets_all(self, release: Release, demands: Iterable[Demand], attempt: _Attempt) -> bool:
         for demand in demands:
@@ -173,7 +210,7 @@ class Solver:
         if name in self.provided:  # a repository's version number says little
             version = self.provided[name]
             return version is None or demand.allows(version)
-        if name == demand.by or not (demand.installs or self.is_wanted(name)):
+        if not (demand.installs or self.is_wanted(name)):
             return True
         if (offer := self.chosen.get(name)) and demand.allows(offer.release.version):
             return True
@@ -225,20 +262,34 @@ class Solver:
         return frozenset(extra for one in self.demands[name] for extra in one.extras)
 
     def _demands_of(self, offer: Offer, extras: frozenset[str]) -> Iterator[Demand]:
-        for requirement in offer.requirements:
-            if self.supply.target.applies(requirement, extras):
-                demand = Demand.of(requirement, Kind.PACKAGE, by=offer.release.name)
-                # A source package's list is as rough as a project's, and uv never sees it.
-                if not (offer.part and tables.is_needless(demand.name)):
-                    yield demand
+        name, applies = offer.release.name, self.supply.target.applies
+        lines = (one for one in offer.requirements if applies(one, extras))
+        demands = [Demand.of(line, Kind.PACKAGE, by=name) for line in lines]
+        own = extras.union(*(one.extras for one in demands if one.name == name))
+        if own != extras:  # an extra may stand for others of the same package
+            yield from self._demands_of(offer, own)
+            return
+        for demand in demands:
+            # A source package's list is as rough as a project's, and uv never sees it.
+            if demand.name != name and not (offer.part and tables.is_needless(demand.name)):
+                yield demand
 
     # Keeping the books
 
     def _accept(self, offer: Offer, attempt: _Attempt) -> None:
         name = offer.release.name
         self.chosen[name], self._extras[name] = offer, self._extras_of(name)
-        known = list(known_demands(name, offer.release.version))
-        self.ignored[name] = [one for one in known if not self._can_meet(one, attempt)]
+        known, brought = (
+            self._known(offer.release),
+            {one.name for one in self._demands_of(offer, self._extras[name])},
+        )
+        self.ignored[name] = [
+            one
+            for one in known
+            if not self._can_meet(
+                replace(one, installs=one.installs or one.name in brought), attempt
+            )
+        ]
         heeded = (one for one in known if one not in self.ignored[name])
         self._add([*self._demands_of(offer, self._extras[name]), *heeded])
 
@@ -246,12 +297,16 @@ class Solver:
         for demand in demands:  # the lists are replaced, so that a trial's are its own
             self.demands[demand.name] = [*self.demands.get(demand.name, ()), demand]
         for demand in demands:
+            if demand not in self.demands[demand.name]:  # its maker has just been pushed out
+                continue
             self.foresee(demand, self._day_for(demand.name))
             offer = self.chosen.get(demand.name)
-            if offer and not (
-                demand.allows(offer.release.version) and demand.extras <= self._extras[demand.name]
-            ):
-                self._withdraw(demand.name)
+            if offer and not demand.allows(offer.release.version):
+                self._retreat(demand.name)
+            elif offer and not demand.extras <= self._extras[demand.name]:
+                self._extras[demand.name] |= demand.extras
+                more = self._demands_of(offer, self._extras[demand.name])
+                self._add([one for one in more if one not in self.demands.get(one.name, ())])
 
     def _withdraw(self, name: str) -> None:
         del self.chosen[name]
@@ -275,7 +330,11 @@ class Solver:
             self.missing.add(name)
             return
         weakest = min(yielding, key=lambda one: (self._rank(one), self._retreats[one]))
-        self._retreats[weakest] += 1
-        if self._retreats[weakest] > _MOST_RETREATS:
-            self._banned.add(self.chosen[weakest].release)
-        self._withdraw(weakest)
+        self._retreat(weakest)
+
+    def _retreat(self, name: str) -> None:
+        """Two packages could otherwise push each other out for ever."""
+        self._retreats[name] += 1
+        if self._retreats[name] > _MOST_RETREATS:
+            self._banned.add(self.chosen[name].release)
+        self._withdraw(name)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from email.parser import HeaderParser
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -19,7 +20,7 @@ from gpu_wizard.model.project import Compiles, Part
 from gpu_wizard.model.recipe import Listing
 from gpu_wizard.project.facts import Buildable
 from gpu_wizard.project.planning import tables
-from gpu_wizard.project.planning.demands import parse
+from gpu_wizard.project.planning.demands import Demand, parse
 from gpu_wizard.project.planning.extensions import Extensions
 from gpu_wizard.project.planning.index import Index, Release
 from gpu_wizard.project.planning.target import allows_python
@@ -33,6 +34,7 @@ class Offer:
     release: Release
     requirements: tuple[Requirement, ...]
     part: Part | None = None  # unless it is an ordinary wheel
+    overridden: tuple[Demand, ...] = ()  # its limits that are not kept
 
 
 class Supply:
@@ -95,7 +97,7 @@ class Supply:
             extension = tables.extension(name, release.version) if is_extension else None
             if extension and (
                 self.extensions.obstacle(extension)
-                or not self.extensions.has_code_for_card(extension, release.version)
+                or not self.extensions.is_new_enough(extension, release.version)
             ):
                 return False
             if release.wheel_for(self.target.python):
@@ -136,15 +138,7 @@ class Supply:
             return None
         part = None
         if origin in ("makers", "project"):
-            part = Part(
-                name=release.name,
-                version=str(release.version),
-                kind="wheel",
-                where=file.url,
-                origin="makers" if origin == "makers" else "project",
-                digest=file.hashes.get("sha256", ""),
-                modules=extension.modules if extension else (),
-            )
+            part = wheel_part(release, file, "makers" if origin == "makers" else "project")
         return Offer(release, requirements_in(text), part)
 
     def _from_source(self, release: Release) -> Offer | None:
@@ -176,6 +170,20 @@ class Supply:
             modules=extension.modules if extension else (),
         )
         return Offer(release, tuple(need.requirement for need in package.needs), part)
+
+
+def wheel_part(release: Release, file: File, origin: Literal["pypi", "makers", "project"]) -> Part:
+    extension = tables.extension(release.name, release.version)
+    return Part(
+        name=release.name,
+        version=str(release.version),
+        kind="wheel",
+        where=file.url,
+        origin=origin,
+        digest=file.hashes.get("sha256", ""),
+        size_bytes=file.size,
+        modules=extension.modules if extension else (),
+    )
 
 
 def requirements_in(metadata: str) -> tuple[Requirement, ...]:

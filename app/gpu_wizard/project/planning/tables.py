@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from gpu_wizard.base import bundled_toml, minor
-from gpu_wizard.project.facts import Line
+from gpu_wizard.project.facts import Import, Line
 from gpu_wizard.project.planning.target import Target
 
 
@@ -34,6 +34,8 @@ class Extension:
     versions: str = ""
     lowest_cc: str = "0"
     floors: dict[str, str] = field(default_factory=dict)
+    cuda_floors: dict[str, str] = field(default_factory=dict)
+    system_floors: dict[str, str] = field(default_factory=dict)
     page: str | tuple[str, ...] = ()
     file: tuple[str, ...] = ()
     repository: str = ""
@@ -81,9 +83,11 @@ def is_for_system(name: str, system: str) -> bool:
     return not systems or system in systems
 
 
-def is_plain_source(name: str, version: Version, target: Target) -> bool:
+def is_plain_source(name: str, version: Version | None, target: Target) -> bool:
+    """With no version, only those count that are always plain."""
     listed = filter(target.applies, map(_requirement, _table("packages")["plain_sources"]))
-    return any(one.name == name and one.specifier.contains(version, True) for one in listed)
+    spans = (one.specifier for one in listed if one.name == name)
+    return any(span.contains(version, True) if version else not span for span in spans)
 
 
 def true_name(name: str) -> str:
@@ -125,7 +129,15 @@ def wall(framework: str) -> str | None:
 
 
 def watched() -> set[str]:
-    return {name for limit in _table("limits")["code"] for name in limit["uses"]}
+    limited = {name for limit in _table("limits")["code"] for name in limit["uses"]}
+    return limited | set(_table("imports")["indirect"])
+
+
+def indirect_imports(uses: Mapping[str, Line]) -> Iterator[Import]:
+    """What other packages will import on the project's behalf."""
+    for name, module in _table("imports")["indirect"].items():
+        if name in uses:
+            yield Import(module, uses[name].file, "sometimes")
 
 
 def code_limits(uses: Mapping[str, Line]) -> Iterator[tuple[Requirement, Line]]:

@@ -43,10 +43,14 @@ def wishes_of(
     project: Project, more: Iterable[Need], skip: Iterable[str], target: Target
 ) -> Wishes:
     wishes, skipped = Wishes(), set(map(tables.true_name, skip))
+    own = [_demand(need) for need in project.needs if target.applies(need.requirement)]
+    # conda's export lists a package twice once pip has replaced it.
+    last = {one.name: one for one in own if one.is_exact}
+    replaced = [one for one in own if one.is_exact and one.specifier != last[one.name].specifier]
     for need in (*project.needs, *more):
-        if not target.applies(need.requirement):
-            continue
         demand = _demand(need)
+        if demand in replaced or not target.applies(need.requirement):
+            continue
         if reason := _why_not(demand.name, skipped, target):
             wishes.left_out.append(LeftOut(need.line, reason))
             continue

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -22,13 +23,14 @@ from gpu_wizard.project.reading.files import Files, join, parent
 from gpu_wizard.project.reading.home import find_home
 from gpu_wizard.project.reading.listing import Listing, LocalFolder
 from gpu_wizard.project.reading.own_modules import OwnModules
-from gpu_wizard.project.reading.packages import Package
+from gpu_wizard.project.reading.packages import Package, find_package
 from gpu_wizard.project.reading.readme import read_readme, tidied
 from gpu_wizard.project.reading.submodules import note_empty_submodules
 from gpu_wizard.project.reading.walking import find_code
 from gpu_wizard.project.reading.working_folder import letters
 
 _COMPILES = re.compile(r"CUDAExtension|CppExtension|cythonize|Cython\.Distutils")
+_OTHER_SETUP = re.compile(r"[^-].*/(setup_\w+|\w+_setup)\.py")
 
 
 def read_folder(files: Files, watched: Collection[str]) -> Project:
@@ -153,7 +155,14 @@ def _with_unasked(
         is_compiled = parent(name) not in found and _COMPILES.search(files.start_or_empty(name))
         if is_compiled and (package := packages.at(parent(name))):
             found[package.folder] = package.buildable(Line(name, package.name or name))
-    return list(found.values())
+    others = []
+    for name in [name for name in code if _OTHER_SETUP.fullmatch(name)][: limits.PACKAGES]:
+        if parent(name) not in found and _COMPILES.search(files.start_or_empty(name)):
+            with suppress(BadInput):
+                if package := find_package(files, parent(name), only=name):
+                    buildable = package.buildable(Line(name, package.name or name))
+                    others.append(replace(buildable, script=name.rpartition("/")[2]))
+    return [*found.values(), *others]
 
 
 def _own_modules(files: Files, home: str, buildables: list[Buildable]) -> OwnModules:
