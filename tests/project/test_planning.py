@@ -337,3 +337,9 @@ def test_a_setup_script_under_another_name_is_built(plan):
 def test_of_two_pins_for_one_package_the_later_counts(plan):
     made = plan("torch==1.13.1 numpy==1.21.6 numpy==1.23.5")
     assert made.packages["numpy"] == "1.23.5" and not made.changes
+
+
+def test_a_pin_that_pypi_never_had_is_not_swapped_for_a_strangers_package(plan, shelf):
+    shelf.add("labtools", "0.2", "2013-01-01")
+    made = plan("torch labtools==1.0")
+    assert "unrelated" in left_out(made)["labtools==1.0"] and "labtools" not in made.packages

@@ -50,9 +50,12 @@ class Filling:
             self.supply, as_of, hints, self._provided(), self._not_worth_compiling()
         )
         fixed = [Demand.of(Requirement(one), Kind.FIXED) for one in self.recipe.wheels]
-        limits = [
-            Demand.of(Requirement(one), Kind.FIXED, installs=False) for one in self.recipe.pins
-        ]
+        build = self.supply.extensions.build
+        pins = (
+            *self.recipe.pins,
+            *self.supply.extensions.catalog.vendor(build.device).exclusions(build),
+        )
+        limits = [Demand.of(Requirement(one), Kind.FIXED, installs=False) for one in pins]
         # The framework names NumPy only so that there is one; the project knows which.
         fixed = [replace(one, kind=Kind.LINE) if not one.specifier else one for one in fixed]
         # Old code counts on setuptools being there, and on its pkg_resources.

@@ -187,7 +187,8 @@ class Outcome:
         for name, offer in solver.chosen.items():
             for demand in offer.overridden:
                 message = _(
-                    "{name} asks for {requirement}, which does not fit here. It is installed anyway, and may fail."
+                    "{name} asks for {requirement}, which does not fit here. "
+                    "It is installed anyway, and may fail."
                 )
                 yield message.format(name=name, requirement=demand)
         for limit in self.filling.lines:

@@ -83,7 +83,7 @@ class _Planner:
         wishes = self._wishes(sources, guess)
         framework = framework_of(project, wishes.listed, self.catalog)
         day = self._date(wishes)
-        wishes = checked(wishes, project, day, index, framework)
+        wishes = checked(wishes, project, day, index, self.catalog)
         fitting = Fitting(framework, project, wishes, day, self.options, self.catalog, index)
         try:
             return self._plan_with(fitting, sources)
@@ -116,7 +116,9 @@ class _Planner:
         trusted = project.indexes if options.trust_indexes else ()
         supply = Supply(extensions, chosen.recipe.wheel_pages, trusted)
         sources = [parts.admitted(source, extensions) for source in sources]
-        wishes = checked(self._wishes(sources, target), project, fitting.day, self.index, framework)
+        wishes = checked(
+            self._wishes(sources, target), project, fitting.day, self.index, self.catalog
+        )
         filling = Filling(project, wishes, sources, chosen.recipe, supply, fitting.day, self.skip)
         filling.fill()
 

@@ -45,6 +45,7 @@ class Supply:
     ) -> None:
         self.extensions, self.index, self.target = extensions, extensions.index, extensions.target
         self._pages, self._trusted = pages, trusted
+        self._seen_compiling: set[str] = set()
         self._matching: dict[tuple[str, str], frozenset[Release]] = {}
 
     def releases(self, name: str) -> list[Release]:
@@ -124,7 +125,7 @@ class Supply:
         ever_compiled = self.index.once(
             (self, name, "compiled"), lambda: any(it.is_compiled for it in self.releases(name))
         )
-        if not (ever_compiled or tables.extension(name, version)):
+        if not (ever_compiled or name in self._seen_compiling or tables.extension(name, version)):
             return True
         has_only_pure_wheels = bool(release.wheels) and not release.is_compiled
         return has_only_pure_wheels or tables.is_plain_source(name, version, self.target)
@@ -155,6 +156,8 @@ class Supply:
             compiles = "gpu" if self.extensions.has_gpu else "c"
         elif compiles == "nothing" and not self._looks_plain(release):
             compiles = "c"
+        if compiles != "nothing":
+            self._seen_compiling.add(release.name)
         part = Part(
             name=release.name,
             version=str(release.version),

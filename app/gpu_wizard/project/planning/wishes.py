@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from packaging.version import Version
 
 from gpu_wizard.base import _
+from gpu_wizard.catalog import Catalog
 from gpu_wizard.project.facts import LeftOut, Need, Project
 from gpu_wizard.project.planning import tables
 from gpu_wizard.project.planning.demands import ANY, Demand, Kind, without_build
@@ -71,15 +72,18 @@ def wishes_of(
     return wishes
 
 
-def checked(wishes: Wishes, project: Project, day: date, index: Index, own: str) -> Wishes:
-    """Less what PyPI shows to be mistaken. `own` is the framework, which has rules of its own."""
+def checked(wishes: Wishes, project: Project, day: date, index: Index, catalog: Catalog) -> Wishes:
+    """Less what PyPI shows to be mistaken. Frameworks and their parts have rules of their own."""
     doubtful = {one.line for one in project.needs if one.from_conda}
     kept, left_out = [], list(wishes.left_out)
     for demand in wishes.demands:
-        if demand.name == own:
+        if demand.name in catalog.frameworks or catalog.is_part(demand.name):
             kept.append(demand)
         elif demand.line and demand.line in doubtful and _is_namesake(demand, index):
             reason = _("It is a conda package that the wizard cannot match to one on PyPI.")
+            left_out.append(LeftOut(demand.line, reason))
+        elif demand.line and demand.installs and demand.is_exact and _is_strangers(demand, index):
+            reason = _("PyPI’s package of that name has no such version, so it may be unrelated.")
             left_out.append(LeftOut(demand.line, reason))
         elif demand.kind != Kind.CODE or not _is_long_dead(demand, day, index):
             kept.append(demand)
@@ -117,6 +121,14 @@ def _is_namesake(demand: Demand, index: Index) -> bool:
         return False
     releases = index.releases(demand.name) if demand.pin else []
     return not any(demand.allows(release.version) for release in releases)
+
+
+def _is_strangers(pin: Demand, index: Index) -> bool:
+    """A freeze gives only the name of what its author took from a repository."""
+    if not pin.pin or pin.name in tables.well_known() or tables.extension(pin.name):
+        return False
+    versions = {Version(release.version.base_version) for release in index.releases(pin.name)}
+    return bool(versions) and Version(pin.pin.base_version) not in versions
 
 
 def _is_long_dead(limit: Demand, day: date, index: Index) -> bool:
