@@ -19,6 +19,7 @@ class Part:
     size_bytes: int | None = None
     subdirectory: str = ""
     editable: bool = False
+    script: str = ""  # in its folder, to be run in place of setup.py
     compiles: Compiles = "nothing"
     tools: tuple[str, ...] = ()  # requirements of building it
     variables: tuple[tuple[str, str], ...] = ()
