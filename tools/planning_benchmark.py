@@ -3,6 +3,7 @@
 python -m tools.planning_benchmark [FOLDER...]
 """
 
+import compileall
 import json
 import statistics
 import subprocess
@@ -16,7 +17,7 @@ from uv import find_uv_bin
 
 from tests import machines
 
-ROUNDS = 3
+ROUNDS = 5
 USUAL = {  # dated, and all on PyPI
     "vision": (
         "2023-11-01",
@@ -55,6 +56,7 @@ def compare(folder, scratch, *options):
 
 
 def main(*folders):
+    compileall.compile_dir(Path(__file__).parent.parent / "app", quiet=2)  # as in an installed app
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         for folder in folders:

@@ -28,7 +28,7 @@ class _Files:
             release = next(
                 it for it in self.index.releases(found[1]) if str(it.version) == found[2]
             )
-            text = self.index.metadata(release.wheels[0].url)
+            text = self.index.metadata(release.wheels[0])
             return re.sub(r"(?m)^Requires-Dist: (nvidia|cuda)-.*\n", "", text).encode()
         return None
 

@@ -4,9 +4,13 @@ Certificates are always verified; nothing here, and no setting, switches that of
 """
 
 import json
+import os
 import re
 import ssl
+import sys
+import threading
 import time
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,14 +20,40 @@ from requests.adapters import HTTPAdapter
 
 from gpu_wizard import __version__
 from gpu_wizard.base import WizardError, _
-from gpu_wizard.model.network import Network
+from gpu_wizard.model.network import LINUX_STORES, Network
 
 USER_AGENT = f"gpu-wizard/{__version__}"
 TIMEOUT_S = (8.0, 20.0)  # to connect, and between two reads
+CONNECTIONS = 24  # that threads may have open through one session
+_SHORT_BYTES = 2**14
 
 
 class LoginPage(requests.RequestException):
     """A web page came in place of a file."""
+
+
+class _LinuxTrust(ssl.SSLContext):
+    """Reads each file of certificates once. truststore takes 40 ms for every connection."""
+
+    def __init__(self, _protocol: int) -> None:
+        self._lock, self._loaded = threading.Lock(), set[str]()
+
+    def load_verify_locations(
+        self, cafile: Any = None, capath: Any = None, cadata: Any = None
+    ) -> None:
+        with self._lock:
+            if (place := os.path.realpath(cafile or capath)) not in self._loaded:
+                super().load_verify_locations(cafile, capath, cadata)
+                self._loaded.add(place)
+
+    def wrap_socket(self, *arguments: Any, **options: Any) -> ssl.SSLSocket:
+        usual = ssl.get_default_verify_paths()  # which follow SSL_CERT_FILE and SSL_CERT_DIR
+        if file := usual.cafile or next(filter(os.path.isfile, LINUX_STORES), None):
+            with suppress(ssl.SSLError):  # an empty or damaged one trusts nobody
+                self.load_verify_locations(file)
+        if usual.capath:
+            self.load_verify_locations(capath=usual.capath)
+        return super().wrap_socket(*arguments, **options)
 
 
 class _SystemTrust(HTTPAdapter):
@@ -38,8 +68,15 @@ class Session(requests.Session):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self._proxy = network.proxy
-        self.mount("https://", _SystemTrust())
+        self._settings: dict[tuple[str, str], Any] = {}
+        self.mount("https://", _SystemTrust(pool_maxsize=CONNECTIONS))
         self.headers["User-Agent"] = USER_AGENT
+
+    def merge_environment_settings(self, url: Any, *arguments: Any, **options: Any) -> Any:
+        """Once for each host, since requests reads the whole environment twice for it."""
+        if (host := urlsplit(url)[:2]) not in self._settings:
+            self._settings[host] = super().merge_environment_settings(url, *arguments, **options)
+        return self._settings[host]
 
     def ask(self, url: str, method: str = "GET", first_byte: int = 0) -> requests.Response:
         """The body is left unread. Raises for a refusal."""
@@ -52,6 +89,8 @@ class Session(requests.Session):
             method, url, headers=headers, proxies=proxies, stream=True, timeout=TIMEOUT_S
         )
         if not response.ok:
+            if response.raw.length_remaining in range(_SHORT_BYTES):
+                response.raw.drain_conn()  # so that the connection can be used again
             response.close()
             response.raise_for_status()
         return response
@@ -140,4 +179,5 @@ def failure(url: str, error: Exception, details: str = "") -> WizardError:
 
 
 def _context() -> ssl.SSLContext:
-    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    kind = _LinuxTrust if sys.platform == "linux" else truststore.SSLContext
+    return kind(ssl.PROTOCOL_TLS_CLIENT)

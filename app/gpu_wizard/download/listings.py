@@ -17,8 +17,6 @@ from gpu_wizard.download import http
 from gpu_wizard.download.routes import NETWORK_ERRORS
 from gpu_wizard.model.network import Network
 
-CONNECTIONS = 8
-
 _ACCEPT = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
 _LARGEST_PAGE, _LARGEST_FILE = 64 * 2**20, 256 * 2**20
 _BLOCK = 2**18
@@ -26,21 +24,31 @@ _ANCHOR = re.compile(r"""<a\s((?:[^<>"]++|"[^"]*+")*+)>""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?""")
 
 
+class Hashes(msgspec.Struct, frozen=True, gc=False):
+    sha256: str = ""
+
+
 class File(msgspec.Struct, rename="kebab", gc=False):
     """One entry of a page, as PEP 691 has it."""
 
     filename: str
-    url: str
-    hashes: dict[str, str] = {}
+    href: str = msgspec.field(name="url")
+    hashes: Hashes = Hashes()
     requires_python: str | None = None
     size: int | None = None
     upload_time: str | None = None
     yanked: bool | str = False
+    core_metadata: bool | Hashes | None = None  # whether that lies beside it, if known
+    page: str = ""
+
+    @property
+    def url(self) -> str:
+        return urljoin(self.page, self.href)
 
     @classmethod
     def at(cls, url: str) -> "File":
         address, _mark, fragment = url.partition("#")
-        hashes = dict(re.findall(r"(sha256)=([0-9a-f]{64})", fragment))
+        hashes = Hashes(*re.findall(r"sha256=([0-9a-f]{64})", fragment)[:1])
         return cls(unquote(urlsplit(address).path).rpartition("/")[2], address, hashes)
 
 
@@ -70,20 +78,20 @@ class Listings:
         else:
             found = list(map(_linked, _ANCHOR.findall(body.decode("utf-8", "replace"))))
         for file in found:
-            if not file.url.startswith(("https://", "http://")):
-                file.url = urljoin(response.url, file.url)
+            file.page = response.url
         return found
 
     def exists(self, url: str) -> bool:
         return self._get(url, {}, 0, "HEAD") is not None
 
-    def metadata(self, url: str) -> str | None:
+    def metadata(self, file: File) -> str | None:
         """From the file that PEP 658 puts beside a wheel, or else from the wheel's own end."""
         with suppress(WizardError):
-            reply = self._get(f"{url}.metadata", {}, _LARGEST_PAGE)
+            is_absent = file.core_metadata is False
+            reply = None if is_absent else self._get(f"{file.url}.metadata", {}, _LARGEST_PAGE)
             if reply and not http.is_page(reply[0]):
                 return reply[1].decode("utf-8", "replace")
-        return metadata_in(io.BufferedReader(_Remote(self, url), _BLOCK))
+        return metadata_in(io.BufferedReader(_Remote(self, file), _BLOCK))
 
     def content(self, url: str) -> bytes | None:
         reply = self._get(url, {"Accept-Encoding": "identity"}, _LARGEST_FILE)
@@ -142,9 +150,9 @@ def _linked(attributes: str) -> File:
 class _Remote(io.RawIOBase):
     """A file on a server, read by Range."""
 
-    def __init__(self, listings: Listings, url: str) -> None:
-        self._listings, self._url, self._at = listings, url, 0
-        self._start, self._held, self._size = 0, b"", -1
+    def __init__(self, listings: Listings, file: File) -> None:
+        self._listings, self._url, self._at = listings, file.url, 0
+        self._start, self._held, self._size = 0, b"", file.size or -1
 
     def readable(self) -> bool:
         return True

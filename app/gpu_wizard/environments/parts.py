@@ -87,6 +87,11 @@ class InstallPart(Step):
         part = self.part
         if part.kind == "archive":
             return source_trees.unpack(self._file(context), folder)
+        if part.script:  # build tools know only setup.py
+            shutil.copytree(self._existing(), folder, symlinks=True)
+            files.remove(folder / "setup.py")
+            shutil.copy(folder / part.script, folder / "setup.py")
+            return folder
         if part.kind == "folder":
             return self._existing()
         context.log(f"{part.where} {part.digest}")

@@ -14,9 +14,12 @@ from gpu_wizard.base import BadInput, _, bundled_toml
 CHINA = "china"
 
 _PROXY_SCHEMES = ("http", "https", "socks4", "socks5h")
-_LINUX_STORES = (
+LINUX_STORES = (
     "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+    "/etc/pki/tls/cert.pem",
     "/etc/pki/tls/certs",
+    "/etc/ssl/cert.pem",
     "/etc/ssl/ca-bundle.pem",
 )
 
@@ -91,7 +94,7 @@ class Network:
         import certifi
 
         bundle = os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE", "")
-        if sys.platform == "linux" and not any(Path(store).exists() for store in _LINUX_STORES):
+        if sys.platform == "linux" and not any(Path(store).exists() for store in LINUX_STORES):
             bundle = bundle or certifi.where()
         variables = {"SSL_CERT_FILE": bundle, "PIP_CERT": bundle}  # the second, for an old pip
         system = getproxies()  # the variables, or else the settings of Windows or macOS

@@ -1,16 +1,16 @@
 """gpu-wizard project"""
 
+import gc
 from collections.abc import Iterator
 from dataclasses import replace
 
 from gpu_wizard.base import _, files
 from gpu_wizard.choose.names import python_minor
 from gpu_wizard.cli.commands.choose import choice_text
-from gpu_wizard.cli.commands.install import carry_out, show_admin_commands
-from gpu_wizard.cli.existing import job_for
 from gpu_wizard.cli.invocation import Exit, Invocation
-from gpu_wizard.environments.parts import InstallPart
 from gpu_wizard.jobs import projects
+from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.machine import Machine
 from gpu_wizard.project.planning import wording
 from gpu_wizard.project.planning.plan import Options, ProjectPlan
 from gpu_wizard.project.requirements import requirement
@@ -21,10 +21,28 @@ def run(invocation: Invocation) -> Exit:
     machine = workspace.machine()
     path, options = files.expanded(invocation.flag("folder")), _options(invocation)
     invocation.tell(_("Reading the project and looking up its packages…"))
+    gc.disable()  # an index's pages become many small objects, which it would walk again and again
     plan = projects.plan(path, options, workspace, machine)
+    gc.freeze()
+    gc.enable()
     if invocation.flag("plan"):
         invocation.answer(plan.as_json(), "\n".join(_plan_lines(plan, options.trust_indexes)))
         return Exit.DONE
+    return _install(invocation, plan, options, workspace, machine)
+
+
+def _install(
+    invocation: Invocation,
+    plan: ProjectPlan,
+    options: Options,
+    workspace: Workspace,
+    machine: Machine,
+) -> Exit:
+    # These take a third of a second to load, which a plan alone need not wait for.
+    from gpu_wizard.cli.commands.install import carry_out, show_admin_commands
+    from gpu_wizard.cli.existing import job_for
+    from gpu_wizard.environments.parts import InstallPart
+
     invocation.tidy(repair_moves=False)
     spec = replace(plan.spec, jupyter=bool(invocation.flag("jupyter")))
     job = job_for(invocation, workspace, spec, machine)

@@ -25,7 +25,7 @@ def words(build: Build, cards: Sequence[NvidiaCard]) -> dict[str, str]:
     major, lesser = numbers(build.cuda or "")[:2]
     cc = min((card.cc for card in cards), key=numbers, default="0.0")
     return {
-        "cuda": f"{major}{lesser}",
+        "cuda_digits": f"{major}{lesser}",
         "cuda_version": f"{major}.{lesser}",
         "cuda_major": str(major),
         "capability": cc,

@@ -1,7 +1,7 @@
 """What is asked of one package, by whom, and how firmly."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
@@ -111,6 +111,15 @@ def parse(text: str) -> Requirement | None:
         with suppress(InvalidRequirement):
             return Requirement(attempt)
     return None
+
+
+def parse_all(lines: Iterable[str], extras: frozenset[str] = frozenset()) -> Iterator[Requirement]:
+    """Without the work of parsing those for other extras."""
+    for line in lines:
+        named = re.findall(r"""extra *== *["']([^"']*)""", line)
+        is_for_others = named and extras.isdisjoint(map(canonicalize_name, named))
+        if not is_for_others and (requirement := parse(line)):
+            yield requirement
 
 
 def without_build(specifier: SpecifierSet) -> SpecifierSet:

@@ -17,7 +17,13 @@ from gpu_wizard.model.choice import Choice, sentences
 from gpu_wizard.model.spec import Request, Spec
 from gpu_wizard.project.facts import Project
 from gpu_wizard.project.planning import pythons, reasons, tables
-from gpu_wizard.project.planning.demands import Demand, Kind, known_demands, without_build
+from gpu_wizard.project.planning.demands import (
+    Demand,
+    Kind,
+    known_demands,
+    parse_all,
+    without_build,
+)
 from gpu_wizard.project.planning.index import Index
 from gpu_wizard.project.planning.plan import Options
 from gpu_wizard.project.planning.supply import requirements_in
@@ -83,7 +89,7 @@ class Fitting:
     index: Index
 
     def fit(self) -> Fit:
-        working = {version: build for version in self._versions if (build := self._build(version))}
+        working = self._working()
         if not working:
             raise BadInput(" ".join(sentences(self._choice(None).selections[0].reasons)))
         left, warnings = list(working), []
@@ -106,6 +112,14 @@ class Fitting:
         framework = self.catalog.frameworks[self.name]
         warnings += framework.project_warnings(build, self._written_for, self.project.uses)
         return Fit(build, self.options.python or scores.best_for(build), self._reason(), warnings)
+
+    def _working(self) -> dict[str, Build]:
+        """A pin that works settles it, and spares trying all the others."""
+        own, limits = self._written_for, self.wishes.on(self.name, Kind.CODE)
+        is_pinned = any(one.is_exact for one in self.wishes.on(self.name)) and own in self._versions
+        if is_pinned and all(one.allows(own) for one in limits) and (build := self._build(own)):
+            return {own: build}
+        return {version: build for version in self._versions if (build := self._build(version))}
 
     def request(self, version: str | None) -> Request:
         return Request(self.name, version, CPU if self.options.cpu else None)
@@ -204,7 +218,7 @@ class Fitting:
                 continue
             releases = (one for one in self.index.releases(name) if one.version == version)
             for wheel in [one.wheels[0] for one in releases if one.wheels][:1]:
-                requirements = requirements_in(self.index.metadata(wheel.url) or "")
+                requirements = parse_all(requirements_in(self.index.metadata(wheel) or ""))
                 found += (Demand.of(one, Kind.PACKAGE) for one in requirements if not one.marker)
         own = (one for one in found if one.name == self.name)
         return [replace(one, specifier=without_build(one.specifier)) for one in own]

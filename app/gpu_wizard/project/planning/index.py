@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -15,7 +16,8 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from gpu_wizard.base import Cancelled, WizardError
-from gpu_wizard.download.listings import CONNECTIONS, File, Listings
+from gpu_wizard.download.http import CONNECTIONS
+from gpu_wizard.download.listings import File, Listings
 from gpu_wizard.environments import wheels
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import Network
@@ -37,21 +39,22 @@ class Release:
     archive: File | None = None
     is_compiled: bool = False  # it has such wheels, for any system
 
-    @property
+    @cached_property
     def date(self) -> date | None:
         with suppress(ValueError):
             return date.fromisoformat(self.uploaded[:10])
         return None
 
-    @property
+    @cached_property
     def is_yanked(self) -> bool:
         return all(file.yanked for file in (*self.wheels, *filter(None, [self.archive])))
 
     def wheel_for(self, python: str) -> File | None:
         for file in self.wheels:
             _rest, interpreters, abis, _systems = file.filename.rsplit("-", 3)
-            is_allowed = allows_python(file.requires_python, python)
-            if is_allowed and fits_python(interpreters, abis, python):
+            if fits_python(interpreters, abis, python) and allows_python(
+                file.requires_python, python
+            ):
                 return file
         return None
 
@@ -79,9 +82,10 @@ class Index:
     def once(self, key: Hashable, work: Callable[[], Answer]) -> Answer:
         if self.cancel.is_set() or self._is_closed:
             raise Cancelled
-        with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._answers:
-                self._answers[key] = work()
+        if key not in self._answers:
+            with self._locks.setdefault(key, threading.Lock()):
+                if key not in self._answers:
+                    self._answers[key] = work()
         answer: Answer = self._answers[key]
         return answer
 
@@ -113,32 +117,30 @@ class Index:
 
     def grouped(self, files: Iterable[File], name: str, origin: str) -> list[Release]:
         """One package's releases among these files, oldest first."""
-        found: dict[str, Release] = {}
         platform, system_version = self.machine.platform, self.machine.system_version
-        is_named: dict[str, bool] = {}
-        for file in files:
-            pieces = file.filename.removesuffix(".whl").split("-")
-            is_wheel = file.filename.endswith(".whl") and len(pieces) in (5, 6)
-            if not is_wheel:
-                if not (archive := _ARCHIVE.fullmatch(file.filename)):
-                    continue
-                pieces = [archive[1], archive[2]]
-            if pieces[0] not in is_named:
-                is_named[pieces[0]] = canonicalize_name(pieces[0]) == name
-            if not is_named[pieces[0]]:
+        found: dict[str, Release] = {}
+        passed = "/"  # how the names begin of a release that is known to be compiled
+        for file in files:  # tens of thousands, most of them wheels for other systems
+            tags = file.filename.rpartition("-")[2]
+            is_wheel = tags.endswith(".whl")
+            fits = is_wheel and fits_system(tags, platform, system_version)
+            if is_wheel and not fits and file.filename.startswith(passed):
                 continue
-            if not (release := found.get(pieces[1])):
+            spelled, version = _name_and_version(file.filename)
+            if _canonical(spelled) != name:
+                continue
+            if not (release := found.get(version)):
                 try:
-                    release = found[pieces[1]] = Release(name, Version(pieces[1]), origin)
+                    release = found[version] = Release(name, Version(version), origin)
                 except InvalidVersion:
                     continue
-            if file.upload_time and not (release.uploaded and release.uploaded < file.upload_time):
-                release.uploaded = file.upload_time
+            release.uploaded = min(release.uploaded or "9", file.upload_time or "")
             if not is_wheel:
                 release.archive = file
                 continue
-            release.is_compiled |= pieces[-1] != "any"
-            if fits_system(pieces[-1], platform, system_version):
+            if tags != "any.whl":
+                release.is_compiled, passed = True, f"{spelled}-{version}-"
+            if fits:
                 release.wheels.append(file)
         return sorted(found.values(), key=lambda one: (one.version, bool(one.wheels)))
 
@@ -157,13 +159,13 @@ class Index:
             return self.grouped(files or [], name, "project")
         return []
 
-    def metadata(self, url: str) -> str | None:
+    def metadata(self, file: File) -> str | None:
         def read() -> str | None:
             with suppress(WizardError):  # one dropped connection should not cost the whole plan
-                return self.listings.metadata(url)
-            return self.listings.metadata(url)
+                return self.listings.metadata(file)
+            return self.listings.metadata(file)
 
-        return self.once(("metadata", url), read)
+        return self.once(("metadata", file.url), read)
 
     def exists(self, url: str) -> bool:
         """A host that did not answer once is not waited for again."""
@@ -175,3 +177,14 @@ class Index:
         except WizardError:
             self._silent.add(host)
             return False
+
+
+_canonical = cache(canonicalize_name)
+
+
+def _name_and_version(file_name: str) -> tuple[str, str]:
+    """Empty for a file that is neither a wheel nor a source archive."""
+    if file_name.endswith(".whl") and len(pieces := file_name.split("-")) in (5, 6):
+        return pieces[0], pieces[1]
+    archive = _ARCHIVE.fullmatch(file_name)
+    return (archive[1], archive[2]) if archive else ("", "")

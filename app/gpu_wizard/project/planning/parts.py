@@ -1,5 +1,6 @@
 """Packages that a project names by address or carries in its own folder."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,15 +11,17 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from packaging.requirements import Requirement
-from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from gpu_wizard.base import WizardError, _
 from gpu_wizard.catalog import Catalog
-from gpu_wizard.download.listings import File, metadata_in
+from gpu_wizard.download.listings import File, Hashes, metadata_in
 from gpu_wizard.environments import source_trees
+from gpu_wizard.model.cache import sha256_of
 from gpu_wizard.model.project import Part
 from gpu_wizard.project.facts import Buildable, Line, Link, Need, Project
 from gpu_wizard.project.planning import tables
+from gpu_wizard.project.planning.demands import parse_all
 from gpu_wizard.project.planning.extensions import Extensions
 from gpu_wizard.project.planning.index import Index
 from gpu_wizard.project.planning.supply import read_archive, requirements_in
@@ -56,7 +59,7 @@ def in_folder(project: Project) -> Iterator[Source]:
             # Its scripts import its compiled modules from the folder itself.
             editable = package.editable or package.folder == "."
             part = replace(
-                _part(package, folder.name),
+                _part(package, folder.name if package.folder == "." else package.folder),
                 kind="folder",
                 where=str(folder),
                 editable=editable,
@@ -147,20 +150,20 @@ def _wheel(link: Link, file: File, index: Index, catalog: Catalog) -> Source:
         return source.failed(_("The wizard picks the build that suits this computer."))
     try:
         local = _local(link)
-        text = metadata_in(local) if local else index.metadata(file.url)
+        text = metadata_in(local) if local else index.metadata(file)
     except WizardError as error:
         return source.failed(error.problem.message)
     if text is None:
         return source.failed(_("That file could not be read."))
-    where, digest = str(local or file.url), link.sha256 or ""
+    where, digest = str(local or file.url), sha256_of(local) if local else link.sha256 or ""
     part = Part(name=name, version=str(version), kind="wheel", where=where, digest=digest)
-    needs = tuple(Need(requirement, link.line) for requirement in requirements_in(text))
+    needs = tuple(Need(requirement, link.line) for requirement in parse_all(requirements_in(text)))
     return replace(source, part=part, needs=needs)
 
 
 def _archive(link: Link, file: File, index: Index) -> Source:
     source, local = Source(link.line, link.name or ""), _local(link)
-    file.hashes = {"sha256": link.sha256} if link.sha256 else {}
+    file.hashes = Hashes(link.sha256 or "")
     try:
         package, digest = read_archive(file, index, link.subdirectory, local)
     except WizardError as error:
@@ -190,7 +193,7 @@ def _cloned(link: Link, index: Index) -> Source:
             return source.failed(error.problem.message)
         package = None
         with suppress(WizardError):
-            package = read_package(Path(scratch, link.subdirectory))
+            package = read_package(source_trees.within(Path(scratch), link.subdirectory))
     if not package:
         return source.failed(_("That repository holds no Python package."))
     part = _part(package, link.name or tables.repository_of(link.url).rpartition("/")[2])
@@ -200,7 +203,7 @@ def _cloned(link: Link, index: Index) -> Source:
 
 def _part(package: Buildable, fallback_name: str) -> Part:
     return Part(
-        name=canonicalize_name(package.name or fallback_name).strip("- ") or "project",
+        name=re.sub(r"[\W_]+", "-", package.name or fallback_name).lower().strip("-") or "project",
         version=package.version or "",
         kind="archive",
         where="",

@@ -13,14 +13,13 @@ from datetime import date
 from enum import IntEnum
 from itertools import product
 
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from gpu_wizard.base import WizardError, _
 from gpu_wizard.base.requirements import any_version
 from gpu_wizard.project.planning import ordering, tables
-from gpu_wizard.project.planning.demands import Demand, Kind, Slack, known_demands
+from gpu_wizard.project.planning.demands import Demand, Kind, Slack, known_demands, parse_all
 from gpu_wizard.project.planning.index import Release
 from gpu_wizard.project.planning.supply import Offer, Supply, wheel_part
 from gpu_wizard.project.planning.target import system_of
@@ -186,8 +185,8 @@ class Solver:
         if not file or self.supply.extensions.framework in names:
             return offer
         lines = (
-            Requirement(any_version(str(one))) if canonicalize_name(one.name) in names else one
-            for one in offer.requirements
+            any_version(str(one)) if canonicalize_name(one.name) in names else str(one)
+            for one in parse_all(offer.requirements, self._extras_of(release.name))
         )
         return Offer(release, tuple(lines), wheel_part(release, file, "pypi"), tuple(unmet))
 
@@ -263,7 +262,7 @@ class Solver:
 
     def _demands_of(self, offer: Offer, extras: frozenset[str]) -> Iterator[Demand]:
         name, applies = offer.release.name, self.supply.target.applies
-        lines = (one for one in offer.requirements if applies(one, extras))
+        lines = (one for one in parse_all(offer.requirements, extras) if applies(one, extras))
         demands = [Demand.of(line, Kind.PACKAGE, by=name) for line in lines]
         own = extras.union(*(one.extras for one in demands if one.name == name))
         if own != extras:  # an extra may stand for others of the same package

@@ -1,16 +1,15 @@
 """What can be had of each package for one system and Python, and what each release requires."""
 
 import hashlib
+import re
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from email.parser import HeaderParser
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from gpu_wizard.base import WizardError
@@ -20,7 +19,7 @@ from gpu_wizard.model.project import Compiles, Part
 from gpu_wizard.model.recipe import Listing
 from gpu_wizard.project.facts import Buildable
 from gpu_wizard.project.planning import tables
-from gpu_wizard.project.planning.demands import Demand, parse
+from gpu_wizard.project.planning.demands import Demand
 from gpu_wizard.project.planning.extensions import Extensions
 from gpu_wizard.project.planning.index import Index, Release
 from gpu_wizard.project.planning.target import allows_python
@@ -32,7 +31,7 @@ _LARGEST_SOURCE_BYTES = 100 * 10**6
 @dataclass(frozen=True)
 class Offer:
     release: Release
-    requirements: tuple[Requirement, ...]
+    requirements: tuple[str, ...]  # as written, since most belong to extras that nobody wants
     part: Part | None = None  # unless it is an ordinary wheel
     overridden: tuple[Demand, ...] = ()  # its limits that are not kept
 
@@ -58,8 +57,9 @@ class Supply:
     def matching(self, name: str, specifier: SpecifierSet) -> frozenset[Release]:
         key = name, str(specifier)
         if key not in self._matching:
-            found = (it for it in self.releases(name) if specifier.contains(it.version, True))
-            self._matching[key] = frozenset(found)
+            releases = self.releases(name)
+            allowed = set(specifier.filter((one.version for one in releases), prereleases=True))
+            self._matching[key] = frozenset(one for one in releases if one.version in allowed)
         return self._matching[key]
 
     def offer(self, release: Release, *, compiling: bool) -> Offer | None:
@@ -135,7 +135,7 @@ class Supply:
         file, origin = release.wheel_for(self.target.python), release.origin
         if not file and extension:
             file, origin = self.extensions.wheel(extension, release.version), "makers"
-        if not file or (text := self.index.metadata(file.url)) is None:
+        if not file or (text := self.index.metadata(file)) is None:
             return None
         part = None
         if origin in ("makers", "project"):
@@ -172,7 +172,7 @@ class Supply:
             job_bytes=(extension.job_gb if extension else 3) * 10**9,
             modules=extension.modules if extension else (),
         )
-        return Offer(release, tuple(need.requirement for need in package.needs), part)
+        return Offer(release, tuple(str(need.requirement) for need in package.needs), part)
 
 
 def wheel_part(release: Release, file: File, origin: Literal["pypi", "makers", "project"]) -> Part:
@@ -183,15 +183,15 @@ def wheel_part(release: Release, file: File, origin: Literal["pypi", "makers", "
         kind="wheel",
         where=file.url,
         origin=origin,
-        digest=file.hashes.get("sha256", ""),
+        digest=file.hashes.sha256,
         size_bytes=file.size,
         modules=extension.modules if extension else (),
     )
 
 
-def requirements_in(metadata: str) -> tuple[Requirement, ...]:
-    head = HeaderParser().parsestr(metadata.partition("\n\n")[0])
-    return tuple(filter(None, map(parse, map(str, head.get_all("Requires-Dist", [])))))
+def requirements_in(metadata: str) -> tuple[str, ...]:
+    head = re.split(r"\r?\n\r?\n", metadata, maxsplit=1)[0]
+    return tuple(map(str.strip, re.findall(r"(?im)^Requires-Dist:(.*)", head)))
 
 
 def read_archive(
@@ -204,7 +204,7 @@ def read_archive(
             archive.write_bytes(index.listings.content(file.url) or b"")
         with suppress(WizardError, OSError), archive.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
-            if file.hashes.get("sha256", digest) == digest:
+            if file.hashes.sha256 in ("", digest):
                 unpacked = source_trees.unpack(archive, Path(folder, "source"))
-                return read_package(unpacked / inner), digest
+                return read_package(source_trees.within(unpacked, inner)), digest
     return None, ""

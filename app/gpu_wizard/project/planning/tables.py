@@ -152,8 +152,7 @@ def pairs(name: str, version: Version) -> list[Pair]:
 
 def extension(name: str, version: Version | None = None) -> Extension | None:
     for one in _extensions():
-        applies = not version or SpecifierSet(one.versions).contains(version, True)
-        if one.name == name and applies:
+        if one.name == name and (not version or SpecifierSet(one.versions).contains(version, True)):
             return one
     return None
 

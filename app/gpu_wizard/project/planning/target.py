@@ -64,7 +64,7 @@ def system_of(machine: Machine) -> str:
 
 @cache
 def fits_system(tags: str, platform: str, system_version: str) -> bool:
-    """`tags` is the last part of a wheel's name."""
+    """`tags` is the last part of a wheel's name, with or without its ending."""
     processor, version = _PROCESSORS.get(platform, "").lower(), numbers(system_version)
     for tag in tags.split("."):
         if tag == "any":
