@@ -221,6 +221,8 @@ def test_a_failed_build_leaves_the_rest_and_can_be_retried_or_skipped(paper):
     assert (failed.status, "a header is missing" in problem["details"]) == (1, True)
     assert "--skip brittle" in failed.err
     assert ("oldstyle" in paper.versions(), paper.state()) == (True, "broken")
+    assert paper.run("--yes", "--with", "tables").status == 1
+    assert "tables" in paper.versions()  # a part that never built holds no change up
 
     assert built(paper.set_up("--skip", "brittle")) == set()
     assert paper.state() == "ok"

@@ -12,6 +12,8 @@ from gpu_wizard.environments.contents import Contents
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.machine import Machine
 
+PROJECT = "project"  # its name among the frameworks' proofs
+
 
 @dataclass(frozen=True)
 class Circumstances:

@@ -14,8 +14,6 @@ from gpu_wizard.model.environment import Environment, step_id
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.project import Part
 
-PROOF = "project"  # its name among the frameworks' proofs
-
 _DEADLINE_S = 900.0
 _MOST_NAMED = 8
 
@@ -24,7 +22,7 @@ def project_proof(
     environment: Environment, machine: Machine, catalog: Catalog, needs: tuple[str, ...] = ()
 ) -> Step:
     return ProveProject(
-        id=step_id("verify", f"{environment.name}/{PROOF}"),
+        id=step_id("verify", f"{environment.name}/{proofs.PROJECT}"),
         title=_("Load what “{name}” imports").format(name=environment.name),
         environment=environment,
         needs=needs,
@@ -64,7 +62,7 @@ class ProveProject(Step):
         if not failed:
             part_records.accept_compiled(self.environment)
         now = proofs.circumstances(self.environment, self.machine, self.catalog)
-        proofs.record(self.environment, PROOF, proofs.Proof(not failed, now))
+        proofs.record(self.environment, proofs.PROJECT, proofs.Proof(not failed, now))
         context.report(
             imports={name: errors.get(name, "").strip().rpartition("\n")[2] for name in needed}
         )

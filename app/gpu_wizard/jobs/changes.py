@@ -10,6 +10,8 @@ from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.environments.changing import change, in_use
 from gpu_wizard.environments.changing.outcome import Difference, Outcome
 from gpu_wizard.environments.install import arriving, claim
+from gpu_wizard.environments.parts import InstallPart
+from gpu_wizard.environments.prove_project import ProveProject
 from gpu_wizard.jobs import upkeep
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.home import Home
@@ -89,6 +91,11 @@ class Changes(Guard):
         for step in reversed(own):
             if step.id in needed:
                 needed.update(step.needs)
+                if isinstance(step, InstallPart | ProveProject):
+                    is_stuck = records[step.id].state in ("failed", "blocked")
+                    if not (is_stuck and change.had_unfinished_project(made)):
+                        yield step
+                    continue
                 has_failed = step.stage == Stage.VERIFY and records[step.id].state == "failed"
                 if not (has_failed and change.was_failing(made)):  # as on a node with no card
                     yield step

@@ -9,7 +9,6 @@ from gpu_wizard.choose import choose, why_unusable
 from gpu_wizard.environments import part_records, proofs
 from gpu_wizard.environments.changing import change
 from gpu_wizard.environments.proofs import Circumstances
-from gpu_wizard.environments.prove_project import PROOF
 from gpu_wizard.model.build import CPU
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.machine import Machine
@@ -47,11 +46,11 @@ def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
         built = list(filter(None, (part_records.held(part, made) for part in project.parts)))
         if len(built) < len(project.parts):
             return State("broken", _("Some of the project’s packages are not installed."))
-        if recorded.get(PROOF) == proofs.Proof(False, now):
+        if recorded.get(proofs.PROJECT) == proofs.Proof(False, now):
             return State("broken", _("Some of the project’s imports do not load."))
         if not all(map(part_records.is_as_built, built)):
             return State("unchecked", _("Some of its packages have changed since it was tested."))
-        known.append(recorded.get(PROOF))
+        known.append(recorded.get(proofs.PROJECT))
     for proof in known:
         if proof is None:
             return State("unchecked", _("It has not been tested yet."))

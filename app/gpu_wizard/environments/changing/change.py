@@ -65,7 +65,16 @@ def take_back(environment: Environment) -> Outcome:
 def was_failing(environment: Environment) -> bool:
     """Before the pending change. Then there is no working state to go back to."""
     earlier = Snapshot(environment, "pending").contents().root / environment.proof_file.name
-    return not all(proof.passed for proof in proofs.read(earlier).values())
+    known = proofs.read(earlier)
+    return not all(known[name].passed for name in known if name != proofs.PROJECT)
+
+
+def had_unfinished_project(environment: Environment) -> bool:
+    """Then a part that still fails is no reason to take the change back."""
+    folder = Snapshot(environment, "pending").contents().root
+    receipt = files.load(folder / RECEIPT, Receipt)
+    proof = proofs.read(folder / environment.proof_file.name).get(proofs.PROJECT)
+    return bool(receipt and receipt.recipe.project) and not (proof and proof.passed)
 
 
 def forget_earlier(environment: Environment) -> None:

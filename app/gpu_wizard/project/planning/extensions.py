@@ -63,11 +63,10 @@ class Extensions:
         return None
 
     def is_new_enough(self, extension: Extension, version: Version) -> bool:
-        """To have code for this card, this CUDA and this system."""
+        """To have code for this card and this CUDA."""
         capability, cuda = self._words.get("capability", "0"), self._words.get("cuda_version", "0")
         floors = [first for cc, first in extension.floors.items() if at_least(capability, cc)]
         floors += [first for one, first in extension.cuda_floors.items() if at_least(cuda, one)]
-        floors.append(extension.system_floors.get(system_of(self.target.machine), "0"))
         return all(version >= Version(first) for first in floors)
 
     def why_not_compile(self, compiles: Compiles) -> str | None:

@@ -6,6 +6,7 @@ from gpu_wizard.base import _
 from gpu_wizard.project.planning import tables
 from gpu_wizard.project.planning.demands import Demand, Kind
 from gpu_wizard.project.planning.solver import Solver
+from gpu_wizard.project.planning.target import system_of
 
 
 def why_moved(line: Demand, solver: Solver, framework: str) -> str:
@@ -20,7 +21,9 @@ def why_moved(line: Demand, solver: Solver, framework: str) -> str:
     if extension and not any(
         supply.extensions.is_new_enough(extension, it.version) for it in asked
     ):
-        return _("That version has no code for this card, CUDA version or system.")
+        return _("That version has no code for this card or this CUDA version.")
+    if all(one.version < tables.first_for(name, system_of(supply.target.machine)) for one in asked):
+        return _("That version lacks a library that it needs on this system.")
     if not (usable := asked & supply.usable(name, compiling=False)):
         return _no_wheel(solver)
     for other in sorted(solver.demands[name], key=lambda one: one.kind):

@@ -166,7 +166,7 @@ class Solver:
                 names = {demand.name for demand in needed}
                 known = (one for one in self._known(release) if one.name in names)
                 needed += [replace(one, installs=True) for one in known]
-            if attempt.overrides and not (release.is_compiled or offer.part):
+            if attempt.overrides and not release.is_compiled:
                 offer = self._overridden(offer, attempt)
                 needed = list(self._demands_of(offer, self._extras_of(name)))
             if self._meets_all(release, needed, attempt):
@@ -181,14 +181,14 @@ class Solver:
         )
         unmet = [one for one in limits if not self._can_meet(one, attempt)]
         names, file = {one.name for one in unmet}, release.wheel_for(self.supply.target.python)
-        # One that needs another framework would not work.
-        if not file or self.supply.extensions.framework in names:
+        part = offer.part or (wheel_part(release, file, "pypi") if file else None)
+        if not part or self.supply.extensions.framework in names:  # then it would hardly work
             return offer
         lines = (
             any_version(str(one)) if canonicalize_name(one.name) in names else str(one)
             for one in parse_all(offer.requirements, self._extras_of(release.name))
         )
-        return Offer(release, tuple(lines), wheel_part(release, file, "pypi"), tuple(unmet))
+        return Offer(release, tuple(lines), part, tuple(unmet))
 
     def _known(self, release: Release) -> list[Demand]:
         system, known = (

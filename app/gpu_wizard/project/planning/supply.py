@@ -22,7 +22,7 @@ from gpu_wizard.project.planning import tables
 from gpu_wizard.project.planning.demands import Demand
 from gpu_wizard.project.planning.extensions import Extensions
 from gpu_wizard.project.planning.index import Index, Release
-from gpu_wizard.project.planning.target import allows_python
+from gpu_wizard.project.planning.target import allows_python, system_of
 from gpu_wizard.project.reading import read_package
 
 _LARGEST_SOURCE_BYTES = 100 * 10**6
@@ -117,7 +117,10 @@ class Supply:
         compiling = compiling and not self.extensions.why_not_compile(
             "gpu" if needs_toolkit else "c"
         )
-        return frozenset(filter(is_usable, self.releases(name)))
+        first = tables.first_for(name, system_of(self.target.machine))
+        return frozenset(
+            one for one in self.releases(name) if one.version >= first and is_usable(one)
+        )
 
     def _looks_plain(self, release: Release) -> bool:
         """A package that ever had compiled wheels needs a compiler, so its source is not read."""

@@ -35,7 +35,6 @@ class Extension:
     lowest_cc: str = "0"
     floors: dict[str, str] = field(default_factory=dict)
     cuda_floors: dict[str, str] = field(default_factory=dict)
-    system_floors: dict[str, str] = field(default_factory=dict)
     page: str | tuple[str, ...] = ()
     file: tuple[str, ...] = ()
     repository: str = ""
@@ -126,6 +125,10 @@ def released(framework: str, version: str) -> date | None:
 
 def wall(framework: str) -> str | None:
     return dict[str, str](_table("limits")["walls"]).get(framework)
+
+
+def first_for(name: str, system: str) -> Version:
+    return Version(_table("limits")["first_for"][system].get(name, "0.dev0"))
 
 
 def watched() -> set[str]:
