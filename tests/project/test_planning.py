@@ -316,6 +316,15 @@ def test_what_a_library_imports_for_the_project_is_added(plan, shelf):
     assert "tensorboard" in plan("torch", code="import torch.utils.tensorboard").packages
 
 
+def test_a_module_that_cannot_load_without_another_package_may_move_things_to_get_it(plan, shelf):
+    shelf.add("protobuf", "3.20", "2022-01-01")
+    shelf.add("protobuf", "4.23", "2023-01-01")
+    shelf.add("tensorboard", "2.11", "2023-01-01", "protobuf<4")
+    line = "from torch.utils.tensorboard import SummaryWriter"
+    assert "tensorboard" in plan("torch protobuf", code=line).packages
+    assert "tensorboard" not in plan("torch protobuf", code=f"def log():\n    {line}").packages
+
+
 @pytest.mark.parametrize(
     ("machine", "expected"), [(AMPERE, "0.40"), (WINDOWS, "0.43.3"), (BLACKWELL, "0.45.5")]
 )

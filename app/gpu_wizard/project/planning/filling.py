@@ -66,7 +66,7 @@ class Filling:
                 message = _("{name} could not be installed. {reason}")
                 why = reasons.why_missing(demand.name, self.solver)
                 raise WizardError("unsolvable", message.format(name=demand, reason=why))
-        imports = [*self.project.imports, *tables.indirect_imports(self.project.uses)]
+        imports = [*self.project.imports, *tables.indirect_imports(self.project)]
         for use in ("always", "sometimes"):
             self._add_imports([one for one in imports if one.use == use])
 

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from gpu_wizard.base import bundled_toml, minor
-from gpu_wizard.project.facts import Import, Line
+from gpu_wizard.project.facts import Import, Line, Project
 from gpu_wizard.project.planning.target import Target
 
 
@@ -136,11 +136,13 @@ def watched() -> set[str]:
     return limited | set(_table("imports")["indirect"])
 
 
-def indirect_imports(uses: Mapping[str, Line]) -> Iterator[Import]:
+def indirect_imports(project: Project) -> Iterator[Import]:
     """What other packages will import on the project's behalf."""
+    loaded = [f"{name}." for imported in project.imports for name in imported.submodules]
     for name, module in _table("imports")["indirect"].items():
-        if name in uses:
-            yield Import(module, uses[name].file, "sometimes")
+        if name in project.uses:
+            is_certain = any(one.startswith(f"{name}.") for one in loaded)
+            yield Import(module, project.uses[name].file, "always" if is_certain else "sometimes")
 
 
 def code_limits(uses: Mapping[str, Line]) -> Iterator[tuple[Requirement, Line]]:
