@@ -81,6 +81,18 @@ def test_the_framework_stays_or_moves_to_the_nearest_that_suits(
     assert made.name == "my-paper"
 
 
+@pytest.mark.parametrize(
+    ("code", "day", "expected"),
+    [
+        ("import torchvision.transforms.functional_tensor", "2024-06-01", "2.1.2"),
+        ("from torio.io import StreamingMediaDecoder", "2025-12-01", "2.8.0"),
+    ],
+)
+def test_a_name_that_a_companion_lost_holds_the_framework_back(plan, code, day, expected):
+    made = plan("torch torchvision torchaudio", day=day, code=code)
+    assert torch_of(made) == expected and not made.warnings
+
+
 def test_unpinned_packages_are_those_of_the_projects_date(plan, shelf):
     for version, day in (("3.0", "2023-01-01"), ("4.0", "2024-01-01"), ("3.1rc1", "2023-02-01")):
         shelf.add("widgets", version, day, "helper")

@@ -197,7 +197,7 @@ class Fitting:
             # It moves only as far as the computer makes it.
             yield self._nearest(list(builds)).__eq__
         for name in self.catalog.frameworks[self.name].companions:
-            for line in self.wishes.on(name):
+            for line in (*self.wishes.on(name), *self.wishes.on(name, Kind.CODE)):
                 yield lambda version, line=line: _comes_with(builds[version], line)  # type: ignore[misc]
         known = [it for it in tables.pythons() if self.project.python.contains(f"{it}.0")]
         yield lambda version: any(within(python, builds[version].python) for python in known)
