@@ -6,12 +6,13 @@ import ssl
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from gpu_wizard.base.errors import BadInput, Cancelled, WizardError
-from gpu_wizard.download import http, transfer, user_mirrors
+from gpu_wizard.download import http, lookups, transfer, user_mirrors
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.network import Network
@@ -147,23 +148,55 @@ def test_a_dead_proxy_is_named_without_its_password(serve, fetch, scheme):
     assert "secret" not in repr(raised.value.problem)
 
 
+def certified(folder, name, days=1):
+    script = f"""
+        openssl req -new -newkey rsa:2048 -nodes -keyout key -subj /CN=campus -out request \
+            -addext subjectAltName={name}
+        openssl x509 -req -in request -key key -days {days} -copy_extensions copy -out cert
+        [ {days} = 1 ] || sleep 1"""
+    subprocess.run(["sh", "-ec", script], cwd=folder, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(folder / "cert", folder / "key")
+    return tls
+
+
 @pytest.mark.parametrize(
     ("days", "trusted", "cause"),
     [(1, True, None), (1, False, "ssl-certificate"), (0, True, "wrong-clock")],
 )
 def test_certificates(serve, fetch, tmp_path, monkeypatch, days, trusted, cause):
-    script = f"""
-        openssl req -new -newkey rsa:2048 -nodes -keyout key -subj /CN=campus -out request \
-            -addext subjectAltName=IP:127.0.0.1
-        openssl x509 -req -in request -key key -days {days} -copy_extensions copy -out cert
-        [ {days} = 1 ] || sleep 1"""
-    subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    tls = certified(tmp_path, "IP:127.0.0.1", days)
     if trusted:
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
     server = serve(FILES, tls=tls)
     assert cause_of(fetch, server) == cause if cause else fetch(server).done
+
+
+def test_connections_share_one_look_up_and_check_the_certificate_against_the_name(
+    serve, tmp_path, monkeypatch
+):
+    server = serve({"/small": b"here"}, tls=certified(tmp_path, "DNS:campus.test"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    monkeypatch.setenv("no_proxy", "*")
+    asked, real = [], socket.getaddrinfo
+
+    def look_up(name, *rest):
+        if not name.endswith(".test"):
+            return real(name, *rest)
+        asked.append(name)
+        return real("127.0.0.2", *rest) + real("127.0.0.1", *rest)  # the first one refuses
+
+    def page(name):
+        return http.get_page(f"{server.url.replace('127.0.0.1', name)}/small", Network())
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    monkeypatch.setattr(lookups, "_KEPT_S", float("inf"))
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(page, ["campus.test"] * 4)) == ["here"] * 4
+    assert asked == ["campus.test"]
+    with pytest.raises(WizardError) as raised:
+        page("other.test")
+    assert raised.value.problem.cause == "ssl-certificate"
 
 
 def test_mirrors_already_set_for_pip_uv_and_conda(user_folder, monkeypatch):

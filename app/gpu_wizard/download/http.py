@@ -17,9 +17,11 @@ from urllib.parse import urlsplit
 import requests
 import truststore
 from requests.adapters import HTTPAdapter
+from urllib3 import HTTPConnectionPool
 
 from gpu_wizard import __version__
 from gpu_wizard.base import WizardError, _
+from gpu_wizard.download import lookups
 from gpu_wizard.model.network import LINUX_STORES, Network
 
 USER_AGENT = f"gpu-wizard/{__version__}"
@@ -59,6 +61,10 @@ class _LinuxTrust(ssl.SSLContext):
 class _SystemTrust(HTTPAdapter):
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
         super().init_poolmanager(*args, ssl_context=_context(), **kwargs)
+        self.poolmanager.pool_classes_by_scheme = {
+            "http": HTTPConnectionPool,
+            "https": lookups.Pool,
+        }
 
     def proxy_manager_for(self, proxy: str, **kwargs: Any) -> Any:
         return super().proxy_manager_for(proxy, ssl_context=_context(), **kwargs)

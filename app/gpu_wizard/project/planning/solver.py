@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import IntEnum
+from functools import partial
 from itertools import product
 
 from packaging.utils import canonicalize_name
@@ -65,7 +66,7 @@ class Solver:
     _cornered: set[str] = field(default_factory=set)
     _retreats: Counter[str] = field(default_factory=Counter)
     _extras: dict[str, frozenset[str]] = field(default_factory=dict)
-    _foreseen: set[tuple[str, frozenset[str]]] = field(default_factory=set)
+    _foreseen: set[tuple[str, frozenset[str], date]] = field(default_factory=set)
 
     def solve(self, demands: Iterable[Demand]) -> None:
         """May be called again with more."""
@@ -90,20 +91,29 @@ class Solver:
 
     def foresee(self, demand: Demand, day: date | None = None) -> None:
         """Reads the likely release and all that it requires, side by side and ahead of need."""
-        key = demand.name, demand.extras
+        day = day or self.as_of
+        key = demand.name, demand.extras, day
         if demand.installs and demand.name not in self.provided and key not in self._foreseen:
             self._foreseen.add(key)
-            self.supply.index.ahead(self._read_ahead, demand, day or self.as_of)
+            self.supply.index.ahead(self._read_ahead, demand, day)
 
     def _read_ahead(self, demand: Demand, day: date) -> None:
         name = demand.name
         left = self.supply.usable(name, compiling=False)
         for one in (*self.demands.get(name, ()), demand):
             left = left & self.supply.matching(name, one.specifier) or left
-        for release in self._in_order(name, left, day)[:1]:
+        ordered = self._in_order(name, left, day)
+        if self._rank(name) == Rank.FIXED:  # only its metadata says which patch suits the framework
+            self._read_side_by_side(ordered[1:])
+        for release in ordered[:1]:
             if offer := self.supply.offer(release, compiling=False):
                 for needed in self._demands_of(offer, demand.extras):
                     self.foresee(needed, max(day, release.date or day))
+
+    def _read_side_by_side(self, releases: list[Release]) -> None:
+        for release in releases[:_READ_AHEAD]:
+            if release.wheel_for(self.supply.target.python):
+                self.supply.index.ahead(partial(self.supply.offer, release, compiling=False))
 
     # Deciding
 
@@ -153,9 +163,7 @@ class Solver:
         candidates = [one for one in candidates if one not in costly][:_MOST_TRIES]
         for number, release in enumerate(candidates):
             if number % _READ_AHEAD == 1:
-                for later in candidates[number : number + _READ_AHEAD]:
-                    if later.wheel_for(python):
-                        supply.index.ahead(lambda one=later: supply.offer(one, compiling=False))
+                self._read_side_by_side(candidates[number:])
             offer = supply.offer(release, compiling=attempt.compiling)
             if not offer:
                 continue
