@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from gpu_wizard.base import i18n
+from gpu_wizard.base import i18n, power
 from gpu_wizard.model.home import Home
 from tests import machines
 from tests.common import CATALOG, CHECKOUT
@@ -39,6 +39,14 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "qapp" in item.fixturenames:  # windows on one display would take each other's focus
             item.add_marker(pytest.mark.xdist_group("window"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_restart():
+    """The tests may run as root, and some of them press every button."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(power, "restart", lambda: pytest.fail("this would restart the computer"))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -37,6 +37,7 @@ def test_installing_again_keeps_extras_versions_and_edits(new_term, tmp_path):
     assert "humanize<2" in pins and "taichi==1.7.4" in pins and "taichi==1.7.2" not in pins
 
 
+@pytest.mark.long
 def test_python_stays_and_a_change_of_it_carries_the_students_packages(term, tmp_path):
     ((name, content),) = indexes.wheel("tables", "9.0", code="MINE = 1").items()
     (tmp_path / name).write_bytes(content)

@@ -24,8 +24,12 @@ from tools.translations import ROOT
     [
         (first_install.FAULTS[:2], ["--kills", "2"]),
         pytest.param(first_install.FAULTS[2:], [], marks=pytest.mark.long),
-        (changes.FAULTS, ["--kills", "1", "--change", "both"]),
-        (changes.FAULTS[:1], ["--kills", "1", "--change", "version", "--no-links"]),
+        pytest.param(changes.FAULTS, ["--kills", "1", "--change", "both"], marks=pytest.mark.long),
+        pytest.param(
+            changes.FAULTS[:1],
+            ["--kills", "1", "--change", "version", "--no-links"],
+            marks=pytest.mark.long,
+        ),
     ],
     ids=["first install", "damage and rivals", "changes", "no hard links"],
 )

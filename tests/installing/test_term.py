@@ -42,6 +42,7 @@ def test_an_edit_stays_in_its_environment_and_a_repair_backs_it_up(term, tmp_pat
     assert (term.versions()["numpy"], term.listed()["can_undo"]) == ("2.2.6", False)
 
 
+@pytest.mark.long
 def test_a_makers_late_patch_is_not_taken_for_the_students_edit(term):
     term.install("taichi", "--with", "patched==1.0")
     term.install("taichi", "--with", "patched==2.0")
