@@ -29,12 +29,14 @@ from gpu_wizard.choose.names import parse_spec
 from gpu_wizard.choose.recipes import recipe_for
 from gpu_wizard.elevated.nvidia import old_recipes as legacy
 from gpu_wizard.engine.context import Context, Tally
-from gpu_wizard.environments import conda, wheels
+from gpu_wizard.environments import conda
+from gpu_wizard.environments.wheel_solver import WheelSolver
 from gpu_wizard.jobs.workspace import load_catalog
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.recipe import Recipe
+from gpu_wizard.model.spec import Asked
 from tests.standins import old_systems
 
 CATALOG = load_catalog()
@@ -80,7 +82,7 @@ def recipes_of(name):
         for platform in build.on if build.source in ("pypi", "conda-forge") else ():
             situation = Situation(oldest_machine(build, platform), CATALOG, None, ())
             label = f"{name} {build.version} {build.variant} {platform}"
-            yield label, recipe_for(name, build, situation)
+            yield label, recipe_for(name, build, situation, Asked())
 
 
 def old_recipes():
@@ -95,7 +97,8 @@ def resolve_one(entry):
     label, recipe = entry
     try:
         found = list(conda_files(replace(recipe, wheels=(), pins=(), conda_twins=())))
-        found += wheels.resolve(recipe, Path(sys.executable), context()) if recipe.wheels else []
+        if recipe.wheels:
+            found += WheelSolver(recipe, Path(sys.executable), context()).resolve(prefer={})
     except WizardError as error:
         return f"FAILED {label}: {' '.join(error.problem.details.split())[:500]}"
     return f"ok     {label}, {units.size(sum(each.size_bytes or 0 for each in found))}"
@@ -122,9 +125,8 @@ def draft():
         recipe = Recipe(
             platform="linux-64", system_version="2.39", python="3.13", wheels=(project, *companions)
         )
-        found = {
-            x.package: x.version for x in wheels.resolve(recipe, Path(sys.executable), context())
-        }
+        solver = WheelSolver(recipe, Path(sys.executable), context())
+        found = {wheel.package: wheel.version for wheel in solver.resolve(prefer={})}
         print(drafted(name, found) or f"# {name}: {found[project]} is in the catalog")
 
 

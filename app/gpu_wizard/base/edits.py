@@ -10,12 +10,29 @@ import os
 import runpy
 import shutil
 import sys
+import time
 from pathlib import Path
-from typing import IO, Any, Iterator, Tuple, Union
+from typing import IO, Any, Callable, Iterator, Tuple, Union
 
 Changes = Iterator[Tuple[Path, Any]]
 
 DRAFT_SUFFIX = ".gpu-wizard"
+
+_HELD = (5, 32, 33, 145)  # Windows: access denied, in use, locked, folder not yet empty
+_PAUSES_S = (0.01, 0.05, 0.2, 0.5, 1, 1, 2, 2, 3)
+
+
+def patiently(change: Callable[..., object], *arguments: object) -> None:
+    """Renames or deletes. On Windows, a virus scanner or the indexer briefly holds new files."""
+    for pause_s in _PAUSES_S:
+        try:
+            change(*arguments)
+            return
+        except OSError as error:
+            if getattr(error, "winerror", None) not in _HELD:
+                raise
+        time.sleep(pause_s)
+    change(*arguments)
 
 
 def write_atomically(path: Path, content: Union[str, bytes, IO[bytes]]) -> None:
@@ -31,7 +48,7 @@ def write_atomically(path: Path, content: Union[str, bytes, IO[bytes]]) -> None:
         os.fsync(file.fileno())
     if path.is_file() and not path.is_symlink():
         shutil.copymode(path, draft)
-    draft.replace(path)
+    patiently(os.replace, draft, path)
 
 
 def change(path: Path, content: Any) -> None:
@@ -39,7 +56,7 @@ def change(path: Path, content: Any) -> None:
         write_atomically(path, content)
         return
     if os.path.lexists(path):
-        path.unlink()
+        patiently(os.unlink, path)
     if content is not None:
         path.symlink_to(content)
 

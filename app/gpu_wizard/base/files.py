@@ -6,12 +6,13 @@ import os
 import shutil
 import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
-from gpu_wizard.base.edits import DRAFT_SUFFIX, write_atomically
+from gpu_wizard.base.edits import DRAFT_SUFFIX, patiently, write_atomically
 from gpu_wizard.base.errors import BadInput, WizardError
 from gpu_wizard.base.i18n import _
 
@@ -65,21 +66,30 @@ def unlimited(path: Path) -> Path:
 def remove(path: Path) -> None:
     """Removes a file or a tree, and never follows a link."""
     path = unlimited(path)
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
-        return
-    if not is_folder(path):
-        path.rmdir()  # a junction
-        return
+    if is_folder(path):
+        _remove_tree(path)
+    elif path.is_dir() and not path.is_symlink():
+        patiently(os.rmdir, path)  # a junction
+    else:
+        with suppress(FileNotFoundError):
+            patiently(unlink, path)
+
+
+def unlink(path: Path | str) -> None:
+    """Windows refuses to delete a read-only file."""
+    if sys.platform == "win32" and not os.lstat(path).st_mode & stat.S_IWRITE:
+        os.chmod(path, stat.S_IWRITE)
+    os.unlink(path)
+
+
+def _remove_tree(folder: Path) -> None:
     try:
-        shutil.rmtree(path)
-    except PermissionError:  # Windows refuses read-only files, and POSIX read-only folders
-        for folder, _folders, names in os.walk(path):
-            Path(folder).chmod(stat.S_IRWXU)
-            if sys.platform == "win32":
-                for name in names:
-                    Path(folder, name).chmod(stat.S_IWRITE)
-        shutil.rmtree(path)
+        shutil.rmtree(folder)
+    except OSError:  # something in it is read-only or held, so each part gets its own chance
+        folder.chmod(stat.S_IRWXU)
+        for entry in folder.iterdir():
+            remove(entry)
+        patiently(os.rmdir, folder)
 
 
 def is_folder(entry: Path | os.DirEntry[str]) -> bool:
@@ -115,7 +125,7 @@ def link_or_copy(source: Path | str, target: Path | str) -> None:
                 os.link(source, target)
             return
         except FileExistsError:
-            os.unlink(target)
+            patiently(unlink, target)
         except FileNotFoundError:
             os.makedirs(os.path.dirname(target), exist_ok=True)
         except OSError:  # another disk, or one without hard links
@@ -128,9 +138,9 @@ def copy_over(source: Path | str, target: Path | str) -> None:
     """Whole or not at all. The target becomes a new file, apart from any that it was linked to."""
     draft = f"{target}{DRAFT_SUFFIX}"
     if os.path.lexists(draft):
-        os.unlink(draft)
+        patiently(unlink, draft)
     shutil.copy2(source, draft, follow_symlinks=False)
-    os.replace(draft, target)
+    patiently(os.replace, draft, target)
 
 
 def rewrite(path: Path, content: bytes) -> None:
@@ -151,9 +161,9 @@ def merge(source: Path | str, target: Path | str) -> None:
             merge(entry.path, place)
             continue
         if other and is_folder(entry) != is_folder(other):
-            os.rename(place, f"{place}.in-the-way")
+            patiently(os.rename, place, f"{place}.in-the-way")
         try:
-            os.replace(entry.path, place)
+            patiently(os.replace, entry.path, place)
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
@@ -162,7 +172,7 @@ def merge(source: Path | str, target: Path | str) -> None:
 
 def remove_if_empty(folder: Path) -> None:
     if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
-        folder.rmdir()
+        patiently(os.rmdir, folder)
 
 
 def nearest_existing(path: Path) -> Path:

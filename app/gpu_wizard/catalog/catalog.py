@@ -109,7 +109,7 @@ class Catalog:
         from packaging.requirements import InvalidRequirement, Requirement
 
         try:
-            for requirement in (*build.companions, *build.pins):
+            for requirement in (*build.companions, *build.extras, *build.pins):
                 Requirement(requirement)
         except InvalidRequirement:
             return False

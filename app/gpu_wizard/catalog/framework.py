@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from gpu_wizard.base.requirements import whole_series
 from gpu_wizard.model.activation import Activation
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
@@ -39,6 +40,7 @@ class Framework(ABC):
     probe_files: tuple[str, ...] = ()  # resources that its probe reads
     also_proves: tuple[str, ...] = ()  # other frameworks that come with it
     companions: tuple[str, ...] = ()  # optional packages that must match its release
+    extras_for = ""  # a project gets a build's extras only if it uses this package
     parts = ""  # a pattern for the other packages that belong to its builds
     loaded_late: tuple[str, ...] = ()  # its modules that can fail although its test passes
     adapts_from = ""  # before this release, its run-time compiler rejects newer cards
@@ -57,6 +59,10 @@ class Framework(ABC):
     def is_complete(self, build: Build) -> bool:
         """Whether a build from a user's file has the optional fields that `recipe` reads."""
         return True
+
+    def companions_at(self, version: str, build: Build) -> tuple[str, ...]:
+        """For an earlier patch than the build's. The resolver finds the patch that names it."""
+        return tuple(map(whole_series, build.companions))
 
     def obstacles(self, build: Build, situation: Situation) -> Iterable[str]:
         return ()

@@ -16,6 +16,8 @@ def recipe_for(name: str, build: Build, situation: Situation, asked: Asked | Non
     recipe = framework.recipe(build, situation)
     pins = (*recipe.pins, *build.pins, *vendor.pins(build, situation))
     if asked and framework.importable:
+        if recipe.wheels:  # conda's builds bring their own
+            recipe = _with_extras(recipe, build, asked)
         if asked.jupyter:  # from the framework's own source, so that one resolver sees both
             recipe = recipe.plus("ipykernel")
         if asked.packages:
@@ -41,3 +43,15 @@ def recipe_for(name: str, build: Build, situation: Situation, asked: Asked | Non
         conda=(*recipe.conda, *build.conda),
         pins=pins,
     )
+
+
+def _with_extras(recipe: Recipe, build: Build, asked: Asked) -> Recipe:
+    """The user's own line for one of them counts instead. A project's plan has those it needs."""
+    named = set(map(package_name, (*asked.packages, *asked.pins)))
+    extras = [line for line in build.extras if package_name(line) not in named]
+    if asked.project:
+        planned = named.union(map(package_name, asked.project.versions))
+        if planned.isdisjoint(map(package_name, build.extras)):
+            return recipe
+        extras = []
+    return replace(recipe, wheels=(*recipe.wheels, *extras), conda_extras=build.conda_extras)

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from gpu_wizard.base import _, at_least, minor, numbers, starts_with, within
-from gpu_wizard.base.requirements import whole_series
-from gpu_wizard.catalog import Situation
+from gpu_wizard.catalog import Framework, Situation
 from gpu_wizard.catalog.vendor import Grade
 from gpu_wizard.choose import sharing
 from gpu_wizard.model.build import REGISTRIES, Build
@@ -70,7 +69,7 @@ def candidates(request: Request, situation: Situation) -> list[Build]:
     platform, known = situation.machine.platform, situation.catalog.builds(request.framework)
     listed = [build for build in known if build.version == request.version]  # so none is inferred
     return [
-        _at_patch(build, request.version)
+        _at_patch(build, request.version, situation.catalog.frameworks[request.framework])
         for build in listed or known
         if platform in build.on
         and request.variant in (None, build.variant)
@@ -111,12 +110,10 @@ def _is_release(build: Build, version: str | None) -> bool:
     return earlier and build.source != "conda-forge"
 
 
-def _at_patch(build: Build, version: str | None) -> Build:
+def _at_patch(build: Build, version: str | None, framework: Framework) -> Build:
     if version is None or len(numbers(version)) < 3 or at_least(version, build.version):
         return build
-    # Each companion names the exact release that it goes with, so the resolver finds its patch.
-    series = tuple(map(whole_series, build.companions))
-    return replace(build, version=version, companions=series)
+    return replace(build, version=version, companions=framework.companions_at(version, build))
 
 
 def narrowing(situation: Situation) -> Iterator[Situation]:

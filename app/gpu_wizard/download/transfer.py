@@ -15,7 +15,7 @@ from io import FileIO
 
 import requests
 
-from gpu_wizard.base import Cancelled, WizardError, _
+from gpu_wizard.base import Cancelled, WizardError, _, files
 from gpu_wizard.download import http
 from gpu_wizard.download.routes import NETWORK_ERRORS, MirrorSelector, Route
 from gpu_wizard.model.cache import Cache
@@ -119,7 +119,7 @@ class _Fetch:
                 self._transfer.artifact = replace(artifact, sha256=digest, size_bytes=size)
                 self._owner.cache.admit(self._transfer.artifact, partial)
                 return
-            partial.unlink()
+            files.remove(partial)
             self._transfer.held_bytes = 0
             if last and len(self._routes) > 1:
                 self._routes.remove(last)

@@ -70,7 +70,7 @@ def unpack(archive: Path, target: Path, scratch: Path) -> list[str]:
     top = entries[0] if len(entries) == 1 and entries[0].is_dir() else scratch
     for link in filter(Path.is_symlink, top.rglob("*")):
         if not link.resolve().is_relative_to(top.resolve()):
-            link.unlink()  # it stayed within the archive, but not within its top folder
+            files.remove(link)  # it stayed within the archive, but not within its top folder
     unpacked = files.walk(top)
     files.merge(top, target)
     files.remove(scratch)

@@ -62,7 +62,7 @@ def remove(prefix: Path) -> None:
     link = _link(prefix.name)
     with suppress(OSError, ValueError):  # no link, so not ours
         if str(link.readlink()).removeprefix("\\\\?\\") == str(prefix):
-            link.rmdir() if sys.platform == "win32" else link.unlink()
+            files.remove(link)
             files.remove_if_empty(link.parent)
     if _line(prefix) in (listed := _listed()):
         _save([line for line in listed if line not in (_line(prefix), _line(link))])

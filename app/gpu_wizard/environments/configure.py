@@ -19,7 +19,7 @@ _ABOUT_PINS = (
     "# These keep pip and uv from replacing the build that suits this computer. For other",
     "# versions, make a second environment: gpu-wizard install NAME==VERSION --name ANOTHER",
 )
-# Otherwise the framework loads the system's first, which may be too old for a project's extensions.
+# Otherwise the framework loads the system's first, which may be too old for what conda has built.
 _LOAD_CPP_LIBRARY = (
     "import ctypes, os, sys; library = os.path.join(sys.prefix, 'lib', 'libstdc++.so.6'); "
     "os.path.exists(library) and ctypes.CDLL(library)\n"
@@ -56,6 +56,7 @@ class Configure(SimpleStep):
         if (project := self.environment.recipe.project) and project.conda:
             # Its own gcc splits the paths in its specs at spaces.
             yield Edit(edits.escape_prefix, [self.environment.prefix, "lib/gcc/*/*/*specs", " "])
+        if (project and project.conda) or self.environment.recipe.conda_extras:
             yield Write(self.environment.site_packages / "gpu_wizard_cpp.pth", _LOAD_CPP_LIBRARY)
         yield from self._pins()
         yield from self._activation_scripts(activation)

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from packaging.utils import canonicalize_name, canonicalize_version
 
 from gpu_wizard.base import files
+from gpu_wizard.base.edits import patiently
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.model.environment import RECEIPT
 from gpu_wizard.model.lock import Artifact, Kind
@@ -268,8 +269,9 @@ class Contents:
             if os.path.isdir(path):  # conda lists some folders, which may hold anything by now
                 files.remove_if_empty(Path(path))
                 return
-            os.chmod(os.path.dirname(path) if os.name == "posix" else path, 0o700)  # read-only
-            os.unlink(path)
+            if os.name == "posix":
+                os.chmod(os.path.dirname(path), 0o700)  # the folder is read-only
+            patiently(files.unlink, path)
 
     def _drop_bytecode(self, folder: str, names: set[str]) -> None:
         """It would pass for that of a new file of the same size and second, and keep its folder."""

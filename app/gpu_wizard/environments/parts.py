@@ -78,8 +78,8 @@ class InstallPart(Step):
             )
             wheel = building.wheel()
             files.remove(kept)
-            kept.mkdir(parents=True)
-            return Path(shutil.move(wheel, kept))
+            files.link_or_copy(wheel, kept / wheel.name)
+            return kept / wheel.name
         finally:
             files.remove(scratch)
 

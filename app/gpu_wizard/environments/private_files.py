@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from gpu_wizard.base import Cancelled
-from gpu_wizard.base.edits import DRAFT_SUFFIX
+from gpu_wizard.base.edits import DRAFT_SUFFIX, patiently
 from gpu_wizard.environments.contents import Contents, Package
 
 _COMPILED = re.compile(r"\.(py[cd]|dll|exe|lib|a|o|dylib|so[.\d]*)$|share.(terminfo|zoneinfo).")
@@ -42,4 +42,4 @@ def _copy_onto_itself(path: str, status: os.stat_result) -> None:
     with open(handle, "wb") as copy, open(path, "rb", buffering=0) as original:
         copy.write(original.read())
     os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
-    os.replace(draft, path)
+    patiently(os.replace, draft, path)

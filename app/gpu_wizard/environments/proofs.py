@@ -62,4 +62,4 @@ def record(environment: Environment, framework: str, proof: Proof) -> None:
     except OSError:  # on a full disk, the earlier verdict must not stand in for this one
         with suppress(OSError):  # a read-only environment can still be verified
             for stale in (file, file.with_name(file.name + DRAFT_SUFFIX)):
-                stale.unlink(missing_ok=True)
+                files.remove(stale)

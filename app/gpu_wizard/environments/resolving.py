@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
 
+from gpu_wizard.base import WizardError, _
 from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import Catalog, Framework
-from gpu_wizard.engine.context import Context
+from gpu_wizard.engine.context import Context, is_unsolvable
 from gpu_wizard.environments import archives, conda
 from gpu_wizard.environments.changing import fitting, needs
 from gpu_wizard.environments.changing.carry import Before
@@ -50,13 +51,24 @@ class Resolution:
         lock = self.before and self.before.lock
         if not lock or self.context.forced:
             return []
-        basis = attrgetter("platform", "system_version", "python", "conda")
+        basis = attrgetter("platform", "system_version", "python", "conda", "conda_extras")
         return lock.of_kind("conda") if basis(lock.recipe) == basis(self.recipe) else []
 
     def _conda(self, *more: str) -> list[Artifact]:
         tools = [*more, *(tool for one in self._installers() for tool in one.tools)]
         recipe, context = self.recipe, self.context
-        ours = conda.resolve(recipe, context, tools)
+        try:
+            ours = conda.resolve(recipe, context, [*tools, *recipe.conda_extras])
+            tools += recipe.conda_extras
+        except WizardError as error:
+            if not (recipe.conda_extras and is_unsolvable(error.problem)):
+                raise
+            ours = conda.resolve(recipe, context, tools)
+            notice = _(
+                "conda-forge has no {packages} that fits, so it was left out. Only the features "
+                "that use it will not work."
+            )
+            context.notify(notice.format(packages=", ".join(recipe.conda_extras)))
         options = {package: fitting.conda_options(package) for package in self._theirs("conda")}
         solutions = [ours]
 

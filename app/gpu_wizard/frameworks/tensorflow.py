@@ -23,6 +23,7 @@ class TensorFlow(Framework):
     aliases = ("tf", "tf2", "tensorflow2", "tensorflowgpu", "keras")
     needs_wsl = True
     deepest_path = 200
+    extras_for = "tensorflow"
     parts = "tensorflow-(metal|macos|intel)"
 
     def sample(self, device: str) -> str:

@@ -1,14 +1,19 @@
 """PyTorch, with the torchvision and torchaudio that match it."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from gpu_wizard.base import N_, _, at_least, minor
-from gpu_wizard.base.requirements import package_name, whole_series
+from gpu_wizard.base.requirements import package_name, pinned_version, whole_series
 from gpu_wizard.catalog import CheckSubject, Framework, Situation
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.recipe import Listing, Recipe
 from gpu_wizard.model.results import Remedy, Symptom
+
+# From these releases of torch, a companion no longer names the torch that it goes with. Left to
+# itself, the resolver would take PyPI's latest patch of it, which is built for another CUDA.
+_LOOSE_FROM = {"torchaudio": "2.11", "torchvision": "2.14"}
 
 
 class Torch(Framework):
@@ -16,8 +21,9 @@ class Torch(Framework):
     title = "PyTorch"
     summary = N_("Deep learning, used by most courses")
     aliases = ("pytorch", "torchvision", "torchaudio", "pytorchgpu")
-    deepest_path = 165
+    deepest_path = 195
     companions = ("torchvision", "torchaudio")
+    extras_for = "torchaudio"
     parts = "torchvision|torchaudio|triton"
     adapts_from = "1.13"  # pytorch/pytorch#87595 and #47658
     watched = ("torch.load",)
@@ -30,19 +36,15 @@ class Torch(Framework):
         if build.source == "conda-forge":
             specs = (f"pytorch=={build.version}", *build.companions)
             return Recipe(conda=tuple(f"{spec} cpu*" for spec in specs))
-        wheels, pages = [], []
-        for requirement in (f"torch=={build.version}", *build.companions):
-            name = package_name(requirement)
-            # PyTorch's index has no torchaudio past CUDA 13.0 (pytorch/pytorch#193651).
-            on_pypi_only = name == "torchaudio" and at_least(build.cuda or "0", "13.2")
-            if build.source == "pytorch" and not on_pypi_only:
-                pages.append(Listing("pytorch", f"{build.variant}/{name}/"))
-                # Without the local version, the resolver may take PyPI's different build.
-                if not requirement.endswith("*"):
-                    requirement += f"+{build.variant}"
-            wheels.append(requirement)
+        wheels, pages = _from_its_source((f"torch=={build.version}", *build.companions), build)
         twins = ("pytorch", "libtorch", *self.companions)
-        return Recipe(wheels=(*wheels, "numpy"), wheel_pages=tuple(pages), conda_twins=twins)
+        return Recipe(wheels=(*wheels, "numpy"), wheel_pages=pages, conda_twins=twins)
+
+    def companions_at(self, version: str, build: Build) -> tuple[str, ...]:
+        return tuple(
+            pin if _is_loose(package_name(pin), version) else whole_series(pin)
+            for pin in build.companions
+        )
 
     def extension_words(self, build: Build) -> dict[str, str]:
         series = minor(build.version)
@@ -92,16 +94,45 @@ class Torch(Framework):
         return (Listing("pytorch", f"{variant}/{package}/"),) if variant else ()
 
     def _new(self, companions: Collection[str], subject: CheckSubject) -> Remedy:
-        """Keeps the student's torch. The catalog names the series that go with it, where it can."""
-        versions, series = subject.python.versions, {}
-        for build in subject.catalog.builds("torch"):
-            if minor(build.version) == minor(versions["torch"]):
-                series = {package_name(pin): whole_series(pin) for pin in build.companions}
-                break
-        present = tuple(name for name in companions if name in versions)
-        pages = tuple(page for name in present for page in self.pages_for(name, versions["torch"]))
-        wanted = tuple(series.get(name, name) for name in present)
+        """Keeps the student's torch. The catalog names what goes with it, where it can."""
+        versions = subject.python.versions
+        torch, present = versions["torch"], tuple(name for name in companions if name in versions)
+        variant, known = _variant(torch), subject.catalog.builds(self.name)
+        series = [build for build in known if minor(build.version) == minor(torch)]
+        same = (
+            build
+            for build in series
+            if (build.variant == variant if variant else build.source == "pypi")
+        )
+        if not (build := next(same, None) or next(iter(series), None)):
+            pages = tuple(page for name in present for page in self.pages_for(name, torch))
+            return Remedy(packages=present, pages=pages, remove=present)
+        build = replace(build, variant=variant, source="pytorch" if variant else "pypi")
+        pins = {package_name(pin): pin for pin in self.companions_at(torch, build)}
+        wanted, pages = _from_its_source([pins.get(name, name) for name in present], build)
         return Remedy(packages=wanted, pages=pages, remove=present)
+
+
+def _is_loose(companion: str, torch: str) -> bool:
+    return companion in _LOOSE_FROM and at_least(torch, _LOOSE_FROM[companion])
+
+
+def _from_its_source(
+    requirements: Iterable[str], build: Build
+) -> tuple[tuple[str, ...], tuple[Listing, ...]]:
+    """The requirements as that source spells them, and its pages."""
+    wheels, pages = [], []
+    for requirement in requirements:
+        name = package_name(requirement)
+        # PyTorch's index has no torchaudio past CUDA 13.0 (pytorch/pytorch#193651).
+        on_pypi_only = name == "torchaudio" and at_least(build.cuda or "0", "13.2")
+        if build.source == "pytorch" and not on_pypi_only:
+            pages.append(Listing("pytorch", f"{build.variant}/{name}/"))
+            # Without the local version, the resolver may take PyPI's different build.
+            if pinned_version(requirement) and not requirement.endswith("*"):
+                requirement += f"+{build.variant}"
+        wheels.append(requirement)
+    return tuple(wheels), tuple(pages)
 
 
 def _variant(version: str) -> str:

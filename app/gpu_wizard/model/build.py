@@ -35,6 +35,8 @@ class Build:
     glibc: Dotted = "2.17"
     macos: Dotted = "10.13"
     companions: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()  # wheels that parts of it need, but that it does not ask for
+    conda_extras: tuple[str, ...] = ()  # what those need in turn
     conda: tuple[str, ...] = ()
     pins: tuple[str, ...] = ()
     on_request: bool = False  # chosen only when asked for, or when nothing else fits

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from gpu_wizard.base import files
+from gpu_wizard.base.edits import patiently
 from gpu_wizard.model.lock import Artifact
 
 # A checked file gets this time. Any later write changes it, which earns the file another check.
@@ -47,7 +49,7 @@ class Cache:
         target = self.path(artifact)
         target.parent.mkdir(parents=True, exist_ok=True)
         os.utime(checked, (_CHECKED_AT, _CHECKED_AT))
-        checked.replace(target)
+        patiently(checked.replace, target)
 
     def recheck(self, artifact: Artifact) -> bool:
         """Reads the whole file, and drops it if it is damaged."""
@@ -55,5 +57,5 @@ class Cache:
         if path.is_file() and sha256_of(path) == artifact.sha256:
             self.admit(artifact, path)
             return True
-        path.unlink(missing_ok=True)
+        files.remove(path)
         return False

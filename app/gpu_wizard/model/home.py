@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gpu_wizard.base import BadInput, WizardError, _, files
-from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.base.edits import patiently, write_atomically
 
 UNPACKED_KINDS = ("conda", "wheel")
 SCRIPT_TEMP = Path("cache/tmp")  # Home.temp, for a script, whose relative paths are in its home
@@ -203,8 +203,10 @@ class Home:
 
     def set_aside(self, folder: Path) -> Path | None:
         """For the next sweep to remove. None if it is absent, in use, or on another disk."""
+        aside = self.temp / f"discarded-{os.urandom(4).hex()}"
         with suppress(OSError):
-            return folder.rename(self.temp / f"discarded-{os.urandom(4).hex()}")
+            patiently(folder.rename, aside)
+            return aside
         return None
 
     def _sweep(self) -> None:
@@ -234,7 +236,7 @@ class Home:
             files.remove(path)
         files.remove_if_empty(self.envs)
         if not self.envs.exists():
-            self.marker.unlink(missing_ok=True)
+            files.remove(self.marker)
         if marker.made_root:
             files.remove_if_empty(self.root)
 

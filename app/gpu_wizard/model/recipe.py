@@ -1,7 +1,7 @@
 """What goes into one environment, before any source has been asked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from gpu_wizard.model.project import ProjectSetup
@@ -30,6 +30,7 @@ class Recipe:
     system_version: str = ""  # glibc's or macOS's
     python: str = ""
     conda: tuple[str, ...] = ()
+    conda_extras: tuple[str, ...] = ()  # left out, with a notice, where they cannot be had
     wheels: tuple[str, ...] = ()
     wheel_pages: tuple[Listing, ...] = ()  # where to find the wheels that PyPI lacks
     archives: tuple[Archives, ...] = ()
@@ -49,6 +50,6 @@ def combined(recipes: Sequence[Recipe]) -> Recipe:
         return recipes[0]
     lists: dict[str, Any] = {
         name: tuple(dict.fromkeys(item for recipe in recipes for item in getattr(recipe, name)))
-        for name in ("conda", "wheels", "wheel_pages", "archives", "pins", "conda_twins")
+        for name in (field.name for field in fields(Recipe) if field.default == ())
     }
     return replace(recipes[0], **lists)

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from gpu_wizard.base import files
+from gpu_wizard.base.edits import patiently
 from gpu_wizard.base.requirements import package_name, pinned_version
 from gpu_wizard.environments import audit, part_records
 from gpu_wizard.environments.changing import needs
@@ -149,7 +150,7 @@ def follow_python(environment: Environment) -> None:
             new = Path(contents.at(site + path.removeprefix(f"{old}/")))
             if not new.exists():
                 new.parent.mkdir(parents=True, exist_ok=True)
-                Path(contents.at(path)).rename(new)
+                patiently(Path(contents.at(path)).rename, new)
                 done.append(path)
         contents.delete(done)
 

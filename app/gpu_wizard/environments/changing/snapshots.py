@@ -13,7 +13,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from gpu_wizard.base import WizardError, _, files
-from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.base.edits import patiently, write_atomically
 from gpu_wizard.environments import audit, part_records, settings_edits
 from gpu_wizard.environments.changing import arrivals, needs, outcome
 from gpu_wizard.environments.changing.backups import Backups
@@ -78,7 +78,7 @@ class Snapshot:
 
     def become(self, phase: str) -> "Snapshot":
         later = replace(self, phase=phase)
-        self.folder.rename(later.folder)
+        patiently(self.folder.rename, later.folder)
         return later
 
     def discard(self) -> None:

@@ -163,7 +163,7 @@ class History:
             present = _files_in(python.site_packages, python.prefix, record.touched)
             _delete([*_hooks(python.site_packages), *present], python.site_packages)
             _put_back(record.saved, self.folder / "files")
-            (self.folder / "record.json").unlink()
+            files.remove(self.folder / "record.json")
         files.remove(self.folder)
 
     def interpreter(self, home: Home) -> Path | None:
@@ -175,7 +175,7 @@ class History:
         return next((folder for folder in above if History.of(home, str(folder)) == self), None)
 
     def _forget_pending(self) -> None:
-        (self.folder / "pending/record.json").unlink(missing_ok=True)
+        files.remove(self.folder / "pending/record.json")
         files.remove(self.folder / "pending")
 
 
@@ -254,13 +254,13 @@ def _delete(paths: list[str], site_packages: str) -> None:
     folders = {folder for path in paths for folder in Path(path).parents if site in folder.parents}
     for folder in sorted(folders, key=lambda folder: -len(folder.parts)):
         for draft in filter(Path.is_file, folder.glob(".tmp??????")):  # of a uv that was stopped
-            draft.unlink()
+            files.remove(draft)
         for compiled in folder.glob("__pycache__/*.pyc"):  # Python would still find the folder
             if not (folder / f"{compiled.name.partition('.')[0]}.py").exists():
-                compiled.unlink()
+                files.remove(compiled)
         for emptied in (folder / "__pycache__", folder):
             with suppress(OSError):
-                emptied.rmdir()
+                files.remove_if_empty(emptied)
 
 
 def _put_back(paths: Iterable[str], copies: Path) -> None:

@@ -101,6 +101,16 @@ class _Planner:
             plan.warnings.append(warning.format(reason=error.problem.message))
             return plan
 
+    def _wanted_of(
+        self, extras: list[str], framework: str, wishes: Wishes, target: Target
+    ) -> list[str]:
+        """A build's extras, if the project has use for them and does not list them itself."""
+        used = {*wishes.listed, *(one.module for one in self.project.imports)}
+        if self.catalog.frameworks[framework].extras_for not in used:
+            return []
+        fitting = (line for line in extras if target.applies(Requirement(line)))
+        return [line for line in fitting if package_name(line) not in {*wishes.listed, *self.skip}]
+
     def _plan_with(self, fitting: Fitting, sources: list[parts.Source]) -> ProjectPlan:
         project, options, framework = self.project, fitting.options, fitting.name
         fit = fitting.fit()
@@ -119,13 +129,20 @@ class _Planner:
         wishes = checked(
             self._wishes(sources, target), project, fitting.day, self.index, self.catalog
         )
-        filling = Filling(project, wishes, sources, chosen.recipe, supply, fitting.day, self.skip)
+        recipe = chosen.recipe
+        offered = [line for line in chosen.build.extras if line in recipe.wheels]
+        wanted = self._wanted_of(offered, framework, wishes, target)
+        own = [line for line in recipe.wheels if line not in offered]
+        recipe = replace(recipe, wheels=(*own, *wanted))
+        filling = Filling(project, wishes, sources, recipe, supply, fitting.day, self.skip)
         filling.fill()
 
         outcome = Outcome(filling, fit, framework, chosen.title)
         setup = outcome.setup(str(self.path))
         toolkit = [extensions.toolkit] if setup.toolkit and extensions.toolkit else []
-        spec = replace(spec, requests=(request, *toolkit), project=setup)
+        spec = replace(
+            spec, requests=(request, *toolkit), packages=(*extras, *wanted), project=setup
+        )
         warnings = [*fit.warnings, *outcome.warnings(), *project.notes]
         return ProjectPlan(
             project=project,
