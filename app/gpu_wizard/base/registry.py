@@ -18,6 +18,16 @@ def read(key: str, name: str) -> str | None:
     return None
 
 
+def subkeys(key: str) -> list[str]:
+    """Each with its whole path."""
+    if sys.platform == "win32":
+        hive, _slash, path = key.partition("\\")
+        with suppress(OSError), winreg.OpenKey(_HIVES[hive], path) as opened:
+            count = winreg.QueryInfoKey(opened)[0]
+            return [f"{key}\\{winreg.EnumKey(opened, index)}" for index in range(count)]
+    return []
+
+
 def write(key: str, name: str, value: str | int | None) -> None:
     """None deletes the value."""
     if sys.platform == "win32":
