@@ -7,19 +7,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import gpu_wizard
-from gpu_wizard.base import Problem, WizardError, _, files, i18n, process, resource
-from gpu_wizard.base.actions import Action, Call, Command, Prints, Unless
+from gpu_wizard.base import Problem, WizardError, _, files, i18n, resource
+from gpu_wizard.base.actions import Action, Call, Command
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.catalog import PlanInputs
 from gpu_wizard.engine.context import Context
-from gpu_wizard.engine.elevation import declined
-from gpu_wizard.engine.privileged import restart_needed
-from gpu_wizard.engine.step import Stage, Step, require
+from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.environments import wheels
 from gpu_wizard.environments.fetch import interpreter_for_uv
+from gpu_wizard.jobs import wsl_network, wsl_ubuntu
+from gpu_wizard.jobs.wsl_ubuntu import DISTRIBUTION, INSIDE
 from gpu_wizard.model.choice import Selection
 from gpu_wizard.model.environment import step_id
 from gpu_wizard.model.home import SCRIPT_TEMP, Home
@@ -27,13 +26,10 @@ from gpu_wizard.model.network import Network
 from gpu_wizard.model.results import ProbeResult
 from gpu_wizard.model.spec import Request, Spec
 
-DISTRIBUTION, PYTHON, PLATFORM = "Ubuntu-24.04", "3.12", "x86_64-manylinux_2_39"
+PYTHON, PLATFORM = "3.12", "x86_64-manylinux_2_39"  # of that Ubuntu
 SCRIPT = SCRIPT_TEMP / "in-wsl.sh"  # an exported script gives Ubuntu a script of its own
 
-_WSL = ("wsl", "--distribution", DISTRIBUTION)
-_START = (*_WSL, "--exec", "python3", "--version")
 _PROFILE, _CATALOG = "spec.toml", "catalog.toml"
-_STORE_LAUNCHER = "ubuntu2404"
 _WINDOW_ONLY = re.compile("PySide6|pyqtgraph|.*extra ==", re.IGNORECASE)
 
 
@@ -41,7 +37,7 @@ def steps(inputs: PlanInputs, after: Sequence[str]) -> Iterator[Step]:
     selections = [chosen for chosen in inputs.choice.selections if chosen.in_wsl]
     if selections:
         yield PrepareCopy(kind="download", id="download:wsl", title=_("Prepare the wizard for WSL"))
-        yield SetUpWsl(kind="wsl", title=_("Set up WSL with Ubuntu"))
+        yield from wsl_ubuntu.steps(inputs.home)
     for chosen in selections:
         yield InstallInWsl(
             kind="verify",
@@ -91,40 +87,6 @@ class PrepareCopy(Step):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SetUpWsl(Step):
-    admin = True  # wsl.exe raises the prompt itself
-
-    def commands(self) -> list[list[str]]:
-        return [["wsl", "--install", "--distribution", DISTRIBUTION, "--no-launch"]]
-
-    def run(self, context: Context) -> None:
-        if _run(_START, context, timeout_s=300).ok:
-            return
-        installed = _run(self.commands()[0], context)
-        if installed.ok and shutil.which(_STORE_LAUNCHER):
-            # An older WSL installs Ubuntu as a Store app, and leaves it to register itself.
-            _run([_STORE_LAUNCHER, "install", "--root"], context)
-        started = _run(_START, context, timeout_s=300)
-        if started.ok:
-            return
-        # Windows translates its sentences, but not the names of its errors.
-        said = f"{installed.output}\n{started.output}".replace("\0", "")  # an old WSL writes UTF-16
-        if re.search("ERROR_CANCELLED|0x800704c7", said):
-            raise declined(said)
-        if installed.ok:  # it says that a restart is due, skips the distribution, and exits with 0
-            raise restart_needed(context, _("Windows needs to restart to turn on WSL."))
-        no_virtualisation = re.search("0x80370102|HCS_E_HYPERV_NOT_INSTALLED", said)
-        remedy = _("Turn on virtualisation in the computer’s firmware settings (BIOS), then retry.")
-        message = _("WSL could not be set up.")
-        raise WizardError("wsl-failed", message, remedy if no_virtualisation else "", said)
-
-    def script(self, network: Network) -> Iterator[Action]:
-        ready = [Prints("Python", _START)]
-        restart = require(ready, _("Restart Windows if it asks you to, then open Ubuntu once."))
-        yield Unless(ready, [Command(self.commands()[0]), restart])
-
-
-@dataclass(frozen=True, kw_only=True)
 class InstallInWsl(Step):
     inputs: PlanInputs
     selection: Selection
@@ -140,11 +102,11 @@ class InstallInWsl(Step):
 
     def commands(self) -> list[list[str]]:
         inside = ["python3", "-m", "gpu_wizard", "install", str(self.spec.requests[0])]
-        inside += ["--yes", "--json", "--profile", _PROFILE, *self.inputs.network.flags()]
+        inside += ["--yes", "--json", "--profile", _PROFILE]
         if self.inputs.catalog.file:
             inside += ["--catalog", _CATALOG]
         folder = str(_copy_folder(self.inputs.home))
-        return [[*_WSL, "--cd", folder, "--exec", *inside, "--lang", i18n.language()]]
+        return [[*INSIDE, "--cd", folder, "--exec", *inside, "--lang", i18n.language()]]
 
     def profile(self) -> str:
         """The rest of the spec, as a course profile. These JSON values are TOML too."""
@@ -156,14 +118,15 @@ class InstallInWsl(Step):
         return "".join(f"{key} = {json.dumps(value)}\n" for key, value in given.items() if value)
 
     def script(self, network: Network) -> Iterator[Action]:
-        yield Command([*_WSL, "--cd", SCRIPT.parent, "--exec", "bash", SCRIPT.name])
+        yield Command([*INSIDE, "--cd", SCRIPT.parent, "--exec", "bash", SCRIPT.name])
 
     def run(self, context: Context) -> None:
         chosen, catalog, folder = self.selection, self.inputs.catalog, _copy_folder(context.home)
         write_atomically(folder / _PROFILE, self.profile())
         if catalog.file:
             shutil.copyfile(catalog.file, folder / _CATALOG)
-        result = _run(self.commands()[0], context, on_stdout=lambda _line: None)
+        argv, variables = self.commands()[0], wsl_network.variables(context)
+        result = wsl_ubuntu.run(argv, context, variables=variables, on_stdout=lambda _line: None)
         try:
             answer = json.loads(result.stdout)
         except ValueError:
@@ -194,7 +157,3 @@ class InstallInWsl(Step):
             where=f"WSL {DISTRIBUTION}: {python}",
         )
         context.report_result(chosen.framework, found)
-
-
-def _run(argv: process.Argv, context: Context, **options: Any) -> process.Result:
-    return context.run(argv, None, variables={"WSL_UTF8": "1"}, encoding="utf-8", **options)
