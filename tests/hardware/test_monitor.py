@@ -109,6 +109,14 @@ def test_an_impossible_or_absent_reading_is_missing_alone(driver, behaviour, fie
     assert {name for name, value in vars(reading).items() if value is None} == {field, "slowed_by"}
 
 
+@pytest.mark.parametrize("limit", [115, None, 0])
+def test_a_laptops_impossible_power_is_dropped_with_or_without_a_limit(limit):
+    readings = (
+        Reading(name="", power_watts=watts, power_limit_watts=limit) for watts in (590, 140)
+    )
+    assert [reading.believable().power_watts for reading in readings] == [None, 140]
+
+
 @pytest.mark.parametrize(
     ("reasons", "load", "cause"),
     [(0x48, 90, "heat"), (0x88, 90, "power-supply"), (4, 90, "power-limit"), (0x24, 0, None)],

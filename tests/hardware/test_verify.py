@@ -11,9 +11,9 @@ from tests.common import CATALOG
 from tests.standins.drivers import H200, PEAK_BANDWIDTH, PEAK_FLOPS
 
 
-def check_gpu():
+def check_gpu(**options):
     with verification([], machines.linux(machines.RTX_4090), CATALOG) as run:
-        run.execute(lambda _event: None, threading.Event())
+        run.execute(lambda _event: None, threading.Event(), **options)
     return run.tally.verification.check
 
 
@@ -59,6 +59,14 @@ def test_a_slow_card_with_little_memory_and_an_old_driver_passes(driver):
     assert ("Supports Cooperative Kernel Launch", "N/A") in device_query.rows(check, check.gpus[0])
 
 
+@pytest.mark.parametrize(("nvml", "share"), [("", 0.5), ("nvmlDeviceGetMaxClockInfo:3", None)])
+def test_a_card_that_boosts_never_passes_its_limit(driver, monkeypatch, nvml, share):
+    monkeypatch.setattr(gpu_check, "WATCHED_S", 0.01)
+    driver(listed_khz=800_000, free_bytes=2**23, nvml=nvml)  # it runs at 990 MHz, of 1980
+    (gpu,) = check_gpu(windowed=True).gpus
+    assert (gpu.flops.share and round(gpu.flops.share, 3)) == share
+
+
 def test_a_card_too_full_to_measure_still_passes(driver):
     driver(free_bytes=2**20)
     check = check_gpu()
@@ -70,6 +78,7 @@ def test_every_card_is_tested(driver):
     driver(gpus=2)
     check = check_gpu()
     assert [bool(gpu.kernel_seconds) for gpu in check.gpus] == [True, True]
+    assert [gpu.number for gpu in check.gpus] == [1, 0]
     assert "(GPU1) -> NVIDIA H200 (GPU0) : Yes" in check.text
 
 
@@ -92,6 +101,11 @@ def test_a_failure_is_named(driver, monkeypatch, behaviour, cause):
     check = check_gpu()
     assert check.problem.cause == cause
     assert check.text.endswith("Result = FAIL")
+
+
+def test_a_library_for_forward_compatibility_is_named(driver):
+    driver(cuda="cuInit:804")
+    assert "cuda-compat" in check_gpu().problem.remedy
 
 
 def test_hidden_cards_are_told_from_missing_ones(driver, cli):

@@ -23,7 +23,8 @@ CU(cuDeviceTotalMem_v2, (size_t *size, int device), *size = TOTAL_BYTES)
 CU(cuDeviceCanAccessPeer, (int *can, int device, int peer), *can = 1)
 CU(cuDeviceGetAttribute, (int *value, int id, int device), {
   if (id > setting("STANDIN_LAST_ATTRIBUTE", 147)) return 1;
-  *value = ATTRIBUTES[id];
+  *value = id == 13 ? setting("STANDIN_LISTED_KHZ", ATTRIBUTES[id]) : ATTRIBUTES[id];
+  if (id == 33) *value += setting("STANDIN_GPUS", 1) - 1 - device; /* the last slot comes first */
 })
 CU(cuCtxCreate_v2, (void **context, unsigned flags, int device), *context = &clock_s)
 CU(cuCtxDestroy_v2, (void *context), used_bytes = 0)

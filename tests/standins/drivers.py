@@ -25,7 +25,6 @@ def compile_into(folder, compiler="gcc", names=LINUX):
         "NVML_USED": nvml["MemoryInfo"]["used"],
         "POWER": nvml["PowerUsage"],
         "POWER_LIMIT": nvml["EnforcedPowerLimit"],
-        "PCI_ADDRESS": json.dumps(nvml["PciInfo"]["busId"]),
         "PCIE_GENERATION": nvml["CurrPcieLinkGeneration"],
         "PCIE_LANES": nvml["CurrPcieLinkWidth"],
         "TEMPERATURE": nvml["Temperature"],

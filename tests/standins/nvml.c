@@ -13,7 +13,10 @@ NVML(nvmlSystemGetCudaDriverVersion, (int *version), *version = CUDA_VERSION)
 NVML(nvmlDeviceGetCount_v2, (unsigned *count), *count = setting("STANDIN_GPUS", 1))
 NVML(nvmlDeviceGetHandleByIndex_v2, (unsigned index, size_t *handle), *handle = index + 1)
 NVML(nvmlDeviceGetName, (void *card, char *name, unsigned size), snprintf(name, size, "%s", NAME))
-NVML(nvmlDeviceGetPciInfo_v3, (void *card, Pci *pci), pci->id = PCI_ID)
+NVML(nvmlDeviceGetPciInfo_v3, (size_t card, Pci *pci), pci->id = PCI_ID,
+     pci->domain = ATTRIBUTES[50], pci->bus = ATTRIBUTES[33] + card - 1, pci->device = ATTRIBUTES[34])
+NVML(nvmlDeviceGetMaxClockInfo, (void *card, int clock, unsigned *megahertz),
+     *megahertz = setting("STANDIN_HIGHEST_MHZ", ATTRIBUTES[13] / 1000))
 NVML(nvmlDeviceGetCudaComputeCapability, (void *card, int *major, int *minor),
      *major = ATTRIBUTES[75], *minor = ATTRIBUTES[76])
 NVML(nvmlDeviceGetMemoryInfo, (void *card, unsigned long long *memory),
@@ -28,8 +31,6 @@ NVML(nvmlDeviceGetTemperature, (void *card, int sensor, unsigned *degrees),
 NVML(nvmlDeviceGetTemperatureThreshold, (void *card, int which, unsigned *degrees), *degrees = 87)
 NVML(nvmlDeviceGetCurrentClocksThrottleReasons, (void *card, unsigned long long *reasons),
      *reasons = setting("STANDIN_REASONS", 0))
-NVML(nvmlDeviceGetHandleByPciBusId_v2, (char *address, size_t *handle),
-     { if (strcmp(address, PCI_ADDRESS)) return 6; *handle = 1; })
 NVML(nvmlDeviceGetCurrPcieLinkGeneration, (void *card, unsigned *number), *number = PCIE_GENERATION)
 NVML(nvmlDeviceGetCurrPcieLinkWidth, (void *card, unsigned *lanes),
      *lanes = setting("STANDIN_LANES", PCIE_LANES))

@@ -5,12 +5,14 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QComboBox, QLabel
 
 from gpu_wizard.hardware.nvidia import card_test
 from gpu_wizard.jobs.monitoring import HEAT, LOAD, POWER, Trace
+from gpu_wizard.model.results import GpuCheck, GpuReport, Verification
 from gpu_wizard.ui import theme
 from gpu_wizard.ui.panels.live import Recording
+from gpu_wizard.ui.panels.results import ResultCards
 from gpu_wizard.ui.plots import LivePlot, Mark
 from gpu_wizard.ui.routes import Place
 from tests import machines
@@ -101,6 +103,19 @@ def test_a_good_verify_page_fits_keeps_running_and_grows(student, driver, monkey
     person.click("Copy as text")
     assert person.dialog.table.rowCount() > 25
     assert QApplication.clipboard().text().endswith("Result = PASS")
+
+
+def test_results_number_the_cards_as_the_plot_does(qtbot):
+    gpus = tuple(
+        GpuReport(index=at, number=1 - at, name="", memory_bytes=1, attributes={}, figures=figures)
+        for at, figures in enumerate([(("Clock", "fast"),), (("Clock", "slow"),)])
+    )
+    qtbot.addWidget(cards := ResultCards(LAPTOP))
+    cards.show_found(Verification(GpuCheck(gpus=gpus)))
+    picker = cards.findChild(QComboBox)
+    assert picker.currentText() == "GPU 1"
+    picker.activated.emit(picker.findText("GPU 0"))
+    assert "slow" in [label.text() for label in cards.findChildren(QLabel)]
 
 
 def test_the_time_axis_holds_the_tests_for_a_while_and_then_moves_on():

@@ -28,7 +28,7 @@ def variables(context: Context) -> process.Variables:
 def _proxies(context: Context) -> dict[str, str]:
     """In lower case, which outranks the upper case that WSL may set from Windows' own proxy."""
     ours = context.network.variables()
-    proxies = {name: ours[name] for name in ("http_proxy", "https_proxy") if name in ours}
+    proxies = {name: url for name, url in ours.items() if name in ("http_proxy", "https_proxy")}
     if any(map(_is_on_this_computer, proxies.values())) and not _shares_localhost(context):
         message = _(
             "WSL cannot reach a proxy on localhost, so it will download without one. If that "

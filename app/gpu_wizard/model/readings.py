@@ -8,6 +8,7 @@ Slowdown = Literal["heat", "power-supply", "hardware", "power-limit"]
 
 _HOTTEST_C = 150
 _HIGHEST_WATTS = 3000
+_LAPTOP_WATTS = 175  # the most that any is allowed. The cards that give no limit are in laptops.
 _SPIKE = 2  # a card may draw this many times its limit for a moment
 _IDLE_PERCENT = 20
 
@@ -37,7 +38,7 @@ class Reading:
     def believable(self) -> "Reading":
         """Drivers fill a field that they cannot read with zero, all ones or a stale register."""
         power_limit = _between(self.power_limit_watts, 1, _HIGHEST_WATTS)
-        most_watts = power_limit * _SPIKE if power_limit else _HIGHEST_WATTS
+        most_watts = (power_limit or _LAPTOP_WATTS) * _SPIKE
         total = _between(self.memory_bytes, 1, 2**44)
         load = _between(self.utilization, 0, 100)
         programs = self.processes and tuple(

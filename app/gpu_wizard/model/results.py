@@ -33,11 +33,12 @@ class Speed:
 class GpuReport:
     """Filled in as the self-test goes; None is "not measured"."""
 
-    index: int
+    index: int  # as the frameworks count
     name: str
     memory_bytes: int
     attributes: dict[str, int | None]  # by the names in cuda.h, less CU_DEVICE_ATTRIBUTE_
     peers: tuple[int, ...] = ()
+    number: int | None = None  # as the live readings count, if there are several cards
     kernel_seconds: float | None = None  # from loading the driver to the checked result
     flops: Speed | None = None
     bandwidth: Speed | None = None  # bytes a second, read plus written

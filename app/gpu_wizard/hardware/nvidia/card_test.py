@@ -86,12 +86,15 @@ def _absorb(check: GpuCheck, message: child.Message) -> GpuCheck:
         gpu = msgspec.convert(message | {"index": index}, GpuReport)
         return replace(check, gpus=(*check.gpus, gpu))
     gpu = check.gpus[index]
-    flops, bandwidth = device_query.peak_flops(gpu), device_query.peak_bandwidth(gpu)
-    link = message.pop("link", None)
-    if link and link < message["upload"]:  # it has a faster way in than its slot
-        link = None
-    theory = {"flops": flops, "bandwidth": bandwidth, "upload": link}
-    message |= {key: Speed(message[key], theory[key]) for key in theory if key in message}
+    limits = {
+        "flops": device_query.peak_flops(gpu, message.pop("clock_khz", None)),
+        "bandwidth": device_query.peak_bandwidth(gpu),
+        "upload": message.pop("link", None),
+    }
+    for key in limits.keys() & message.keys():
+        # A limit that was beaten is none: the card is overclocked, or has a faster way in.
+        measured, limit = message[key], limits[key]
+        message[key] = Speed(measured, limit if limit and limit >= measured else None)
     gpus = (*check.gpus[:index], replace(gpu, **message), *check.gpus[index + 1 :])
     return replace(check, gpus=gpus)
 

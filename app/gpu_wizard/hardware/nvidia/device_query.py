@@ -37,9 +37,10 @@ def cores(gpu: GpuReport) -> int:
     return (gpu.attributes["MULTIPROCESSOR_COUNT"] or 0) * cores_per_sm(gpu.cc)
 
 
-def peak_flops(gpu: GpuReport) -> float | None:
+def peak_flops(gpu: GpuReport, boosted_khz: int | None) -> float | None:
     """A multiply and an add per core and cycle. A GeForce can boost past its listed clock."""
-    return 2 * cores(gpu) * (gpu.attributes["CLOCK_RATE"] or 0) * 1e3 or None
+    clock_khz = max(gpu.attributes["CLOCK_RATE"] or 0, boosted_khz or 0)
+    return 2 * cores(gpu) * clock_khz * 1e3 or None
 
 
 def peak_bandwidth(gpu: GpuReport) -> float | None:

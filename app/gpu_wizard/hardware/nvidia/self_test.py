@@ -9,6 +9,7 @@ from functools import partial
 
 from gpu_wizard.base import resource
 from gpu_wizard.base.child import Message, Reply
+from gpu_wizard.hardware.nvidia import sensors
 from gpu_wizard.hardware.nvidia.cuda_api import ATTRIBUTES, OUT_OF_MEMORY, CudaError, Driver
 
 _THREADS = 256
@@ -62,7 +63,8 @@ def _query(driver: Driver, reply: Reply) -> list[int]:
         size = driver.get("cuDeviceTotalMem_v2", c_size_t, device).value
         attributes = {name: driver.attribute(name, device) for name in ATTRIBUTES}
         card = {"name": driver.name(device), "memory_bytes": size, "attributes": attributes}
-        reply({"gpu": index, **card, "peers": peers})
+        number = sensors.number(_slot(driver, device)) if count > 1 else None
+        reply({"gpu": index, **card, "peers": peers, "number": number})
     return devices
 
 
@@ -78,7 +80,8 @@ def _test(driver: Driver, device: int, started: float, for_s: float, reply: Repl
         kernel = driver.get("cuModuleGetFunction", c_void_p, module, b"fma_chains")
         try:
             reply({"testing": "flops"})
-            reply({"flops": _flops(driver, device, kernel, for_s)})
+            flops = _flops(driver, device, kernel, for_s)
+            reply({"flops": flops, "clock_khz": sensors.highest_clock_khz(_slot(driver, device))})
             _bandwidths(driver, device, for_s, reply)
         except CudaError as error:  # a card that others have filled still passes
             if error.code != OUT_OF_MEMORY:
@@ -131,11 +134,13 @@ def _bandwidths(driver: Driver, device: int, for_s: float, reply: Reply) -> None
         for _each in range(times):
             driver.call("cuMemcpyHtoD_v2", target, pinned, part)
 
-    from gpu_wizard.hardware.nvidia.sensors import link_bytes_per_s
-
     rate = _best_rate(driver, upload, for_s / 4) * part.value
-    slot = (driver.attribute(f"PCI_{part}_ID", device) or 0 for part in ("DOMAIN", "BUS", "DEVICE"))
-    reply({"upload": rate, "link": link_bytes_per_s(*slot)})
+    reply({"upload": rate, "link": sensors.link_bytes_per_s(_slot(driver, device))})
+
+
+def _slot(driver: Driver, device: int) -> sensors.Slot:
+    parts = ("DOMAIN", "BUS", "DEVICE")
+    return tuple(driver.attribute(f"PCI_{part}_ID", device) or 0 for part in parts)
 
 
 def _best_rate(driver: Driver, work: Callable[[int], None], for_s: float) -> float:

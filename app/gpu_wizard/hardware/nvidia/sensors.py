@@ -8,6 +8,9 @@ import pynvml
 from gpu_wizard.hardware.nvidia.nvml import handles, optional, start
 from gpu_wizard.model.readings import Program, Reading, Slowdown
 
+Slot = tuple[int, ...]  # PCI domain, bus and device
+
+_FASTEST_MHZ = 10_000  # anything more is a field that the driver could not read
 # The bits of nvmlClocksEventReasons, gravest first. HwSlowdown also comes with the two before it.
 _SLOWDOWNS: dict[Slowdown, int] = {
     "heat": 0x20 | 0x40,
@@ -23,15 +26,33 @@ def readings() -> list[Reading]:
     return [_read(card, name, limit) for card, name, limit in _cards()]
 
 
-def link_bytes_per_s(domain: int, bus: int, device: int) -> float | None:
+def number(slot: Slot) -> int | None:
+    """The card's place among the readings. CUDA counts otherwise, from the fastest card."""
+    found = (optional(pynvml.nvmlDeviceGetPciInfo, card) for card, _name, _limit in _cards())
+    slots = [pci and (pci.domain, pci.bus, pci.device) for pci in found]
+    return slots.index(slot) if slot in slots else None
+
+
+def highest_clock_khz(slot: Slot) -> int | None:
+    """A GeForce boosts past the clock that CUDA lists, but not past this one."""
+    if (card := _card_in(slot)) is None:
+        return None
+    megahertz = optional(pynvml.nvmlDeviceGetMaxClockInfo, card, pynvml.NVML_CLOCK_SM)
+    return megahertz * 1000 if megahertz and megahertz < _FASTEST_MHZ else None
+
+
+def link_bytes_per_s(slot: Slot) -> float | None:
     """What the card's slot can carry now. An idle card lowers it, so ask right after a transfer."""
-    optional(start)
-    address = f"{domain:08x}:{bus:02x}:{device:02x}.0"
-    if (card := optional(pynvml.nvmlDeviceGetHandleByPciBusId, address)) is None:
+    if (card := _card_in(slot)) is None:
         return None
     generation = optional(pynvml.nvmlDeviceGetCurrPcieLinkGeneration, card)
     lanes = optional(pynvml.nvmlDeviceGetCurrPcieLinkWidth, card)
     return _LANE_BYTES_PER_S.get(generation, 0) * (lanes or 0) or None
+
+
+def _card_in(slot: Slot) -> Any:
+    at = number(slot)
+    return None if at is None else _cards()[at][0]
 
 
 @cache

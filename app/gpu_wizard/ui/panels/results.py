@@ -88,14 +88,20 @@ class ResultCards(QWidget):
         )
 
     def _picker(self, check: GpuCheck) -> QComboBox:
-        def pick(index: int) -> None:
-            self._card = index
+        """It numbers the cards as the plot above it and the monitor do."""
+
+        def pick(row: int) -> None:
+            self._card = picker.itemData(row)
             self.show_found(self._found, self._why_cpu)
 
         picker = QComboBox()
         picker.setAccessibleName(_("Card whose results are shown"))
-        picker.addItems([f"GPU {gpu.index}" for gpu in check.gpus])
-        picker.setCurrentIndex(self._card)
+        numbers = (
+            (gpu.index if gpu.number is None else gpu.number, gpu.index) for gpu in check.gpus
+        )
+        for number, index in sorted(numbers):
+            picker.addItem(f"GPU {number}", index)
+        picker.setCurrentIndex(picker.findData(self._card))
         picker.activated.connect(pick)
         return picker
 
