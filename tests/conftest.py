@@ -13,7 +13,7 @@ from hypothesis import settings
 
 from gpu_wizard.base import i18n, power
 from gpu_wizard.model.home import Home
-from tests import machines
+from tests import machines, systems
 from tests.common import CATALOG, CHECKOUT
 from tests.release import FROZEN_CATALOG
 from tests.standins import drivers
@@ -34,9 +34,28 @@ def pytest_configure(config):
         compileall.compile_dir(CHECKOUT / "app", quiet=2)
 
 
+class _LinuxModule(pytest.Module):
+    def collect(self):
+        pytest.skip(_why_skipped(self.path), allow_module_level=True)
+
+
+def _why_skipped(path, test="", fixtures=()):
+    place = path.relative_to(CHECKOUT / "tests").as_posix() + (test and f"::{test}")
+    reason = sys.platform != "linux" and systems.why_linux(place, fixtures)
+    return reason and f"Linux only: {reason}"
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    if _why_skipped(module_path):
+        return _LinuxModule.from_parent(parent, path=module_path)
+    return None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if reason := _why_skipped(item.path, item.originalname, item.fixturenames):
+            item.add_marker(pytest.mark.skip(reason))
         if "qapp" in item.fixturenames:  # windows on one display would take each other's focus
             item.add_marker(pytest.mark.xdist_group("window"))
 
@@ -64,6 +83,9 @@ def user_folder(tmp_path, monkeypatch):
     folder.mkdir()
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
+    if sys.platform == "win32":  # whose folders platformdirs would ask the system for
+        for name, inside in (("LOCAL_APPDATA", "Local"), ("APPDATA", "Roaming")):
+            monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", str(folder / "AppData" / inside))
     monkeypatch.setenv("LANGUAGE", "en")
     for name in list(os.environ):
         if name.startswith(("XDG_", "GPU_WIZARD_HOME", "CUDA_", "PIP_", "JUPYTER_")):
