@@ -184,5 +184,9 @@ def _why_change(
         why = _("Driver {driver} is too old for {users}, so it will be updated to {target}.")
     facts = {"card": card.name, "driver": machine.driver, "target": target}
     yield Reason("result", why.format(**facts, users=", ".join(users)))
+    if machine.os == "windows":
+        yield Reason(
+            "note", _("The screen may go dark for a moment while the driver is installed.")
+        )
     if machine.os == "wsl":
         yield Reason("note", _("WSL uses the Windows driver, so this must be done in Windows."))
