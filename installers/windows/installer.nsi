@@ -10,7 +10,9 @@ Unicode true
 !define ENTRY "Software\Microsoft\Windows\CurrentVersion\Uninstall\GPU Wizard"
 !define MUI_ICON "${ICON}"
 !define MUI_UNICON "${ICON}"
-!define MUI_FINISHPAGE_RUN "$INSTDIR\gpu-wizard-window.exe"
+; Through Explorer, so that the wizard does not inherit an administrator's rights.
+!define MUI_FINISHPAGE_RUN "$WINDIR\explorer.exe"
+!define MUI_FINISHPAGE_RUN_PARAMETERS "$\"$INSTDIR\gpu-wizard-window.exe$\""
 
 Name "GPU Wizard"
 OutFile "${OUTPUT}"

@@ -12,28 +12,15 @@ from typing import Callable
 SOURCE = Path(__file__).parent.parent / "kernels" / "toolkit_check.cu"
 
 
-def microsoft_compiler() -> list:
-    if shutil.which("cl"):
-        return []
-    installer = Path(os.environ.get("PROGRAMFILES(X86)", ""), "Microsoft Visual Studio/Installer")
-    query = ["-products", "*", "-utf8", "-find", r"VC\Tools\MSVC\*\bin\Hostx64\x64\cl.exe"]
-    if (installer / "vswhere.exe").exists():
-        found = subprocess.check_output([str(installer / "vswhere.exe"), *query], encoding="utf-8")
-        if found.strip():
-            return ["-ccbin", str(Path(min(found.splitlines())).parent)]  # nvcc lags behind MSVC
-    return []  # nvcc then says that it cannot find cl.exe
-
-
 def prove(_device: str, report: Callable) -> None:
     nvcc = str(Path(os.environ["CUDA_HOME"], "bin", "nvcc"))
     banner = subprocess.check_output([nvcc, "--version"], encoding="utf-8", errors="replace")
     version = re.findall(r"release (\d+\.\d+)", banner)[0]
     report(version=version)
-    options = ["-arch=native" if float(version) >= 11.6 else "-std=c++11"]
-    options += microsoft_compiler() if sys.platform == "win32" else []
-    with tempfile.TemporaryDirectory() as folder:
+    option = "-arch=native" if float(version) >= 11.6 else "-std=c++11"
+    with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:  # /tmp may not run programs
         shutil.copy(str(SOURCE), folder)
-        compiling = [nvcc, *options, SOURCE.name, "-lcudnn", "-o", "check.exe"]
+        compiling = [nvcc, option, SOURCE.name, "-lcudnn", "-o", "check.exe"]
         if subprocess.call(compiling, cwd=folder):
             sys.exit("nvcc could not compile the test program")
         print("nvcc compiled the test program, and linked it with cuDNN", flush=True)

@@ -3,6 +3,7 @@
 import os
 import select
 import sys
+import threading
 import time
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ import pytest
 
 from gpu_wizard.model import settings
 from tests import machines
+from tests.common import spec_of, start_job
 
 pty = pytest.importorskip("pty")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere there is a display")
@@ -115,6 +117,17 @@ def test_administrator_commands_and_mirrors_come_before_consent(terminal, machin
     wizard.expect("These commands will run as administrator:")
     wizard.answer("Install into", "n")
     assert (wizard.status(), home.root.exists()) == (130, False)
+
+
+def test_a_retry_asks_before_anything_runs_as_administrator(terminal, home):
+    driverless = machines.linux(machines.RTX_4090, driver=None)
+    job = start_job(home, driverless, spec_of(["torch"]), given=True)
+    job.run.execute(lambda _event: None, threading.Event(), only=[])
+    wizard = terminal("retry", "resolve:torch")
+    wizard.expect("These commands will run as administrator:")
+    wizard.answer("Continue?", "n")
+    assert wizard.status() == 130
+    assert not home.log("resolve:torch").exists()
 
 
 def test_with_no_terminal_either_it_is_an_error(cli):

@@ -12,6 +12,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import msgspec
@@ -163,7 +164,11 @@ def main(folder, *arguments):
             wine.prepare()
             if arguments == ("--package",):
                 return windows_package.check(wine)
-            return wine.run(
+            refusals = wine.drive / "refusals"
+            refusals.write_text("")
+            wine.variables["PYTHONPATH"] += r";Z:\src\tests\standins\scanner"
+            wine.variables["STANDIN_REFUSALS"] = r"Z:\w\refusals"
+            status = wine.run(
                 r"Z:\w\py\python.exe",
                 "-m",
                 "pytest",
@@ -172,6 +177,8 @@ def main(folder, *arguments):
                 "--tb=short",
                 *(arguments or ["tests/windows"]),
             )
+            print("Refused, as by a virus scanner:", dict(Counter(refusals.read_text().split())))
+            return status
         finally:
             wine.stop()
 

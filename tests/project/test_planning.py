@@ -7,6 +7,7 @@ from datetime import date, datetime
 import pytest
 
 from gpu_wizard.base import BadInput, Cancelled, WizardError
+from gpu_wizard.jobs.workspace import load_catalog
 from gpu_wizard.model.machine import Gpu
 from gpu_wizard.project.planning.framework import CannotMove
 from gpu_wizard.project.planning.plan import Options
@@ -31,14 +32,16 @@ def shelf():
 
 @pytest.fixture
 def plan(shelf, tmp_path):
-    def planned(listed, machine=AMPERE, day="2023-06-01", code="", files=(), **options):
+    def planned(
+        listed, machine=AMPERE, day="2023-06-01", code="", files=(), catalog=CATALOG, **options
+    ):
         folder = tmp_path / "my paper"
         written = {"requirements.txt": listed.replace(" ", "\n"), "train.py": code, **dict(files)}
         for name, text in written.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)
             os.utime(folder / name, (datetime.fromisoformat(day).timestamp(),) * 2)
-        return plan_project(folder, Options(**options), machine, CATALOG, shelf.network)
+        return plan_project(folder, Options(**options), machine, catalog, shelf.network)
 
     return planned
 
@@ -184,6 +187,17 @@ def test_imports_are_added_only_through_the_table(plan, shelf):
     assert list(left_out(made)) == ["import mystery"] and made.setup.side_imports == ("mystery",)
     assert not any("mystery" in path for _method, path, _headers in shelf.server.requests)
     assert ("cv2", "opencv-python-headless") in made.setup.imports
+
+
+@pytest.mark.parametrize(
+    ("listed", "version"),
+    [("torch", None), ("torchaudio", "0.12.1"), ("torchaudio soundfile==0.10", "0.10")],
+)
+def test_only_a_project_with_sound_gets_what_torchaudio_reads_it_with(plan, shelf, listed, version):
+    shelf.add("soundfile", "0.10", "2019-11-27")
+    shelf.add("soundfile", "0.12.1", "2023-02-15")
+    made = plan(f"torch==2.0.1 {listed}".removesuffix(" torch"), catalog=load_catalog())
+    assert made.packages.get("soundfile") == version
 
 
 def test_a_source_package_is_read_and_listed_but_not_run(plan, shelf, tmp_path):

@@ -81,7 +81,8 @@ def test_success_is_judged_by_the_version(flow, home, exit_code):
         == "done"
     )
     program, *arguments = TRACE.read_text().splitlines()
-    assert (program.startswith(r"C:\Program Files"), arguments) == (True, ["-s", "-n"])
+    assert program.startswith(r"C:\Program Files")
+    assert arguments == ["-s", "-n", "Display.Driver", "HDAudio.Driver"]
     assert not Path(program).parent.exists()
     log = home.log("driver").read_text("utf-8")
     assert log.index("Checkpoint-Computer") < log.index(program)

@@ -75,7 +75,9 @@ def run(
             start_new_session=shielded,
         )
     except OSError as error:
-        return Result(NOT_STARTED, stderr=f"{argv[0]}: {error.strerror}")
+        number = getattr(error, "winerror", None)  # Windows' words are in the user's language
+        reason = f"[WinError {number}] {error.strerror}" if number else error.strerror
+        return Result(NOT_STARTED, stderr=f"{argv[0]}: {reason}")
 
     stdout, stderr = (
         deque[str](maxlen=1 if lasting else _KEPT_LINES),

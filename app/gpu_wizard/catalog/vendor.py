@@ -62,6 +62,10 @@ class Vendor:
         """One sentence on what its cards can do here."""
         return None
 
+    def switched_off(self, machine: Machine) -> str | None:
+        """If the computer has switched its card off, how to switch it on."""
+        return None
+
     def facts(self, machine: Machine) -> Iterable[Fact]:
         return ()
 

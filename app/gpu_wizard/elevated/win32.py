@@ -47,11 +47,11 @@ class _Execute(ctypes.Structure):  # SHELLEXECUTEINFOW
     )
 
 
-def run_as_administrator(program: str, parameters: str) -> int:
+def run_as_administrator(program: str, parameters: str, window: int | None = None) -> int:
     """Shows UAC's prompt, and waits for the program. Returns 0, or the error that kept it back."""
     ctypes.windll.ole32.CoInitializeEx(None, 2)
     info = _Execute(
-        sizeof(_Execute), _SEE_MASK_NOCLOSEPROCESS_NOASYNC, None, "runas", program, parameters
+        sizeof(_Execute), _SEE_MASK_NOCLOSEPROCESS_NOASYNC, window, "runas", program, parameters
     )
     if not ctypes.WinDLL("shell32", use_last_error=True).ShellExecuteExW(byref(info)):
         return ctypes.get_last_error()

@@ -8,6 +8,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -20,6 +21,7 @@ from gpu_wizard.base import Cancelled, Problem, WizardError, _, child, i18n, pro
 from gpu_wizard.elevated.operation import Operation, Outcome
 
 _PKEXEC_DISMISSED, _PKEXEC_FAILED = 126, 127
+_UAC_GIVES_UP_S = 115  # after two minutes, with the error of a refusal
 _SUDO_DECLINED = re.compile(
     "incorrect password|no password was provided"
     "|incorrect authentication attempts|required but not attempted"  # sudo-rs, as on Ubuntu 26.04
@@ -60,7 +62,18 @@ class Elevation:
         self._connection = self._refusal = None
         self._stack.close()
 
+    def wait_for_student(self, log: Callable[[str], None]) -> None:
+        """Before any prompt of Windows'. After a long download, nobody may be looking."""
+        if sys.platform == "win32" and self._windowed:
+            from gpu_wizard.engine import attention
+
+            log(_("Windows will ask for permission once you are back in this window."))
+            attention.wait_for_student(self._cancel)
+            if self._cancel.is_set():
+                raise Cancelled
+
     def _start(self, log: Callable[[str], None]) -> None:
+        self.wait_for_student(log)
         if sys.platform == "win32":
             address = rf"\\.\pipe\gpu-wizard-{uuid.uuid4().hex}"
         else:  # not in the home, whose path may be too long for a socket
@@ -105,9 +118,13 @@ class Elevation:
         """Runs the helper to its end. The answer counts only if the helper never connected."""
         if sys.platform == "win32":
             from gpu_wizard.elevated import win32
+            from gpu_wizard.engine import attention
 
-            error = win32.run_as_administrator(argv[0], process.windows_command_line(argv[1:]))
-            return (declined if error == win32.ERROR_CANCELLED else _unavailable)(f"error {error}")
+            asked_at, parameters = time.monotonic(), process.windows_command_line(argv[1:])
+            error = win32.run_as_administrator(argv[0], parameters, attention.prompt_owner())
+            if error != win32.ERROR_CANCELLED:
+                return _unavailable(f"error {error}")
+            return prompt_ended(time.monotonic() - asked_at, f"error {error}")
         if os.geteuid() == 0:
             return _unavailable(process.run(argv, shielded=True).output)
         if sys.platform == "darwin" and self._windowed:
@@ -157,6 +174,15 @@ def declined(details: str) -> WizardError:
         _("Retry, and you will be asked for permission again."),
         details,
     )
+
+
+def prompt_ended(seconds: float, details: str) -> WizardError:
+    """Only the time tells a prompt of Windows' that nobody saw from one that was refused."""
+    if seconds < _UAC_GIVES_UP_S:
+        return declined(details)
+    message = _("Windows asked for permission, but nobody answered in time. Nothing was changed.")
+    remedy = _("Retry, and choose Yes. If no prompt appears, look for a shield in the taskbar.")
+    return WizardError("elevation-unanswered", message, remedy, details)
 
 
 def _unavailable(details: str) -> WizardError:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gpu_wizard.base import edits
+from gpu_wizard.base import edits, resource
 from gpu_wizard.base.actions import Action, Edit, Word, Write
 from gpu_wizard.base.edits import Changes
 from gpu_wizard.base.requirements import as_constraint, pinned_version
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.engine.step import SimpleStep
-from gpu_wizard.environments import settings_edits, shell_edits
+from gpu_wizard.environments import history_edits, settings_edits, shell_edits
 from gpu_wizard.model.activation import Activation
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.network import Network
@@ -19,6 +19,7 @@ _ABOUT_PINS = (
     "# These keep pip and uv from replacing the build that suits this computer. For other",
     "# versions, make a second environment: gpu-wizard install NAME==VERSION --name ANOTHER",
 )
+_LOOKED_UP = r"TEMP TMP VCToolsVersion?=Lib\site-packages\gpu_wizard_windows.py"
 # Otherwise the framework loads the system's first, which may be too old for what conda has built.
 _LOAD_CPP_LIBRARY = (
     "import ctypes, os, sys; library = os.path.join(sys.prefix, 'lib', 'libstdc++.so.6'); "
@@ -58,6 +59,7 @@ class Configure(SimpleStep):
             yield Edit(edits.escape_prefix, [self.environment.prefix, "lib/gcc/*/*/*specs", " "])
         if (project and project.conda) or self.environment.recipe.conda_extras:
             yield Write(self.environment.site_packages / "gpu_wizard_cpp.pth", _LOAD_CPP_LIBRARY)
+        yield Edit(history_edits.created_by_path, [self.environment.prefix])
         yield from self._pins()
         yield from self._activation_scripts(activation)
 
@@ -71,13 +73,20 @@ class Configure(SimpleStep):
         # uv installs into CONDA_PREFIX, unless the other variable says that it is conda's base.
         as_conda = {"CONDA_PREFIX": str(prefix), "CONDA_DEFAULT_ENV": environment.name}
         for_uv = f"UV_CONSTRAINT@={self._constraints}"  # it reads no settings of an environment
-        in_shell = [*(Activation(as_conda) | in_python).settings(), for_uv]
+        lookups = [_LOOKED_UP] if environment.windows else []
+        in_shell = [*(Activation(as_conda) | in_python).settings(), for_uv, *lookups]
 
         startup = environment.site_packages / "gpu_wizard_environment.py"
         yield Edit(shell_edits.python_startup, [startup, *in_python.settings(), for_uv])
         yield Write(startup.with_suffix(".pth"), f"import {startup.stem}\n")
+        if environment.windows:  # its name sorts after the other's, whose variables it reads
+            module = environment.site_packages / "gpu_wizard_windows.py"
+            yield Write(module, resource("windows_lookups.py").read_text("utf-8"))
+            yield Write(
+                module.with_suffix(".pth"), f"import {module.stem}; {module.stem}.apply()\n"
+            )
         hooks = shell_edits.batch_hooks if environment.windows else shell_edits.shell_hooks
-        yield Edit(hooks, [prefix / "etc/conda", *activation.settings(), for_uv])
+        yield Edit(hooks, [prefix / "etc/conda", *activation.settings(), for_uv, *lookups])
 
         def writing(script: Callable[..., Changes], first: Word) -> Callable[[Path], Action]:
             return lambda path: Edit(script, [path, first, *in_shell])

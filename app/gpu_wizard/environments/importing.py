@@ -32,7 +32,7 @@ def import_errors(
     """
     answers: dict[str, str] = {}
     every = list(dict.fromkeys((*first, *modules)))
-    variables: dict[str, str | None] = {"MPLBACKEND": "Agg"}
+    variables = context.home.students_variables() | {"MPLBACKEND": "Agg"}
     if own_code:  # a project must work from its environment alone
         variables["PYTHONPATH"] = None
 

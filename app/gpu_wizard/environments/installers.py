@@ -3,6 +3,7 @@
 import os
 import posixpath
 import shutil
+import sys
 import tarfile
 import webbrowser
 import zipfile
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import platformdirs
 
-from gpu_wizard.base import WizardError, _, files
+from gpu_wizard.base import WizardError, _, files, registry
 from gpu_wizard.base.actions import Action, Call, Check, Unless
 from gpu_wizard.download import http
 from gpu_wizard.engine.context import Context
@@ -60,7 +61,10 @@ class DownloadInstaller(_Obtain):
     def run(self, context: Context) -> None:
         artifact = self.locate(context)
         context.log(artifact.url)
-        require_room({context.home.cache: (artifact.size_bytes or 0) * _INSTALLER_ROOM})
+        # The home may be on another disk precisely because the system's is nearly full.
+        system = Path(registry.system_root() if sys.platform == "win32" else "/usr")
+        size = artifact.size_bytes or 0
+        require_room({context.home.cache: size, system: size * _INSTALLER_ROOM})
         files.save(self.installer.record, fetch([artifact], context.cache, context)[0])
 
 

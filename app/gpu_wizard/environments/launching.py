@@ -5,11 +5,13 @@ import json
 import os
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from gpu_wizard.base import process
 from gpu_wizard.base.edits import write_atomically
-from gpu_wizard.base.terminal import open_terminal
+from gpu_wizard.base.terminal import activated_shell, open_terminal
 from gpu_wizard.model.environment import Environment
 
 JUPYTER = "jupyterlab"
@@ -49,13 +51,29 @@ def find_vs_code() -> Path | None:
 
 def vs_code(program: Path, made: Environment, folder: Path) -> None:
     """Through a workspace file of ours, so that nothing is written into the student's folder."""
-    document = {
+    document: dict[str, Any] = {
         "folders": [{"path": str(folder)}],
         "settings": {"python.defaultInterpreterPath": str(made.python)},
     }
-    text = json.dumps(document, indent=2)
-    tag = hashlib.sha256(text.encode()).hexdigest()[:12]
+    tag = hashlib.sha256(json.dumps(document, indent=2).encode()).hexdigest()[:12]
     workspace = made.home.state / "vscode" / tag / f"{made.name}.code-workspace"
-    if not workspace.exists():  # VS Code keeps the student's own settings in it too
-        write_atomically(workspace, text)
+    ours = _terminal_settings(made, workspace.parent)
+    # VS Code keeps the student's own settings in it too. With their comments, it stays as it is.
+    with suppress(ValueError, LookupError, TypeError):
+        if workspace.exists():
+            document = json.loads(workspace.read_bytes())
+        document["settings"] = ours | document["settings"]
+        write_atomically(workspace, json.dumps(document, indent=2))
     process.start_detached([program, workspace], folder)
+
+
+def _terminal_settings(made: Environment, scratch: Path) -> dict[str, object]:
+    """The Python extension would activate it with conda, which the student may not have."""
+    shell = activated_shell(made.activation_script, scratch)
+    system = {"win32": "windows", "darwin": "osx"}.get(sys.platform, "linux")
+    profile = {"path": shell.argv[0], "args": shell.argv[1:], "env": shell.variables}
+    return {
+        f"terminal.integrated.profiles.{system}": {"GPU Wizard": profile},
+        f"terminal.integrated.defaultProfile.{system}": "GPU Wizard",
+        "python.terminal.activateEnvironment": False,
+    }

@@ -115,7 +115,10 @@ class Probe(Step):
 
         context.report(activity=_("Starting {name}").format(name=framework.title))
         on_stdout = child.replies_to(on_reply, context.log)
-        outcome = context.run(self.commands()[0], None, timeout_s=DEADLINE_S, on_stdout=on_stdout)
+        argv, variables = self.commands()[0], context.home.students_variables()
+        outcome = context.run(
+            argv, None, variables=variables, timeout_s=DEADLINE_S, on_stdout=on_stdout
+        )
         context.report(activity="")
         planned = {"framework": framework.name, "title": framework.title, "device": device}
         result = msgspec.convert(answer | planned | {"step_id": self.id}, ProbeResult)
@@ -161,6 +164,6 @@ class Probe(Step):
     def _stray_variables(self, context: Context) -> str:
         """Those to blame, before a student's harmless edit is."""
         without = dict.fromkeys(name for name in _STEERING if os.environ.get(name))
-        argv = self.commands()[0]
-        is_cured = without and context.run(argv, None, variables=without, timeout_s=DEADLINE_S).ok
+        argv, rest = self.commands()[0], context.home.students_variables() | without
+        is_cured = without and context.run(argv, None, variables=rest, timeout_s=DEADLINE_S).ok
         return ", ".join(without) if is_cured else ""

@@ -1,7 +1,8 @@
 """Writes variables for shells and for Python. base/edits.py says what such a module may use.
 
 Each edit takes its variables as settings: NAME=value, NAME+=folder for a search path, or
-NAME@=file for that file's address.
+NAME@=file for that file's address. On Windows there is also NAMES?=file, for a Python file in the
+environment that prints NAME=value lines at each activation.
 """
 
 import json
@@ -41,6 +42,11 @@ function global:deactivate {{
     Remove-Item function:deactivate
 }}
 {settings}function global:prompt {{ {prompt} + (& $GpuWizardPrompt) }}
+"""
+_POWERSHELL_LOOKUP = """\
+& "$env:CONDA_PREFIX/python.exe" -E -S "$env:CONDA_PREFIX/{file}" | ForEach-Object {{
+    $name, $value = $_ -split '=', 2
+    if ($value) {{ Set-Item "env:$name" $value.Replace('%PATH%', $env:PATH) }} }}
 """
 _BEGIN, _END = b"# >>> gpu-wizard >>>", b"# <<< gpu-wizard <<<"
 _ADDED_NEWLINE = b" (and the line break before this)"
@@ -172,14 +178,20 @@ def _parse(settings: Sequence[str]) -> Tuple[Dict[str, str], Dict[str, List[str]
             paths.setdefault(name[:-1], []).append(value)
         elif name.endswith("@"):
             values[name[:-1]] = Path(value).as_uri()
-        else:
+        elif not name.endswith("?"):
             values[name] = value
     return values, paths
 
 
 def _names(settings: Sequence[str]) -> List[str]:
     values, paths = _parse(settings)
-    return [*values, *paths]
+    looked_up = [name for names, _file in _lookups(settings) for name in names.split()]
+    return list(dict.fromkeys((*values, *paths, *looked_up)))
+
+
+def _lookups(settings: Sequence[str]) -> List[Tuple[str, str]]:
+    pairs = (setting.split("=", 1) for setting in settings)
+    return [(names[:-1], file) for names, file in pairs if names.endswith("?")]
 
 
 def _saving(names: Sequence[str], mark: str) -> str:
@@ -208,6 +220,9 @@ def _for_cmd(settings: Sequence[str], prefix: str, up: str) -> Iterator[str]:
             yield f'@set "{name}={spelled(value)}"'
     for name, folders in paths.items():
         yield f'@set "{name}={";".join(map(spelled, folders))};%{name}%"'
+    for _names, file in _lookups(settings):  # the second "call" expands the %PATH% in a line
+        asking = f'call "%%GPU_WIZARD_ENV%%\\python.exe" -E -S "%%GPU_WIZARD_ENV%%\\{file}"'
+        yield f'@for /f "delims=" %%i in (\'{asking}\') do @call set "%%i"'
 
 
 def _batch_restoring(names: Sequence[str], mark: str) -> List[str]:
@@ -227,6 +242,8 @@ def _for_powershell(settings: Sequence[str]) -> str:
         lines.append(
             f"$env:{name} = ({parts} | Where-Object {{ $_ }}) -join [IO.Path]::PathSeparator\n"
         )
+    for _names, file in _lookups(settings):
+        lines.append(_POWERSHELL_LOOKUP.format(file=file))
     return "".join(lines)
 
 

@@ -33,6 +33,7 @@ def describe(root: Path = Path("/")) -> Machine:
         gpus=None if wsl else _cards_on_bus(root),  # WSL's bus shows no real card
         container=any((root / mark).exists() for mark in (".dockerenv", "run/.containerenv")),
         kernel=kernel if re.fullmatch(r"[0-9][A-Za-z0-9._+-]{0,63}", kernel) else None,
+        laptop=None if wsl else any(root.glob("sys/class/power_supply/BAT*")),
         secure_boot=_secure_boot(root),
     )
 

@@ -11,6 +11,8 @@ class Device:
     description: str
     ids: str  # hardware and compatible ids, joined
     driver_version: str = ""
+    is_present: bool = True
+    is_disabled: bool = False
 
 
 def as_gpu(device: Device) -> Gpu | None:

@@ -15,13 +15,15 @@ from gpu_wizard.elevated.windows import FILE_SYSTEM_KEY
 from gpu_wizard.hardware import pnp
 from gpu_wizard.model.machine import Machine, this_system
 
-_DIGCF_PRESENT_ALLCLASSES = 0x2 | 0x4
+_DIGCF_PRESENT, _DIGCF_ALLCLASSES = 0x2, 0x4
 _SPDRP_DEVICEDESC, _SPDRP_HARDWAREID, _SPDRP_COMPATIBLEIDS, _SPDRP_DRIVER = 0, 1, 2, 9
+_SPDRP_CONFIGFLAGS, _CONFIGFLAG_DISABLED = 10, 1
 _ERROR_NO_MORE_ITEMS = 259
 _TOKEN_ELEVATION_TYPE, _TOKEN_ELEVATION_LIMITED = 18, 3
 _CURRENT_PROCESS_TOKEN = wintypes.HANDLE(-4)
 _FIRST_BUILD_OF_11 = 22000
 _NO_BATTERY = 128
+_CODE_POLICY = r"HKLM\SYSTEM\CurrentControlSet\Control\CI\Policy"  # 2 is only evaluating
 _VC_RUNTIME = r"HKLM\SOFTWARE\Wow6432Node\Microsoft\VisualStudio\14.0\VC\Runtimes\x64"
 
 _setupapi = ctypes.WinDLL("setupapi", use_last_error=True)
@@ -52,22 +54,31 @@ def describe() -> Machine:
         laptop=_has_battery(),
         vc_runtime=registry.read(_VC_RUNTIME, "Installed") == "1",
         long_paths=registry.read(FILE_SYSTEM_KEY, "LongPathsEnabled") == "1",
+        smart_app_control=registry.read(_CODE_POLICY, "VerifiedAndReputablePolicyState") == "1",
     )
 
 
-def pci_devices() -> Iterator[pnp.Device]:
-    found = _setupapi.SetupDiGetClassDevsW(None, "PCI", None, _DIGCF_PRESENT_ALLCLASSES)
+def known_pci_devices() -> list[pnp.Device]:
+    """Those that are present, then those that Windows has seen before."""
+    present = list(pci_devices())
+    gone = (device for device in pci_devices(_DIGCF_ALLCLASSES) if device not in present)
+    return [*present, *(replace(device, is_present=False) for device in gone)]
+
+
+def pci_devices(which: int = _DIGCF_PRESENT | _DIGCF_ALLCLASSES) -> Iterator[pnp.Device]:
+    found = _setupapi.SetupDiGetClassDevsW(None, "PCI", None, which)
     listing = wintypes.HANDLE(found)
     if listing.value == wintypes.HANDLE(-1).value:
         raise ctypes.WinError(ctypes.get_last_error())
     try:
         info, index = _DeviceInfo(size=ctypes.sizeof(_DeviceInfo)), 0
         while _setupapi.SetupDiEnumDeviceInfo(listing, index, ctypes.byref(info)):
-            read = partial(_property, listing, info)
+            read = partial(_text, listing, info)
             key = rf"HKLM\SYSTEM\CurrentControlSet\Control\Class\{read(_SPDRP_DRIVER)}"
             ids = f"{read(_SPDRP_HARDWAREID)} {read(_SPDRP_COMPATIBLEIDS)}"
             version = registry.read(key, "DriverVersion") or ""
-            yield pnp.Device(read(_SPDRP_DEVICEDESC), ids, version)
+            is_disabled = _property(listing, info, _SPDRP_CONFIGFLAGS)[0] & _CONFIGFLAG_DISABLED
+            yield pnp.Device(read(_SPDRP_DEVICEDESC), ids, version, is_disabled=bool(is_disabled))
             index += 1
         if ctypes.get_last_error() != _ERROR_NO_MORE_ITEMS:
             raise ctypes.WinError(ctypes.get_last_error())
@@ -75,12 +86,16 @@ def pci_devices() -> Iterator[pnp.Device]:
         _setupapi.SetupDiDestroyDeviceInfoList(listing)
 
 
-def _property(listing: wintypes.HANDLE, info: _DeviceInfo, which: int) -> str:
+def _property(listing: wintypes.HANDLE, info: _DeviceInfo, which: int) -> bytes:
     buffer = ctypes.create_string_buffer(8192)
     _setupapi.SetupDiGetDeviceRegistryPropertyW(
         listing, ctypes.byref(info), which, None, buffer, len(buffer), None
     )
-    return buffer.raw.decode("utf-16-le", "replace").replace("\0", " ").strip()
+    return buffer.raw
+
+
+def _text(listing: wintypes.HANDLE, info: _DeviceInfo, which: int) -> str:
+    return _property(listing, info, which).decode("utf-16-le", "replace").replace("\0", " ").strip()
 
 
 def _has_battery() -> bool:

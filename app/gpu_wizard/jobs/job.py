@@ -13,7 +13,7 @@ from gpu_wizard.engine.step import Stage
 from gpu_wizard.environments.prove import Probe
 from gpu_wizard.explain import explained
 from gpu_wizard.hardware.detect import describe, detect
-from gpu_wizard.jobs import agreed, remembered
+from gpu_wizard.jobs import agreed, keeping_gpu, remembered
 from gpu_wizard.jobs.changes import Changes
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.plan import environments_for, plan
@@ -119,6 +119,7 @@ class Job:
             )
             raise BadInput(" ".join(said), hint if is_remembered and not spec.upgrade else "")
         made = self.environments.values()
+        keeping_gpu.check(made, spec, self.journal.machine, self.catalog)
         if self.pack:
             for environment in made:  # raises if it lacks these files
                 self.pack.lock_for(environment)

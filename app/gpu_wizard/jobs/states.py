@@ -32,6 +32,9 @@ def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
         return State("unchecked", _("It is being changed right now."))
     if fault := _fault(made, catalog):
         return State("broken", fault)
+    vendors = (catalog.vendor(member.build.device) for member in made.members)
+    if how := next(filter(None, (vendor.switched_off(machine) for vendor in vendors)), None):
+        return State("unchecked", " ".join((_("The graphics card is switched off."), how)))
     now, recorded = proofs.circumstances(made, machine, catalog), proofs.read(made.proof_file)
     known = [recorded.get(member.framework) for member in made.members]
     for member, proof in zip(made.members, known, strict=True):

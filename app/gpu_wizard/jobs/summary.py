@@ -33,10 +33,16 @@ def verdict(machine: Machine, catalog: Catalog, *, wrong_driver: bool = False) -
     if machine.gpus is None:
         return _("The wizard could not tell which graphics card this computer has.")
     card = main_card(machine, catalog)
-    if card and wrong_driver and machine.driver and not machine.driver_fault:
+    is_running = machine.driver and not machine.driver_fault and not switched_off(machine, catalog)
+    if card and wrong_driver and is_running:
         return _("Your {card} needs a different driver.").format(card=card.name)
     vendors = sorted(catalog.vendors, key=lambda vendor: not vendor.gpus(machine))
     return next(filter(None, (vendor.verdict(machine, catalog) for vendor in vendors)), "")
+
+
+def switched_off(machine: Machine, catalog: Catalog) -> str:
+    """How to switch the card on, if it is off."""
+    return next(filter(None, (vendor.switched_off(machine) for vendor in catalog.vendors)), "")
 
 
 def main_card(machine: Machine, catalog: Catalog) -> Gpu | None:
@@ -62,6 +68,9 @@ def facts(machine: Machine, catalog: Catalog, *, wrong_driver: bool = False) -> 
             "You do not have administrator rights. They are only needed to install a driver."
         )
     yield Fact(_("System"), "good", " · ".join(filter(None, parts)), rights)
+    if machine.smart_app_control:
+        risk = _("It may block some of the frameworks’ files. If it does, Verify will say so.")
+        yield Fact(_("Security"), "warning", _("Smart App Control is on"), risk)
     if disks := sorted(machine.disks, key=lambda disk: -disk.free_bytes)[:3]:
         room = _("{size} free on {path}")
         free = (room.format(size=units.size(disk.free_bytes), path=disk.path) for disk in disks)

@@ -4,6 +4,7 @@ The image is our own download: wsl.exe would ask GitHub where to find it, and kn
 """
 
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from gpu_wizard.base import WizardError, _, process, registry
 from gpu_wizard.base.actions import Action, Command, Prints, Unless, Word, as_text
 from gpu_wizard.download import http
 from gpu_wizard.engine.context import Context
-from gpu_wizard.engine.elevation import declined
+from gpu_wizard.engine.elevation import prompt_ended
 from gpu_wizard.engine.privileged import restart_needed
 from gpu_wizard.engine.step import Step, require
 from gpu_wizard.environments.fallback import from_any_address
@@ -90,9 +91,11 @@ class SetUpWsl(Step):
         if is_registered() and run(_START, context, timeout_s=_START_S).ok:
             return
         was_on = _is_turned_on()
-        turning_on = run(_TURN_ON, context, timeout_s=_INSTALL_S)
+        if not was_on:  # wsl.exe then asks for permission itself
+            context.elevation.wait_for_student(context.log)
+        asked_at, turning_on = time.monotonic(), run(_TURN_ON, context, timeout_s=_INSTALL_S)
         if _DECLINED.search(said := _said(turning_on)):
-            raise declined(said)
+            raise prompt_ended(time.monotonic() - asked_at, said)
         if not (turning_on.ok or was_on):  # an old WSL that is on only dislikes the option
             remedy = _(
                 "Install “Windows Subsystem for Linux” from the Microsoft Store, then retry. "

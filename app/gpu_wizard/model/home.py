@@ -9,12 +9,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gpu_wizard.base import BadInput, WizardError, _, files
+from gpu_wizard.base import BadInput, WizardError, _, files, private
 from gpu_wizard.base.edits import patiently, write_atomically
 
 UNPACKED_KINDS = ("conda", "wheel")
 SCRIPT_TEMP = Path("cache/tmp")  # Home.temp, for a script, whose relative paths are in its home
 
+_TEMP_NAMES = ("TMPDIR", "TEMP", "TMP")
 _COMFORTABLE_BYTES = 15e9
 _LONGEST_PREFIX = 255  # bytes: the room that conda's compiled files keep for an environment's path
 
@@ -58,9 +59,12 @@ class Home:
     def is_ours(self) -> bool:
         """The marker lies in plain sight, and may have been tidied away."""
         signs = (self.state / "locks", self.state / "logs", self.temp)
-        with suppress(WizardError):  # a newer release's, which check() refuses
+        try:
             return files.load(self.marker, _Marker) is not None or all(map(Path.is_dir, signs))
-        return True
+        except WizardError:  # a newer release's, which check() refuses
+            return True
+        except OSError:  # check() says why
+            return False
 
     @property
     def envs(self) -> Path:
@@ -126,11 +130,19 @@ class Home:
             "KERAS_HOME": "other/keras",
         }
         places = {name: str(self.cache / folder) for name, folder in caches.items()}
-        return dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp)) | places
+        return dict.fromkeys(_TEMP_NAMES, str(self.temp)) | places
+
+    def students_variables(self) -> dict[str, str | None]:
+        """Undoes those, for a proof. Only a cache that the student has not placed stays ours."""
+        theirs = [name for name in self.variables() if name in os.environ or name in _TEMP_NAMES]
+        if (Path.home() / ".keras").exists():  # it holds settings too
+            theirs.append("KERAS_HOME")
+        return {name: os.environ.get(name) for name in theirs}
 
     def check(self) -> None:
         """Refuses a folder that cannot become a home, without changing it."""
         another = _("Choose another folder.")
+        self._check_readable()
         existing = files.nearest_existing(self.root)
         if not existing.is_dir():
             raise BadInput(_("{path} is not a folder.").format(path=existing), another)
@@ -146,6 +158,21 @@ class Home:
             if path.exists():
                 message = _("{path} already exists and was not created by GPU Wizard.")
                 raise BadInput(message.format(path=path), another)
+
+    def _check_readable(self) -> None:
+        for folder in (self.root, self.state):
+            try:
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    os.scandir(folder).close()
+            except PermissionError:
+                message = _("You do not have permission to open {path}.").format(path=folder)
+                remedy = _("Choose another folder.")
+                if sys.platform == "win32":
+                    remedy = _(
+                        "It may have been made as administrator. Open it in File Explorer, and "
+                        "press Continue when Windows offers you access. Then try again."
+                    )
+                raise BadInput(message, remedy) from None
 
     def check_usable(self, names: Iterable[str] = ()) -> None:
         """Also refuses a place where these environments would install, and then not work."""
@@ -179,10 +206,10 @@ class Home:
         self.check()
         try:
             made_root = not self.root.exists()
-            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            private.make_folder(self.root)
             if not files.load(self.marker, _Marker):
                 files.save(self.marker, _Marker(made_root))
-            self.state.mkdir(0o700, exist_ok=True)  # the journal may hold a proxy's password
+            private.make_folder(self.state)  # the journal may hold a proxy's password
             lock = filelock.FileLock(self.state / "lock", blocking=False)
             lock.acquire()
         except filelock.Timeout:
@@ -251,11 +278,19 @@ def default_home() -> Home:
 
     # Beside the profile if its path is plain, else at the root of a disk, under the user's tag.
     tag = f"gpu-wizard-{zlib.crc32(getpass.getuser().encode()) % 0x10000:04x}"
-    drives = [part.mountpoint for part in psutil.disk_partitions() if "fixed" in part.opts]
+    # A locked or unformatted disk counts as fixed too, but not as writable.
+    disks = psutil.disk_partitions()
+    drives = [disk.mountpoint for disk in disks if {"fixed", "rw"} <= set(disk.opts.split(","))]
     candidates = [Path.home() / "gpu-wizard", *(Path(drive, tag) for drive in drives)]
     plain = [Home(path) for path in candidates if _is_plain(str(path))] or [Home(candidates[0])]
-    room = {home: min(files.free_bytes(home.root), _COMFORTABLE_BYTES) for home in plain}
-    return max(plain, key=lambda home: (home.is_ours, room[home]))
+    return max(plain, key=lambda home: (home.is_ours, _room_for(home)))
+
+
+def _room_for(home: Home) -> float:
+    try:
+        return min(files.free_bytes(home.root), _COMFORTABLE_BYTES)
+    except OSError:
+        return -1
 
 
 def _fault_of(prefix: Path) -> str | None:

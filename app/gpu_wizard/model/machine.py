@@ -66,6 +66,7 @@ class Machine:
     driver_cuda: str | None = None  # the newest CUDA that the driver supports
     driver_fault: str | None = None  # why an installed driver does not answer
     gpus: tuple[Gpu, ...] | None  # None: could not tell
+    gpu_switched_off: bool = False  # the first card is detached or disabled, and only remembered
     container: bool = False
     laptop: bool | None = None
     kernel: str | None = None
@@ -74,6 +75,7 @@ class Machine:
     vc_runtime: bool | None = None
     cpp_tools: bool | None = None  # Microsoft's C++ Build Tools, or Apple's command line tools
     long_paths: bool | None = None
+    smart_app_control: bool | None = None
     memory_bytes: int | None = None
     disks: tuple[Disk, ...] = ()
     software: tuple[Software, ...] = ()

@@ -20,4 +20,6 @@ def run(invocation: Invocation) -> Exit:
     if only is None:
         job.run.reopen_failures()
     show_admin_commands(invocation, job)
+    if job.run.admin_commands() and invocation.is_attended:
+        invocation.confirm(_("Continue?"))
     return carry_out(invocation, job, only)

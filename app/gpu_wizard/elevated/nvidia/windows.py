@@ -25,7 +25,8 @@ class InstallWindowsDriver(SignedInstaller):
     successes = {}
 
     def arguments(self) -> list[str]:
-        return [*_SILENT_WITHOUT_RESTART]
+        """Naming the parts leaves out NVIDIA's App. Without the second, HDMI loses its sound."""
+        return [*_SILENT_WITHOUT_RESTART, "Display.Driver", "HDAudio.Driver"]
 
     def precautions(self) -> list[Command]:
         """By cmdlet, since SRSetRestorePoint needs COM security set up for the whole process."""

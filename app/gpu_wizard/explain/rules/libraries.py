@@ -23,6 +23,7 @@ _DLL_FAILED = (
     r"| Could not find module '([^']{1,260}-packages/[^']{1,160})'"
 )
 _MODULE_NOT_FOUND, _FUNCTION_NOT_FOUND, _COULD_NOT_START = 126, 127, 1114  # Windows' numbers
+_SPEAK_FOR_THEMSELVES = (225, 1455, 4551)  # a virus, the paging file, App Control
 
 
 def missing_symbols(case: Case) -> Iterator[Match]:
@@ -72,6 +73,8 @@ def framework_dlls(case: Case) -> Iterator[Match]:
     """Windows names the file that it was loading, but never the one that it missed."""
     for where in case.log.read(_ERROR_LOADING):
         number, file = int(where[1]), where[2].rpartition("/")[2].lower()
+        if number in _SPEAK_FOR_THEMSELVES:
+            continue
         runtime = _runtime_if_doubtful(case) if number == _MODULE_NOT_FOUND else []
         if number == _COULD_NOT_START:
             order = (*_runtime_if_doubtful(case), "dll-import-order", "vc-runtime-missing")

@@ -11,6 +11,7 @@ from gpu_wizard.catalog import CheckSubject, Situation
 from gpu_wizard.hardware.nvidia import fit
 from gpu_wizard.hardware.nvidia.cards import identify, nvidia_gpus
 from gpu_wizard.hardware.nvidia.detect import nvcc_release
+from gpu_wizard.hardware.nvidia.switched_off import is_switched_off
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.results import GpuCheck, ProbeResult, Remedy, Symptom, Urgency
 
@@ -33,7 +34,9 @@ def driver_cause(machine: Machine) -> str | None:
 
 def of_the_card(machine: Machine, test: GpuCheck | None) -> Iterator[Symptom]:
     gpus = nvidia_gpus(machine)
-    if gpus and machine.os != "macos" and (fault := driver_cause(machine)):
+    if is_switched_off(machine):
+        yield Symptom("gpu-switched-off", gpus[0].name if gpus else "NVIDIA")
+    elif gpus and machine.os != "macos" and (fault := driver_cause(machine)):
         yield Symptom(fault, f"{gpus[0].name}; NVML: {machine.driver_fault or '-'}")
     elif test and test.problem and test.problem.cause == "cuda-visible-devices":
         yield Symptom(test.problem.cause, f"{_HIDING}={os.environ.get(_HIDING)}")

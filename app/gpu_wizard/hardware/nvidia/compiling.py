@@ -6,7 +6,7 @@ from gpu_wizard.base import _, at_least, numbers
 from gpu_wizard.catalog import Catalog, Framework
 from gpu_wizard.choose import why_unusable
 from gpu_wizard.hardware.nvidia.cards import NvidiaCard
-from gpu_wizard.hardware.nvidia.toolkit import Toolkit
+from gpu_wizard.hardware.nvidia.toolkit import Toolkit, takes_todays_compiler
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.spec import Request
@@ -38,13 +38,15 @@ def toolkit_for(build: Build, machine: Machine, catalog: Catalog) -> Request | N
     """PyTorch refuses an nvcc of another major version, and warns of another minor one."""
     major, lesser = numbers(build.cuda or "")[:2]
     fitting = [
-        toolkit.version
+        toolkit
         for toolkit in catalog.builds(Toolkit.name)
         if machine.platform in toolkit.on
         and numbers(toolkit.version)[0] == major
         and not why_unusable(Toolkit.name, toolkit, machine, catalog)
     ]
-    nearest = min(fitting, key=lambda version: abs(numbers(version)[1] - lesser), default=None)
+    easy = [toolkit for toolkit in fitting if takes_todays_compiler(toolkit, machine, catalog)]
+    versions = (toolkit.version for toolkit in easy or fitting)
+    nearest = min(versions, key=lambda version: abs(numbers(version)[1] - lesser), default=None)
     return Request(Toolkit.name, nearest, environment=f"toolkit-{nearest}") if nearest else None
 
 

@@ -12,7 +12,7 @@ from gpu_wizard.base import child, process
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.hardware import pnp
-from gpu_wizard.hardware.nvidia import tables
+from gpu_wizard.hardware.nvidia import switched_off, tables
 from gpu_wizard.hardware.programs import matches, on_path, unique
 from gpu_wizard.model import makers
 from gpu_wizard.model.machine import Gpu, Machine, Software
@@ -30,6 +30,8 @@ def inspect(machine: Machine, catalog: Catalog) -> Machine:
     machine = replace(machine, driver=driver, runfile_driver=has_runfile)
     if machine.os != "macos":
         machine = merge(machine, _ask_nvml())
+    if not machine.driver_cuda:  # no card has answered
+        machine = switched_off.with_remembered_card(machine, _known_devices())
     if machine.gpus is None:
         return machine
     return replace(machine, gpus=tuple(completed(gpu, catalog) for gpu in machine.gpus))
@@ -45,15 +47,26 @@ def completed(gpu: Gpu, catalog: Catalog) -> Gpu:
 def installed_driver(os_build: str | None = None) -> str | None:
     """As the system has it on record, which stays readable when NVML refuses to start."""
     if sys.platform == "win32":
-        from gpu_wizard.hardware.windows import pci_devices
-
-        with suppress(OSError):
-            cards = filter(pnp.as_gpu, list(pci_devices()))
-            return next(filter(None, map(windows_driver_version, cards)), None)
-        return None
+        return recorded_driver(_known_devices())
     if sys.platform == "darwin":
         return web_driver_version(read_or_empty(WEB_DRIVER), os_build or "")
     return module_version(read_or_empty(Path("/proc/driver/nvidia/version")))
+
+
+def _known_devices() -> list[pnp.Device]:
+    if sys.platform == "win32":
+        from gpu_wizard.hardware.windows import known_pci_devices
+
+        with suppress(OSError):
+            return known_pci_devices()
+    return []
+
+
+def recorded_driver(devices: Sequence[pnp.Device]) -> str | None:
+    """A card that has been replaced says nothing about the driver of the one that is there."""
+    own = [one for one in devices if (gpu := pnp.as_gpu(one)) and gpu.maker == NVIDIA]
+    present = [device for device in own if device.is_present]
+    return next(filter(None, map(windows_driver_version, present or own)), None)
 
 
 def module_version(text: str) -> str | None:

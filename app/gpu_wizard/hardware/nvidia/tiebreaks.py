@@ -9,6 +9,7 @@ from gpu_wizard.catalog.vendor import Find, Tiebreak
 from gpu_wizard.hardware.nvidia import tables
 from gpu_wizard.hardware.nvidia.cards import nvidia_gpus
 from gpu_wizard.hardware.nvidia.checks import driver_cause
+from gpu_wizard.hardware.nvidia.switched_off import is_switched_off
 from gpu_wizard.model.machine import Machine
 
 _CARD_CAPABILITY = r"(?:cuda|compute)capability:?\(?(?:sm_)?(\d{1,2}?)\.?(\d)(?!\d)"
@@ -19,8 +20,9 @@ _NEW_CARDS = r"rtx(a\d|pro|[3-9]0[5-9]0) | nvidia(a|h|b)[1-8]00"
 def for_a_log(find: Find, machine: Machine, catalog: Catalog) -> Iterator[Tiebreak]:
     yield {"gpu-too-new", "gpu-too-old"}, lambda: _which_way(find, machine, catalog)
     no_card_seen = {"driver-missing", "driver-not-loaded", "no-nvidia-gpu", "cuda-visible-devices"}
-    yield no_card_seen, lambda: _why_no_card(find, machine)
-    if machine.gpus is not None and not nvidia_gpus(machine) and machine.os != "macos":
+    yield {*no_card_seen, "gpu-switched-off"}, lambda: _why_no_card(find, machine)
+    has_no_card = machine.gpus is not None and not nvidia_gpus(machine)
+    if has_no_card and machine.os != "macos" and not is_switched_off(machine):
         yield {"torch-cpu-only", "jax-cpu-only", "driver-too-old"}, lambda: "no-nvidia-gpu"
 
 
@@ -45,6 +47,8 @@ def _why_no_card(find: Find, machine: Machine) -> str | None:
         return "mac-no-cuda"
     if machine.container and not machine.driver:
         return "container-no-gpu"
+    if is_switched_off(machine):
+        return "gpu-switched-off"
     if machine.gpus is None:
         return None
     if not nvidia_gpus(machine):

@@ -8,7 +8,7 @@ from typing import Any
 
 from gpu_wizard.base import N_, _, edits, numbers
 from gpu_wizard.base.actions import Edit, Link
-from gpu_wizard.catalog import ArchivePart, Framework, Situation
+from gpu_wizard.catalog import ArchivePart, Catalog, Framework, Situation
 from gpu_wizard.choose.search import candidates, obstacle
 from gpu_wizard.elevated.nvidia.folders import toolkit_folder
 from gpu_wizard.hardware.nvidia import fit, tables
@@ -16,6 +16,7 @@ from gpu_wizard.model.activation import Activation
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
 from gpu_wizard.model.environment import Environment, environments
+from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.recipe import Archives, Listing, Recipe
 from gpu_wizard.model.spec import Request, Spec
 
@@ -32,6 +33,7 @@ _ARCHIVE_PARTS = (
 )
 
 
+_EASILY_HAD = 2022
 _PLATFORMS = {"linux-64": "linux-x86_64", "win-64": "windows-x86_64"}
 
 
@@ -67,10 +69,12 @@ class Toolkit(Framework):
         return bool(build.cudnn) and (build.source == "conda-forge" or len(build.manifests) == 2)
 
     def preference(self, build: Build, situation: Situation) -> tuple[int, ...]:
+        is_easy = takes_todays_compiler(build, situation.machine, situation.catalog)
         if wanted := _cuda_to_match(situation):
             pairs = zip(numbers(build.cuda or "")[:2], numbers(wanted), strict=False)
-            return tuple(-abs(own - other) for own, other in pairs)
-        return (_suits_the_driver(build, situation),)
+            major, *lesser = (-abs(own - other) for own, other in pairs)
+            return major, is_easy, *lesser
+        return is_easy, _suits_the_driver(build, situation)
 
     def why_this_release(self, build: Build, situation: Situation) -> str | None:
         wanted = _cuda_to_match(situation)
@@ -104,11 +108,13 @@ class Toolkit(Framework):
             yield Reason("advice", advice)
         if situation.machine.os == "windows":
             message = _(
-                "nvcc also needs Microsoft’s free C++ Build Tools, {year} or older. "
+                "nvcc also needs Microsoft’s free C++ Build Tools, {year} or older: {address}. "
                 "The Verify page will show whether you have them."
             )
             year = tables.cuda_release(situation.catalog, build.version).visual_studio
-            yield Reason("advice", message.format(year=year))
+            edition = 17 if year >= _EASILY_HAD else 16
+            address = f"https://aka.ms/vs/{edition}/release/vs_BuildTools.exe"
+            yield Reason("advice", message.format(year=year, address=address))
         yield Reason(
             "note", _("By installing it, you accept NVIDIA’s licences for CUDA and cuDNN.")
         )
@@ -142,6 +148,12 @@ class Toolkit(Framework):
             system = "windows" if environment.windows else "linux"
             root = Path(toolkit_folder(system, build.version))
         return _pointing_at(root)
+
+
+def takes_todays_compiler(build: Build, machine: Machine, catalog: Catalog) -> bool:
+    """Before CUDA 12.4, nvcc refuses every Visual Studio 2022 that has been kept up to date."""
+    year = tables.cuda_release(catalog, build.version).visual_studio
+    return machine.os != "windows" or year >= _EASILY_HAD
 
 
 def lent_to(environment: Environment, build: Build) -> Activation:

@@ -16,6 +16,7 @@ from gpu_wizard.hardware.nvidia import (
     detect,
     driver_choice,
     fit,
+    switched_off,
     tables,
     tiebreaks,
 )
@@ -53,6 +54,9 @@ class Nvidia(Vendor):
 
     def verdict(self, machine: Machine, catalog: Catalog) -> str | None:
         gpus, cards = self.gpus(machine), identify(machine, catalog)
+        if self.switched_off(machine):
+            message = _("Your {card} is switched off.")
+            return message.format(card=gpus[0].name if gpus else _("NVIDIA card"))
         if not gpus:
             return _("This computer has no NVIDIA card, so most frameworks will use the CPU.")
         if are_too_old(cards):
@@ -63,9 +67,14 @@ class Nvidia(Vendor):
             return message.format(card=cards[0].name)
         return _("Your {card} is ready to use.").format(card=cards[0].name)
 
+    def switched_off(self, machine: Machine) -> str | None:
+        return switched_off.how_to_switch_on() if switched_off.is_switched_off(machine) else None
+
     def facts(self, machine: Machine) -> Iterator[Fact]:
         topic, purpose = _("Driver"), _("The driver lets programs use the card.")
-        if machine.driver_fault == "lib-rm-version-mismatch":
+        if how := self.switched_off(machine):
+            yield Fact(topic, "warning", _("Waiting for the card to be switched on"), how)
+        elif machine.driver_fault == "lib-rm-version-mismatch":
             yield Fact(topic, "warning", _("Updated, and waiting for a restart"))
         elif fault := machine.driver_fault:
             yield Fact(topic, "warning", _("Installed, but not responding"), f"NVML: {fault}")
@@ -119,6 +128,8 @@ class Nvidia(Vendor):
                     "NVIDIA has no driver for macOS after 10.13, so CUDA cannot work on this Mac."
                 )
             return None
+        if not gpus and (how := self.switched_off(machine)):
+            return f"{self.verdict(machine, situation.catalog)} {how}"
         if not gpus:
             return _("It needs an NVIDIA card to use the GPU, and this computer has none.")
         if not has_gpu_builds or own(situation.cards):
@@ -162,12 +173,13 @@ class Nvidia(Vendor):
         return lent_to(environment, build)
 
     def steps(self, inputs: PlanInputs) -> Iterable[Step]:
-        from gpu_wizard.hardware.nvidia import driver_plan, system_cuda
+        from gpu_wizard.hardware.nvidia import driver_plan, switching_on, system_cuda
         from gpu_wizard.hardware.nvidia.legacy import plan
 
         if inputs.machine.os == "macos":
             return plan.web_driver(inputs)
-        return [*system_cuda.steps(inputs), *driver_plan.steps(inputs)]
+        steps = [*system_cuda.steps(inputs), *driver_plan.steps(inputs)]
+        return switching_on.before(steps, inputs)
 
     def test_steps(self, after: tuple[str, ...]) -> Iterable[Step]:
         from gpu_wizard.hardware.nvidia.card_test import CardTest

@@ -48,7 +48,8 @@ class DetectPage(DropScreen):
         machine, workspace = session.machine, session.workspace
         wrong_driver = session.choose_exactly(session.spec).driver.should_change
         verdict = summary.verdict(machine, workspace.catalog, wrong_driver=wrong_driver)
-        self.say(verdict, _("Next, choose what to install."))
+        advice = summary.switched_off(machine, workspace.catalog)
+        self.say(verdict, advice or _("Next, choose what to install."))
         self._unfinished = session.unfinished
         if session.unfinished:
             self.body.addWidget(unfinished_card(self))
@@ -68,7 +69,9 @@ class DetectPage(DropScreen):
         frameworks, prospects = workspace.catalog.frameworks, self.session.prospects()
         able = [frameworks[name] for name in prospects if prospects[name].uses_gpu]
         uses_gpu = bool(able and gpu)
-        if wrong_driver:
+        if summary.switched_off(machine, workspace.catalog):
+            chip = widgets.chip(_("Switched off"), "warning")
+        elif wrong_driver:
             chip = widgets.chip(_("Needs a different driver"), "warning")
         else:
             chip = widgets.chip(_("Ready"), "good") if uses_gpu else widgets.chip(_("CPU only"))

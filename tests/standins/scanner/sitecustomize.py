@@ -1,0 +1,39 @@
+"""A virus scanner that holds files, for any Python with this folder on its PYTHONPATH.
+
+It refuses the wizard's every other rename and every tenth delete, as Windows would, and adds a
+line to the file named by STANDIN_REFUSALS for each.
+"""
+
+import itertools
+import os
+import sys
+
+EVERY = {"os.rename": 2, "os.remove": 10, "os.rmdir": 10}
+counts = {event: itertools.count() for event in EVERY}
+STANDARD = os.path.dirname(os.__file__)  # noqa: PTH120
+
+
+def is_the_wizards(frame):
+    while frame and is_standard(frame.f_code.co_filename):
+        frame = frame.f_back
+    return bool(frame) and frame.f_globals.get("__name__", "").startswith("gpu_wizard.")
+
+
+def is_standard(path):
+    return path.startswith(("<frozen", STANDARD)) and "site-packages" not in path
+
+
+def hold(event, arguments):
+    if (
+        event in EVERY
+        and is_the_wizards(sys._getframe(1))
+        and not next(counts[event]) % EVERY[event]
+    ):
+        with open(os.environ["STANDIN_REFUSALS"], "a") as record:  # noqa: PTH123
+            print(event, file=record)
+        error = PermissionError(13, "The file is being used by another process", arguments[0])
+        error.winerror = 32
+        raise error
+
+
+sys.addaudithook(hold)
