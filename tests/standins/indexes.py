@@ -88,6 +88,29 @@ def pytorch_index(variant, wheels, hashes=True, flat=False):
     return files
 
 
+def simple_index(wheels, hashes=True, folder="/packages"):
+    """/simple/PROJECT/ lists files that sit in the folder."""
+    files = {f"{folder}/{name}": content for name, content in wheels.items()}
+    for name, content in wheels.items():
+        page = f"/simple/{name.partition('-')[0]}/"
+        fragment = f"#sha256={sha256(content)}" if hashes else ""
+        link = f'<a href="{folder}/{name}{fragment}">{name}</a>\n'
+        files[page] = files.get(page, b"<!DOCTYPE html>\n") + link.encode()
+    return files
+
+
+def conda_channel(*names, folder="/conda-forge"):
+    """Enough to solve and to download, with one empty package of each name at version 3.12."""
+    files, records = {f"{folder}/linux-64/repodata.json": b'{"packages": {}}'}, {}
+    for name in names:
+        file_name, content = f"{name}-3.12-0.tar.bz2", tarred({name: ""}, "bz2")
+        about = {"name": name, "version": "3.12", "build": "0", "build_number": 0, "depends": []}
+        records[file_name] = about | {"sha256": sha256(content), "size": len(content)}
+        files[f"{folder}/noarch/{file_name}"] = content
+    listing = {"info": {"subdir": "noarch"}, "packages": records}
+    return files | {f"{folder}/noarch/repodata.json": json.dumps(listing).encode()}
+
+
 def nvidia_redist(product, label, system, parts, variant=""):
     """`parts` gives each component's files. Sizes are strings, as in NVIDIA's manifests."""
     files, manifest = {}, {"release_label": label}

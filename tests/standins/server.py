@@ -1,5 +1,6 @@
 """A loopback file server that can misbehave in the ways that real ones do."""
 
+import base64
 import re
 import threading
 import time
@@ -9,15 +10,25 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 LOGIN_PAGE = b"<!DOCTYPE html><html><body>Please sign in to the campus network</body></html>"
+_PAGE = b"HTTP/1.1 200 OK\r\nContent-Type: TYPE\r\nConnection: close\r\n"
+_NEVER_ENDING = {  # how each begins, what it repeats, and the pause between
+    "trickle": (_PAGE + b"\r\n", b" ", 0.05),
+    "trickle-headers": (_PAGE + b"Comment: ", b" ", 0.05),
+    "endless": (_PAGE + b"\r\n", b" " * 2**18, 0.002),
+    "endless-redirect": (b"HTTP/1.1 302 Found\r\nLocation: PATH\r\n\r\n", b" " * 2**18, 0.002),
+}
+_MOST_BYTES = 150 * 10**6  # of those, so that a client without limits cannot fill the memory
 
 
 class Server:
     """Serves `files` (bytes or paths). Each request takes the next of `faults`, then `always`.
 
-    A fault is "cut", "stall", "ignore-range", "corrupt", "login", or an HTTP status.
+    A fault is "cut", "stall", "ignore-range", "corrupt", "login", an HTTP status, or one of
+    `_NEVER_ENDING`. `login` is a NAME:PASSWORD that it wants, as a server or as a proxy.
     """
 
-    def __init__(self, files=None, faults=(), always=None, bytes_per_s=None, tls=None):
+    def __init__(self, files=None, faults=(), always=None, bytes_per_s=None, tls=None, login=""):
+        self.login = login and f"Basic {base64.b64encode(login.encode()).decode()}"
         self.files, self.faults, self.always = dict(files or {}), list(faults), always
         self.bytes_per_s = bytes_per_s  # shared by all connections, like a real line
         self.requests, self.sent_bytes = [], 0
@@ -55,6 +66,12 @@ class _Handler(BaseHTTPRequestHandler):
         server.requests.append((self.command, path, dict(self.headers)))
         fault = server.faults.pop(0) if server.faults and self.command == "GET" else server.always
         body = server.files.get(path)
+        as_proxy = "://" in self.path
+        given = self.headers.get("Proxy-Authorization" if as_proxy else "Authorization")
+        if server.login and given != server.login:
+            return self._answer(407 if as_proxy else 401, b"who?", {})
+        if fault in _NEVER_ENDING:
+            return self._go_on(*_NEVER_ENDING[fault])
         if fault == "login":
             return self._answer(200, LOGIN_PAGE, {"Content-Type": "text/html"})
         if isinstance(fault, int) or body is None:
@@ -80,6 +97,18 @@ class _Handler(BaseHTTPRequestHandler):
             return self._answer(416, b"", {"Content-Range": f"bytes */{len(body)}"})
         headers["Content-Range"] = f"bytes {first}-{last}/{len(body)}"
         return self._answer(206, memoryview(body)[first : last + 1], headers, fault)
+
+    def _go_on(self, opening, block, pause_s):
+        server, self.close_connection = self.server.owner, True
+        kind = b"text/html" if self.path.endswith("/") else b"application/octet-stream"
+        with suppress(OSError):
+            self.wfile.write(opening.replace(b"TYPE", kind).replace(b"PATH", self.path.encode()))
+            for _turn in range(_MOST_BYTES // len(block)):
+                if server.closing.wait(pause_s):
+                    break
+                server.pace(len(block))
+                self.wfile.write(block)
+            server.closing.wait(60)
 
     def _answer(self, status, body, headers, fault=None):
         server = self.server.owner

@@ -14,13 +14,14 @@ from gpu_wizard import __version__
 from gpu_wizard.base import files, process
 from gpu_wizard.base.errors import Problem
 from gpu_wizard.base.i18n import _
+from gpu_wizard.base.passwords import without_passwords
 
 _WARNING_ICON = 0x30
 
 
 def record(error: BaseException | str) -> Problem:
     details = error if isinstance(error, str) else "".join(traceback.format_exception(error))
-    log = _folder() / "crash.log"
+    details, log = without_passwords(details), _folder() / "crash.log"
     remedy = _("Please send {path} to the person who is helping you.").format(path=log)
     try:
         log.parent.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gpu_wizard.base.bundled import bundled_toml
 from gpu_wizard.base.i18n import _
+from gpu_wizard.base.passwords import without_passwords
 
 RESTART_NEEDED = "restart-needed"  # a cause that pauses a run, and is no failure
 UNEXPLAINED = ("step-failed", "probe-failed")  # causes that only say where the failure was
@@ -17,6 +18,10 @@ class Problem:
     message: str
     remedy: str = ""
     details: str = ""
+
+    def __post_init__(self) -> None:
+        for name in ("message", "remedy", "details"):  # any may quote an address
+            object.__setattr__(self, name, without_passwords(getattr(self, name)))
 
     @classmethod
     def for_code(cls, source: str, code: object, details: str) -> "Problem":

@@ -9,7 +9,6 @@ import re
 import ssl
 import sys
 import threading
-import time
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,20 +17,22 @@ import requests
 import truststore
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool
+from urllib3.exceptions import HTTPError
 
 from gpu_wizard import __version__
-from gpu_wizard.base import WizardError, _
-from gpu_wizard.download import lookups
-from gpu_wizard.model.network import LINUX_STORES, Network
+from gpu_wizard.base import WizardError
+from gpu_wizard.download import lookups, patience
+from gpu_wizard.download.failures import LoginPage, failure, status_of
+from gpu_wizard.model.network import LINUX_STORES, Network, authorization, without_login
+
+__all__ = ["LoginPage", "failure"]
 
 USER_AGENT = f"gpu-wizard/{__version__}"
 TIMEOUT_S = (8.0, 20.0)  # to connect, and between two reads
 CONNECTIONS = 24  # that threads may have open through one session
+NETWORK_ERRORS = (requests.RequestException, HTTPError)
 _SHORT_BYTES = 2**14
-
-
-class LoginPage(requests.RequestException):
-    """A web page came in place of a file."""
+_SIGNS_OF_AN_INDEX = r"\.(whl|conda|zst|tar\.gz)|simple"
 
 
 class _LinuxTrust(ssl.SSLContext):
@@ -58,7 +59,13 @@ class _LinuxTrust(ssl.SSLContext):
         return super().wrap_socket(*arguments, **options)
 
 
-class _SystemTrust(HTTPAdapter):
+class _Plain(HTTPAdapter):
+    def proxy_headers(self, proxy: str) -> dict[str, str]:
+        """requests' own fails on a password outside Latin-1."""
+        return {"Proxy-Authorization": login} if (login := authorization(proxy)) else {}
+
+
+class _SystemTrust(_Plain):
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
         super().init_poolmanager(*args, ssl_context=_context(), **kwargs)
         self.poolmanager.pool_classes_by_scheme = {
@@ -71,10 +78,11 @@ class _SystemTrust(HTTPAdapter):
 
 
 class Session(requests.Session):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, cancel: threading.Event | None = None) -> None:
         super().__init__()
-        self._proxy = network.proxy
+        self._network, self._cancel = network, cancel or threading.Event()
         self._settings: dict[tuple[str, str], Any] = {}
+        self.mount("http://", _Plain(pool_maxsize=CONNECTIONS))
         self.mount("https://", _SystemTrust(pool_maxsize=CONNECTIONS))
         self.headers["User-Agent"] = USER_AGENT
 
@@ -90,33 +98,59 @@ class Session(requests.Session):
         return self.open(url, method, headers | {"Accept-Encoding": "identity"})
 
     def open(self, url: str, method: str, headers: dict[str, str]) -> requests.Response:
-        proxies = dict.fromkeys(("http", "https"), self._proxy) if self._proxy else None
+        return patience.in_time(lambda: self._open(url, method, headers), self._cancel)
+
+    def body(self, response: requests.Response, most_bytes: int = 0) -> bytes:
+        return patience.body_of(response, most_bytes or patience.LARGEST_PAGE_BYTES, self._cancel)
+
+    def text(self, response: requests.Response) -> str:
+        return self.body(response).decode("utf-8", "replace")
+
+    def get_redirect_target(self, resp: requests.Response) -> str | None:
+        """requests would read all of a redirect's body into memory."""
+        if (target := super().get_redirect_target(resp)) and not _is_short(resp):
+            resp.raw.close()
+        return target
+
+    def _open(self, url: str, method: str, headers: dict[str, str]) -> requests.Response:
+        url, proxy = self._network.with_password(url), self._network.proxy
+
+        def log_in(request: requests.PreparedRequest) -> requests.PreparedRequest:
+            request.headers["Authorization"] = authorization(url)
+            return request
+
         response = self.request(
-            method, url, headers=headers, proxies=proxies, stream=True, timeout=TIMEOUT_S
+            method,
+            without_login(url),
+            headers=headers,
+            auth=log_in if authorization(url) else None,  # which leaves it to ~/.netrc
+            proxies=dict.fromkeys(("http", "https"), proxy) if proxy else None,
+            stream=True,
+            timeout=TIMEOUT_S,
         )
         if not response.ok:
-            if response.raw.length_remaining in range(_SHORT_BYTES):
+            if _is_short(response):
                 response.raw.drain_conn()  # so that the connection can be used again
             response.close()
             response.raise_for_status()
         return response
 
 
-def get_json(url: str, network: Network) -> Any:
+def get_json(url: str, network: Network, cancel: threading.Event | None = None) -> Any:
     try:
-        with Session(network) as session, session.ask(url) as response:
-            if response.content.lstrip().startswith(b"<"):
+        with Session(network, cancel) as session, session.ask(url) as response:
+            if (body := session.body(response)).lstrip().startswith(b"<"):
                 raise LoginPage(url)
-            return json.loads(response.content)  # which, unlike response.json(), skips a BOM
-    except (requests.RequestException, ValueError) as error:
+            return json.loads(body)  # which, unlike response.json(), skips a BOM
+    except (*NETWORK_ERRORS, ValueError) as error:
         raise failure(url, error) from error
 
 
-def get_page(url: str, network: Network) -> str:
+def get_page(url: str, network: Network, cancel: threading.Event | None = None) -> str:
     try:
-        with Session(network) as session, session.ask(url) as response:
-            return response.text
-    except requests.RequestException as error:
+        with Session(network, cancel) as session, session.ask(url) as response:
+            return session.text(response)
+    except NETWORK_ERRORS as error:
         raise failure(url, error) from error
 
 
@@ -132,56 +166,25 @@ def is_page(response: requests.Response) -> bool:
     return "text/html" in response.headers.get("Content-Type", "")
 
 
-def diagnosed(error: WizardError, network: Network, address: str = "") -> WizardError:
+def diagnosed(
+    error: WizardError, network: Network, address: str = "", cancel: threading.Event | None = None
+) -> WizardError:
     """A tool's network errors are obscure, so we try the same address ourselves."""
     named = re.search(r"https?://[^\s`'\")]+", error.problem.details)
     url = named[0] if named else address
     try:
         if url:
-            with Session(network) as session, session.ask(url) as page:
-                if is_page(page) and not re.search(r"\.(whl|conda|zst|tar\.gz)|simple", page.text):
+            with Session(network, cancel) as session, session.ask(url) as page:
+                if is_page(page) and not re.search(_SIGNS_OF_AN_INDEX, session.text(page)):
                     raise LoginPage(url)
-    except requests.RequestException as found:
-        if getattr(found.response, "status_code", None) != requests.codes.not_found:
+    except NETWORK_ERRORS as found:
+        if status_of(found) != requests.codes.not_found:
             return failure(url, found, error.problem.details)
     return error
 
 
-def failure(url: str, error: Exception, details: str = "") -> WizardError:
-    said, status = str(error), getattr(getattr(error, "response", None), "status_code", None)
-    if isinstance(error, LoginPage) or status == 511:
-        cause, message = "captive-portal", _("{host} sent a web page instead of the file.")
-        remedy = _("Your network may need you to log in. Open a browser and log in, then retry.")
-    elif isinstance(error, requests.exceptions.ProxyError) or status == 407 or "SOCKS" in said:
-        cause = "proxy-misconfigured"
-        message = _("The proxy is not responding, or it cannot connect to {host}.")
-        remedy = _(
-            "Start your proxy app, check the proxy address (it usually starts with http://), "
-            "or turn the proxy off."
-        )
-    elif re.search("has expired|not yet valid|validity period", said):
-        cause = "wrong-clock"
-        message = _(
-            "The security certificate for {host} is not valid on this computer’s date, {date}."
-        )
-        remedy = _("If that is not today’s date, correct the computer’s clock, then retry.")
-    elif "CERTIFICATE_VERIFY_FAILED" in said or "CertVerification" in said:
-        cause, message = "ssl-certificate", _("The security certificate for {host} is not trusted.")
-        remedy = _(
-            "If your network needs you to log in, do that first. Otherwise, "
-            "install the network’s certificate on this computer."
-        )
-    elif status:
-        cause, message = "download-refused", _("{host} refused the request (error {status}).")
-        remedy = _("Try again later, or use a mirror.")
-    else:
-        cause, message = "download-timeout", _("Could not connect to {host}.")
-        remedy = _(
-            "Check your connection or use a mirror, then retry. Your download progress is saved."
-        )
-    host, today = urlsplit(url).hostname, time.strftime("%Y-%m-%d")
-    details = re.sub(r"(?<=://)[^/\s]+@", "", f"{details}\n{said}".strip())
-    return WizardError(cause, message.format(host=host, status=status, date=today), remedy, details)
+def _is_short(response: requests.Response) -> bool:
+    return response.raw.length_remaining in range(_SHORT_BYTES)
 
 
 def _context() -> ssl.SSLContext:

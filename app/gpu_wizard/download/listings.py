@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 import zipfile
 import zlib
 from contextlib import suppress
@@ -12,13 +13,14 @@ from urllib.parse import unquote, urljoin, urlsplit
 import msgspec
 import requests
 
-from gpu_wizard.base import WizardError, _
-from gpu_wizard.download import http
-from gpu_wizard.download.routes import NETWORK_ERRORS
-from gpu_wizard.model.network import Network
+from gpu_wizard.base import WizardError
+from gpu_wizard.download import http, patience
+from gpu_wizard.download.failures import status_of
+from gpu_wizard.model.network import Network, without_login
 
 _ACCEPT = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
-_LARGEST_PAGE, _LARGEST_FILE = 64 * 2**20, 256 * 2**20
+_LARGEST_FILE = 256 * 2**20
+ABSENT = (403, 404, 410)  # a storage bucket says 403 for what it lacks
 _BLOCK = 2**18
 _ANCHOR = re.compile(r"""<a\s((?:[^<>"]++|"[^"]*+")*+)>""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?""")
@@ -43,7 +45,7 @@ class File(msgspec.Struct, rename="kebab", gc=False):
 
     @property
     def url(self) -> str:
-        return urljoin(self.page, self.href)
+        return without_login(urljoin(self.page, self.href))
 
     @classmethod
     def at(cls, url: str) -> "File":
@@ -59,15 +61,21 @@ class _Page(msgspec.Struct):
 class Listings:
     """Threads may share one. Each method raises a WizardError that names the network's fault."""
 
-    def __init__(self, network: Network) -> None:
-        self._session = http.Session(network)
+    def __init__(
+        self,
+        network: Network,
+        cancel: threading.Event | None = None,
+        largest_bytes: int = _LARGEST_FILE,
+    ) -> None:
+        self._largest_bytes = largest_bytes  # of a file that is read into memory
+        self._session = http.Session(network, cancel)
 
     def close(self) -> None:
         self._session.close()
 
-    def page(self, url: str) -> list[File] | None:
-        """None if there is no such page."""
-        if not (reply := self._get(url, {"Accept": _ACCEPT}, _LARGEST_PAGE)):
+    def page(self, url: str, absent: tuple[int, ...] = ABSENT) -> list[File] | None:
+        """None if the server answers with one of the statuses that mean there is no such page."""
+        if not (reply := self._get(url, {"Accept": _ACCEPT}, absent=absent)):
             return None
         response, body = reply
         if "json" in response.headers.get("Content-Type", ""):
@@ -82,48 +90,45 @@ class Listings:
         return found
 
     def exists(self, url: str) -> bool:
-        return self._get(url, {}, 0, "HEAD") is not None
+        return self._get(url, {}, method="HEAD") is not None
 
     def metadata(self, file: File) -> str | None:
         """From the file that PEP 658 puts beside a wheel, or else from the wheel's own end."""
         with suppress(WizardError):
             is_absent = file.core_metadata is False
-            reply = None if is_absent else self._get(f"{file.url}.metadata", {}, _LARGEST_PAGE)
+            reply = None if is_absent else self._get(f"{file.url}.metadata", {})
             if reply and not http.is_page(reply[0]):
                 return reply[1].decode("utf-8", "replace")
         return metadata_in(io.BufferedReader(_Remote(self, file), _BLOCK))
 
     def content(self, url: str) -> bytes | None:
-        reply = self._get(url, {"Accept-Encoding": "identity"}, _LARGEST_FILE)
+        reply = self._get(url, {"Accept-Encoding": "identity"}, self._largest_bytes)
         return reply[1] if reply else None
 
     def span(self, url: str, start: int, count: int) -> tuple[int, bytes, int]:
         """Where the bytes start, the bytes, and the file's size. A server may send all of it."""
         headers = {"Range": f"bytes={start}-{start + count - 1}", "Accept-Encoding": "identity"}
-        if not (reply := self._get(url, headers, _LARGEST_FILE)):
+        if not (reply := self._get(url, headers, self._largest_bytes)):
             raise FileNotFoundError(url)
         response, body = reply
         size = response.headers.get("Content-Range", "").rpartition("/")[2]
         return (start, body, int(size)) if size.isdecimal() else (0, body, len(body))
 
     def _get(
-        self, url: str, headers: dict[str, str], limit: int, method: str = "GET"
+        self,
+        url: str,
+        headers: dict[str, str],
+        most_bytes: int = 0,
+        method: str = "GET",
+        absent: tuple[int, ...] = ABSENT,
     ) -> tuple[requests.Response, bytes] | None:
         try:
             with self._session.open(url, method, headers) as response:
-                body = bytearray()
-                for block in response.iter_content(_BLOCK):
-                    body += block
-                    if len(body) > limit:
-                        message = _("{host} sent a file that is too large to read.")
-                        host = urlsplit(url).hostname
-                        raise WizardError("download-refused", message.format(host=host))
-                return response, bytes(body)
-        except NETWORK_ERRORS as error:
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            if status in (403, 404, 410):  # a storage bucket says 403 for what it lacks
+                return response, self._session.body(response, most_bytes)
+        except http.NETWORK_ERRORS as error:
+            if status_of(error) in absent:
                 return None
-            raise http.failure(url, error) from None
+            raise http.failure(url, error) from error
 
 
 def metadata_in(wheel: Path | io.BufferedReader) -> str | None:
@@ -133,7 +138,7 @@ def metadata_in(wheel: Path | io.BufferedReader) -> str | None:
     ):
         for entry in zip_.infolist():
             is_wanted = re.fullmatch(r"[^/]+\.dist-info/METADATA", entry.filename)
-            if is_wanted and entry.file_size < _LARGEST_PAGE:
+            if is_wanted and entry.file_size < patience.LARGEST_PAGE_BYTES:
                 return zip_.read(entry).decode("utf-8", "replace")
     return None
 

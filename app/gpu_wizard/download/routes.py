@@ -10,14 +10,10 @@ from email.utils import parsedate_to_datetime
 from html import unescape
 from urllib.parse import unquote, urljoin, urlsplit
 
-import requests
-import urllib3
-
 from gpu_wizard.download import http
+from gpu_wizard.download.http import NETWORK_ERRORS
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.network import Network
-
-NETWORK_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
 
 _RACE_BYTES, _RACE_S = 2**19, 2.0
 _LONGEST_WAIT_S = 300
@@ -49,17 +45,25 @@ class Route:
     url: str
     host: Host
     listing: str = ""  # a page that links to the file, should `url` be a wrong guess
+    is_spare: bool = False  # only for when the others fail
     failures: int = 0
     error: Exception | None = field(default=None, repr=False)
 
     def follow_listing(self, session: http.Session, file_name: str) -> bool:
         listing, self.listing = self.listing, ""
         with suppress(*NETWORK_ERRORS), session.ask(listing) as page:
-            for link in map(unescape, re.findall(r'href="([^"#]+)', page.text)):
+            for link in map(unescape, re.findall(r'href="([^"#]+)', session.text(page))):
                 if unquote(link).rpartition("/")[2] == file_name:
                     self.url = urljoin(page.url, link)
                     return True
         return False
+
+
+def pypi_path(url: str) -> str:
+    """Under a mirror. If the index has another layout, a guess that the mirror's page corrects."""
+    path = urlsplit(url).path
+    _start, found, rest = path.rpartition("/packages/")
+    return f"packages/{rest if found else path.rpartition('/')[2]}"
 
 
 class MirrorSelector:
@@ -77,7 +81,14 @@ class MirrorSelector:
                 else:
                     listings[f"{mirror}/{artifact.path}"] = ""
         listings.setdefault(artifact.url, "")
-        return [Route(url, self._host(artifact, url), page) for url, page in listings.items()]
+        routes = [Route(url, self._host(artifact, url), page) for url, page in listings.items()]
+        # PyTorch's pages link to another host, which has failed alone (pytorch/pytorch#189056).
+        if artifact.listed_at and artifact.path and artifact.source != "pypi":
+            beside_its_page = f"{artifact.listed_at}/{artifact.path}"
+            if unquote(beside_its_page) not in map(unquote, listings):
+                host = self._host(artifact, beside_its_page)
+                routes.append(Route(beside_its_page, host, is_spare=True))
+        return routes
 
     def _host(self, artifact: Artifact, url: str) -> Host:
         return self._hosts.setdefault((artifact.source, urlsplit(url).netloc), Host())
@@ -87,7 +98,7 @@ class MirrorSelector:
         by_size = sorted(artifacts, key=lambda artifact: artifact.size_bytes or 0)
         largest = {artifact.source: artifact for artifact in by_size}
         for artifact in largest.values():
-            routes = self.routes(artifact)
+            routes = [route for route in self.routes(artifact) if not route.is_spare]
             if len(routes) > 1 and (artifact.size_bytes or 0) > 2 * _RACE_BYTES:
                 over = threading.Event()
                 for route in routes:

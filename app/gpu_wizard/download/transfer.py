@@ -16,8 +16,9 @@ from io import FileIO
 import requests
 
 from gpu_wizard.base import Cancelled, WizardError, _, files
-from gpu_wizard.download import http
-from gpu_wizard.download.routes import NETWORK_ERRORS, MirrorSelector, Route
+from gpu_wizard.download import http, patience
+from gpu_wizard.download.http import NETWORK_ERRORS
+from gpu_wizard.download.routes import MirrorSelector, Route
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.network import Network
@@ -83,7 +84,7 @@ class Downloader:
 
     def _work(self, waiting: "queue.SimpleQueue[Transfer]") -> None:
         failures = 0
-        with http.Session(self._network) as session:
+        with http.Session(self._network, self.stop) as session:
             while not self.stop.is_set() and failures < 2:  # then the network itself is down
                 try:
                     transfer = waiting.get_nowait()
@@ -146,7 +147,11 @@ class _Fetch:
             except NETWORK_ERRORS as error:
                 if getattr(getattr(error, "response", None), "status_code", None) == 416:
                     break  # there is nothing more; the hash will tell
-                self._record_failure(route, error, progressed=transfer.held_bytes > before)
+                if isinstance(error, patience.TooLarge):  # so its bytes are not the file's
+                    file.truncate(0)
+                    self._hash, transfer.held_bytes = hashlib.sha256(), 0
+                progressed = transfer.held_bytes - before >= patience.LEAST_BYTES
+                self._record_failure(route, error, progressed)
         return route
 
     def _best_route(self) -> Route:
@@ -171,7 +176,7 @@ class _Fetch:
         if response is not None and status in _BUSY:
             route.host.back_off(response.headers.get("Retry-After", ""))
         is_refusal = status is not None and status < 500 and status not in _BUSY
-        if is_refusal or isinstance(error, http.LoginPage):
+        if is_refusal or isinstance(error, http.LoginPage | patience.TooLarge):
             route.failures = MOST_FAILURES
         elif progressed:
             route.failures = 1
@@ -183,11 +188,14 @@ class _Fetch:
     def _stream(self, route: Route, file: FileIO) -> bool:
         """False if it left off for a faster host."""
         transfer, host = self._transfer, route.host
-        with self._session.ask(route.url, first_byte=transfer.held_bytes) as response:
+        with (
+            self._session.ask(route.url, first_byte=transfer.held_bytes) as response,
+            patience.paced(response, self._owner.stop) as count,
+        ):
             host.connections += 1
             try:
                 since, received = time.monotonic(), 0
-                for chunk in self._new_bytes(response):
+                for chunk in self._new_bytes(response, count):
                     self._append(file, chunk)
                     received += len(chunk)
                     if (elapsed := time.monotonic() - since) > SPEED_WINDOW_S:
@@ -209,7 +217,9 @@ class _Fetch:
             host.bytes_per_s = host.bytes_per_s or _UNMEASURED_BYTES_PER_S
         return any(host.bytes_per_s > 2 * route.host.bytes_per_s for host in hosts)
 
-    def _new_bytes(self, response: requests.Response) -> Iterator[bytes]:
+    def _new_bytes(
+        self, response: requests.Response, count: Callable[[int], None]
+    ) -> Iterator[bytes]:
         """From a host that ignores Range, the bytes that we hold are read past."""
         if http.is_page(response):
             raise http.LoginPage(response.url)
@@ -217,13 +227,15 @@ class _Fetch:
         surplus = self._transfer.held_bytes - (int(ranged) if ranged.isdecimal() else 0)
         if surplus < 0:
             raise requests.ConnectionError("it sent another part of the file")
-        limit = self._artifact.size_bytes or float("inf")
-        for chunk in _chunks(response, may_wait=len(self._routes) == 1):
+        limit = self._artifact.size_bytes or patience.LARGEST_UNSIZED_BYTES
+        is_alone = sum(not route.is_spare for route in self._routes) == 1
+        for chunk in _chunks(response, may_wait=is_alone):
+            count(len(chunk))
             self._transfer.fetched_bytes += len(chunk)
             yield chunk[surplus:]
             surplus = max(0, surplus - len(chunk))
             if self._transfer.held_bytes > limit:
-                return
+                raise patience.TooLarge(f"more than {limit} bytes")
 
     def _append(self, file: FileIO, chunk: bytes) -> None:
         with self._owner.writing:

@@ -4,6 +4,7 @@ import re
 import shlex
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
@@ -11,6 +12,8 @@ from typing import Any, TextIO, TypeVar
 from gpu_wizard.base import Problem, WizardError, _, process
 from gpu_wizard.base.actions import Action, Command, perform
 from gpu_wizard.base.errors import UNEXPLAINED
+from gpu_wizard.base.passwords import without_passwords
+from gpu_wizard.engine import limits
 from gpu_wizard.engine.elevation import Elevation
 from gpu_wizard.engine.events import Listener, Notice, Output, Verifying
 from gpu_wizard.model.cache import Cache
@@ -57,12 +60,13 @@ class Context:
         return Cache(self.home.files)
 
     def log(self, line: str) -> None:
+        line = without_passwords(line)
         print(line, file=self.log_file, flush=True)
         self.emit(Output(self.step_id, line))
 
     def notify(self, text: str) -> None:
         """For what the user should know even though nothing failed."""
-        self.log(text)
+        self.log(text := without_passwords(text))
         if text not in self.tally.notices:
             self.tally.notices.append(text)
             self.emit(Notice(self.step_id, text))
@@ -108,21 +112,29 @@ class Context:
         on_stdout: process.OnLine | None = None,
         announce: bool = True,
         encoding: str = process.LOCALE,
+        within: limits.Limits | None = None,
     ) -> process.Result:
-        """Runs a program into the step's log. If it fails, raises with `failure` (unless None)."""
+        """Runs a program into the step's log. If it fails, raises with `failure` (unless None).
+
+        One that uses the network must stay `within` limits.
+        """
         if announce:
             self.log("$ " + shlex.join(map(str, argv)))
-        result = process.run(
-            argv,
-            variables={**self.home.variables(), **(variables or {})},
-            stdin=stdin,
-            cwd=cwd or self.home.temp,
-            timeout_s=timeout_s,
-            cancel=self.cancel,
-            on_stdout=on_stdout or self.log,
-            on_stderr=self.log,
-            encoding=encoding,
-        )
+        watch: AbstractContextManager[threading.Event] = nullcontext(self.cancel)
+        if within:
+            watch = limits.enforced(within, self.home.cache, self.cancel, failure or "")
+        with watch as cancel:
+            result = process.run(
+                argv,
+                variables={**self.home.variables(), **(variables or {})},
+                stdin=stdin,
+                cwd=cwd or self.home.temp,
+                timeout_s=timeout_s,
+                cancel=cancel,
+                on_stdout=on_stdout or self.log,
+                on_stderr=self.log,
+                encoding=encoding,
+            )
         if failure and not result.ok:
             details = f"{result.output[-8000:]}\n(exit status {result.exit_code})".strip()
             raise WizardError("step-failed", failure, details=details)

@@ -112,6 +112,7 @@ class Run:
     ) -> None:
         """Runs the steps that are due, in the calling thread."""
         wanted = set(self.steps if only is None else only)
+        self.tally.silent_addresses.clear()  # the network may have been put right
         elevation = Elevation(self.home.temp, windowed, cancel)
         shared = partial(
             Context,

@@ -3,14 +3,16 @@
 import posixpath
 import sys
 import zipfile
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpu_wizard.base import WizardError, _, files
 from gpu_wizard.catalog import Framework
 from gpu_wizard.download import http
+from gpu_wizard.download.failures import status_of
 from gpu_wizard.engine.context import Context
-from gpu_wizard.environments.fallback import from_any_address
+from gpu_wizard.environments.fallback import Lacking, from_any_address
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.recipe import Archives
 
@@ -29,7 +31,12 @@ def resolve(
 
     def read_at(address: str) -> list[Artifact]:
         url = f"{address}/{listing.path}"
-        manifest = http.get_json(url, context.network)
+        try:
+            manifest = http.get_json(url, context.network, context.cancel)
+        except WizardError as error:
+            if status_of(error) == 404:
+                raise Lacking(*astuple(error.problem)) from None
+            raise
         try:
             parts = framework.archive_parts(manifest, wanted, platform)
             return [
@@ -41,6 +48,7 @@ def resolve(
                     url=f"{address}/{path}",
                     source=listing.source,
                     path=path,
+                    listed_at=address,
                     size_bytes=int(entry["size"]),
                     sha256=entry["sha256"],
                 )
@@ -48,7 +56,7 @@ def resolve(
             ]
         except (LookupError, TypeError, ValueError) as error:
             message = _("The file list at {url} is missing a required component: {part}")
-            raise WizardError("manifest-incomplete", message.format(url=url, part=error)) from error
+            raise Lacking("manifest-incomplete", message.format(url=url, part=error)) from error
 
     return from_any_address(listing.source, read_at, context)
 

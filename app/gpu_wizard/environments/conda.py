@@ -7,10 +7,13 @@ from pathlib import Path
 
 from gpu_wizard.base import WizardError, _, child, edits
 from gpu_wizard.base.actions import Edit
+from gpu_wizard.base.errors import UNEXPLAINED
 from gpu_wizard.download import http
+from gpu_wizard.engine import limits
 from gpu_wizard.engine.context import Context
 from gpu_wizard.environments.fallback import from_any_address
 from gpu_wizard.model.lock import Artifact
+from gpu_wizard.model.network import authorization, public, without_login
 from gpu_wizard.model.recipe import Recipe
 
 
@@ -20,10 +23,12 @@ def resolve(recipe: Recipe, context: Context, more: Sequence[str] = ()) -> list[
 
 def solve_at(recipe: Recipe, context: Context, more: Sequence[str], address: str) -> list[Artifact]:
     specs = [f"python={recipe.python}", "pip", *recipe.conda, *more]
+    channel = address and context.network.with_password(address)
     request = {
         "task": "solve",
         "cache": str(context.home.lists / "conda"),
-        "channel": address or "conda-forge",
+        "channel": without_login(channel) or "conda-forge",
+        "authorization": authorization(channel),
         "user_agent": http.USER_AGENT,
         "specs": specs,
         "platform": recipe.platform,
@@ -31,12 +36,17 @@ def solve_at(recipe: Recipe, context: Context, more: Sequence[str], address: str
     }
     context.log("conda-forge: " + ", ".join(specs))
     try:
-        solution = _ask(
-            request, context, _("The wizard could not get the packages from conda-forge.")
-        )
+        failure = _("The wizard could not get the packages from conda-forge.")
+        solution = _ask(request, context, failure, limits.CONDA_LISTS)
     except WizardError as error:
+        if error.problem.cause not in UNEXPLAINED:
+            raise
         index = address and f"{address}/noarch/repodata.json"
-        raise http.diagnosed(error, context.network, index) from None
+        raise http.diagnosed(error, context.network, index, context.cancel) from None
+    for found in solution:
+        for holder, key in ((found, "url"), (found["record"], "url"), (found["record"], "channel")):
+            if "://" in (holder.get(key) or ""):
+                holder[key] = public(holder[key])
     return [
         Artifact(
             kind="conda",
@@ -46,6 +56,7 @@ def solve_at(recipe: Recipe, context: Context, more: Sequence[str], address: str
             url=found["url"],
             source="conda-forge",
             path=f"{found['record']['subdir']}/{found['file']}",
+            listed_at=address,
             size_bytes=found["record"].get("size"),
             sha256=found["record"].get("sha256"),
             record=found["record"],
@@ -93,7 +104,9 @@ def _virtual_packages(recipe: Recipe) -> dict[str, str]:
     return {"__unix": "0", "__linux": "5.10", "__glibc": recipe.system_version}
 
 
-def _ask(request: child.Message, context: Context, failure: str) -> list[child.Message]:
+def _ask(
+    request: child.Message, context: Context, failure: str, within: limits.Limits | None = None
+) -> list[child.Message]:
     replies: list[child.Message] = []
     context.run(
         child.command("environments.rattler_child"),
@@ -102,6 +115,7 @@ def _ask(request: child.Message, context: Context, failure: str) -> list[child.M
         on_stdout=child.replies_to(replies.append, context.log),
         variables=context.network.variables(),
         announce=False,
+        within=within,
     )
     if replies and "error" in replies[-1]:
         context.log(replies[-1]["error"])

@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,12 +13,12 @@ from gpu_wizard.base.actions import Action, Call
 from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.download.routes import MirrorSelector
-from gpu_wizard.download.transfer import Downloader, Transfer
+from gpu_wizard.download.transfer import Downloader
 from gpu_wizard.engine.context import Context
-from gpu_wizard.engine.events import Downloading, FileProgress
 from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.environments import conda, preunpack
 from gpu_wizard.environments.changing.carry import Before, plan_file
+from gpu_wizard.environments.downloading import announce, download, fetch
 from gpu_wizard.environments.due import due
 from gpu_wizard.environments.resolving import Resolution
 from gpu_wizard.model.cache import Cache
@@ -28,6 +28,8 @@ from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.machine import this_system
 from gpu_wizard.model.network import Network, public
 from gpu_wizard.model.recipe import Recipe
+
+__all__ = ["announce", "fetch"]
 
 # Unpacked size over download size, measured on CUDA PyTorch (wheels) and CPU PyTorch (conda).
 UNPACKED_RATIO = {"wheel": 2.0, "archive": 2.5, "conda": 5.0}
@@ -81,6 +83,7 @@ class Resolve(Step):
 class Download(Step):
     kind: str = "download"
     environment: Environment
+    finding: Resolve | None = None
     others: tuple[Environment, ...] = ()  # those that will need room after this one
     stage = Stage.DOWNLOAD
 
@@ -89,6 +92,10 @@ class Download(Step):
 
     def run(self, context: Context) -> None:
         environment = self.environment
+        # The second time is for conda packages, which a change otherwise keeps as they are.
+        for attempt in (context, replace(context, forced=True)):
+            if self.finding and _needs_a_dropped_address(environment, context):
+                self.finding.run(attempt)
         locked = (made for made in (environment, *self.others) if made.lock())
         check_room_for({file for made in locked for file in due(made)}, context.home)
         downloader = Downloader(context.cache, artifacts := due(environment), context.network)
@@ -125,28 +132,20 @@ def resolving(
     return Resolution(recipe, members, catalog, context, partial(interpreter_for_uv, context))
 
 
-def fetch(artifacts: Sequence[Artifact], cache: Cache, context: Context) -> tuple[Artifact, ...]:
-    """Returns them with their hashes and sizes."""
-    downloader = Downloader(cache, artifacts, context.network)
-    download(downloader, context)
-    return downloader.artifacts
-
-
 def fetch_in_script(listing: str, artifact: Artifact, network: Network) -> Call:
     assert artifact.sha256
     urls = dict.fromkeys(public(route.url) for route in MirrorSelector(network).routes(artifact))
     return Call("fetch", [listing, artifact.file_name, artifact.sha256, *urls])
 
 
-def download(downloader: Downloader, context: Context) -> None:
-    before = context.tally.downloaded_bytes
-
-    def on_progress() -> None:
-        fetched = sum(transfer.fetched_bytes for transfer in downloader.transfers)
-        context.tally.downloaded_bytes = before + fetched
-        announce(context.step_id, downloader.transfers, context)
-
-    downloader.run(context.cancel, on_progress)
+def _needs_a_dropped_address(environment: Environment, context: Context) -> bool:
+    """Whether a file that is still to come was listed by a source that no longer applies."""
+    missing = (file for file in due(environment) if not context.cache.has(file))
+    return any(
+        file.listed_at not in (None, *context.network.addresses(file.source))
+        for file in missing
+        if file.source
+    )
 
 
 def is_fetched(environment: Environment) -> bool:
@@ -183,16 +182,6 @@ def require_room(needs: Mapping[Path, float]) -> None:
             message = message.format(needed=units.size(needed), path=folder, free=units.size(free))
             remedy = _("Free up some space, or choose a folder on another disk.")
             raise WizardError("no-disk-space", message, remedy)
-
-
-def announce(step_id: str, transfers: Iterable[Transfer], context: Context) -> None:
-    progress = []
-    for transfer in transfers:
-        file, failed = transfer.artifact, transfer.error is not None
-        names = file.file_name, f"{file.package} {file.version}"
-        sizes = file.size_bytes, transfer.held_bytes
-        progress.append(FileProgress(*names, *sizes, transfer.done, failed))
-    context.emit(Downloading(step_id, tuple(progress), context.tally.downloaded_bytes))
 
 
 def interpreter_for_uv(context: Context) -> Path:

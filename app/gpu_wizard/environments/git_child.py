@@ -5,19 +5,24 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urljoin
+from typing import Any
+from urllib.parse import unquote, urljoin, urlsplit
 
 import truststore
-from dulwich.client import get_transport_and_path
+import urllib3
+from dulwich.client import default_urllib3_manager, get_transport_and_path
 from dulwich.config import ConfigDict, ConfigFile, parse_submodules
 from dulwich.errors import NotTreeError
 from dulwich.index import build_index_from_tree, get_path_element_validator, get_symlink_fn
 from dulwich.objects import S_ISGITLINK, Commit
 from dulwich.objectspec import parse_commit
 from dulwich.repo import Repo
+from urllib3.contrib.socks import SOCKSProxyManager
 
 from gpu_wizard.base.child import Message, Reply
+from gpu_wizard.model.network import authorization, without_login
 
+_SILENCE_S = 60
 _DEEPEST = 3  # submodules within submodules
 _OVER_SSH = re.compile(r"^(?:ssh://git@|git@|git://)([\w.-]+)[:/]")  # a student has no key
 
@@ -65,9 +70,25 @@ def _check_out(repository: Repo, commit: Commit) -> None:
     )
 
 
+def _through_proxy(proxy: str, proxy_headers: object, **options: Any) -> urllib3.PoolManager:
+    """dulwich's own knows no SOCKS, and sends a password's %40 as it stands."""
+    address, login = without_login(proxy), urlsplit(proxy)
+    if login.scheme.startswith("socks"):
+        name, password = (part and unquote(part) for part in (login.username, login.password))
+        return SOCKSProxyManager(address, name, password, **options)
+    headers = {"Proxy-Authorization": authorization(proxy)} if login.username else {}
+    return urllib3.ProxyManager(address, proxy_headers=headers, **options)
+
+
 def _receive(repository: Repo, url: str, revision: str) -> Commit:
     """Only that commit where the server allows it, and otherwise the whole history."""
-    client, path = get_transport_and_path(url, config=ConfigDict())
+    pool = default_urllib3_manager(
+        ConfigDict(),
+        proxy_manager_cls=_through_proxy,  # type: ignore[arg-type]
+        base_url=url,
+        timeout=_SILENCE_S,
+    )
+    client, path = get_transport_and_path(url, config=ConfigDict(), pool_manager=pool)  # type: ignore[arg-type]
     known = {bytes(name): sha for name, sha in client.get_refs(path.encode()).refs.items()}
     names = (f"{place}{revision or 'HEAD'}" for place in ("", "refs/tags/", "refs/heads/"))
     wanted = next(filter(None, (known.get(name.encode()) for name in names)), revision.encode())

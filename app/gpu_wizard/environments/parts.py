@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 from packaging.utils import canonicalize_name
 
 from gpu_wizard.base import WizardError, _, files
+from gpu_wizard.download.routes import pypi_path
 from gpu_wizard.download.transfer import Downloader
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.events import Progress
@@ -129,7 +130,7 @@ class InstallPart(Step):
             file_name=name or "source",
             url=part.where,
             source="pypi" if on_pypi else "",
-            path="packages/" + address.path.partition("/packages/")[2] if on_pypi else "",
+            path=pypi_path(part.where) if on_pypi else "",
             size_bytes=part.size_bytes,
             sha256=part.digest or None,
         )

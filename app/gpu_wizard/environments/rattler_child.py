@@ -3,9 +3,10 @@
 import asyncio
 import json
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import rattler
-from rattler.networking import RetryMiddleware
+from rattler.networking import AddHeadersMiddleware, RetryMiddleware
 
 from gpu_wizard.base.child import Message, Reply
 
@@ -22,8 +23,14 @@ def serve(request: Message, reply: Reply) -> None:
 
 
 async def _solve(request: Message, reply: Reply) -> None:
-    agent = request["user_agent"]
-    client = rattler.Client([RetryMiddleware(1)], user_agent=agent, timeout=_TIMEOUT_S)
+    agent, own_host = request["user_agent"], urlsplit(request["channel"]).hostname
+
+    def log_in(host: str, _path: str) -> dict[str, str] | None:
+        """As a header, since rattler writes its addresses into its cache."""
+        return {"Authorization": request["authorization"]} if host.strip("[]") == own_host else None
+
+    logins = [AddHeadersMiddleware(log_in)] if request["authorization"] else []
+    client = rattler.Client([RetryMiddleware(1), *logins], user_agent=agent, timeout=_TIMEOUT_S)
     records = await rattler.solve(
         [request["channel"]],
         request["specs"],

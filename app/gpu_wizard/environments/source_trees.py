@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from gpu_wizard.base import WizardError, _, child, files, process
+from gpu_wizard.engine import limits
 from gpu_wizard.environments.archives import tarfile
 from gpu_wizard.model.network import Network
 
@@ -58,21 +59,19 @@ def clone(
     """Returns the commit."""
     request = {"url": url, "revision": revision, "folder": str(folder), "submodules": submodules}
     answer: child.Message = {}
-    result = process.run(
-        child.command("environments.git_child"),
-        stdin=json.dumps(request).encode(),
-        variables=network.variables(),
-        cancel=cancel,
-        timeout_s=timeout_s,
-        on_stdout=child.replies_to(answer.update),
-    )
-    if "commit" not in answer:
-        message = _("The repository could not be fetched from {host}.")
-        remedy = _("Check your connection or set a proxy, then retry.")
-        details = answer.get("error", result.output)
-        raise WizardError(
-            "git-failed", message.format(host=urlsplit(url).hostname), remedy, details
+    message = _("The repository could not be fetched from {host}.")
+    message = message.format(host=urlsplit(url).hostname)
+    with limits.enforced(limits.Limits(timeout_s), folder, cancel, message) as stop:
+        result = process.run(
+            child.command("environments.git_child"),
+            stdin=json.dumps(request).encode(),
+            variables=network.variables(),
+            cancel=stop,
+            on_stdout=child.replies_to(answer.update),
         )
+    if "commit" not in answer:
+        remedy = _("Check your connection or set a proxy, then retry.")
+        raise WizardError("git-failed", message, remedy, answer.get("error", result.output))
     return str(answer["commit"])
 
 

@@ -3,25 +3,29 @@
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
 
-from packaging.utils import parse_wheel_filename
+from packaging.version import Version
 
-from gpu_wizard.base import WizardError, _, files, numbers
+from gpu_wizard.base import WizardError, _, files
 from gpu_wizard.base.errors import UNEXPLAINED
 from gpu_wizard.base.requirements import package_name
 from gpu_wizard.download import http
+from gpu_wizard.download.listings import File, Listings
+from gpu_wizard.download.routes import pypi_path
 from gpu_wizard.engine.context import Context, is_unsolvable
-from gpu_wizard.environments import wheels
+from gpu_wizard.environments import package_index, wheels
 from gpu_wizard.environments.fallback import from_any_address
+from gpu_wizard.environments.listed_wheels import Release, specificity, with_known_hash
+from gpu_wizard.environments.wheel_pages import WheelPages
 from gpu_wizard.model.lock import Artifact
-from gpu_wizard.model.recipe import Listing, Recipe
+from gpu_wizard.model.network import without_login
+from gpu_wizard.model.recipe import Recipe
 
 Solution = list[dict[str, Any]]  # the packages of a pylock.toml
 
@@ -36,13 +40,13 @@ class WheelSolver:
         self, recipe: Recipe, python: Path, context: Context, provided: Iterable[str] = ()
     ) -> None:
         self._recipe, self._context, self._folder = recipe, context, context.home.temp
-        self._address: str | None = None  # the index that has answered
+        self._address, self._gives_hashes = "", True  # of the index that has answered
+        self._pages = WheelPages(recipe, context)
+        self._looked_up: dict[Release, dict[str, Any]] = {}
         self._from_source: list[str] = []
         self._write("pins.txt", recipe.pins)
         self._write("provided.txt", provided)
         options = [*wheels.target_options(recipe), "--python", str(python), "--system-certs"]
-        for page in dict.fromkeys(_page(listing, context) for listing in recipe.wheel_pages):
-            options += ["--find-links", page]
         # Relative names, because uv splits some file options at spaces.
         options += ["--constraints", "pins.txt", "--excludes", "provided.txt"]
         self._options = [*options, "--only-binary", ":all:", "--quiet"]
@@ -57,10 +61,12 @@ class WheelSolver:
 
     def artifacts(self, solution: Solution) -> list[Artifact]:
         from_index = (one for one in solution if "wheels" in one or "sdist" in one)
-        return [_artifact(package, self._recipe, self._context) for package in from_index]
+        return [with_known_hash(self._artifact(one), self._context.cache) for one in from_index]
 
     def _at(self, prefer: Mapping[str, str], address: str) -> Solution:
-        self._address = address
+        self._address, self._gives_hashes, self._looked_up = address, True, {}
+        if address and (names := self._names_on_the_index()):
+            self._gives_hashes = package_index.gives_hashes(address, names[0], self._context)
         while True:
             try:
                 return self._compile(self._recipe.wheels, prefer)
@@ -69,8 +75,25 @@ class WheelSolver:
                 if plain := sorted(filter(self._is_never_compiled, lacking)):
                     self._from_source += plain
                     continue
-                page = address and f"{address}/pip/"
-                raise _worded(http.diagnosed(error, self._context.network, page), lacking) from None
+                raise _worded(self._diagnosed(error), lacking) from None
+
+    def _names_on_the_index(self) -> list[str]:
+        elsewhere = {page.path.strip("/").rpartition("/")[2] for page in self._recipe.wheel_pages}
+        names = (package_name(line) for line in self._recipe.wheels if " @ " not in line)
+        return [name for name in names if name not in elsewhere]
+
+    def _diagnosed(self, error: WizardError) -> WizardError:
+        address, context = self._address, self._context
+        if error.problem.cause not in UNEXPLAINED:
+            return error
+        error = http.diagnosed(
+            error, context.network, address and f"{address}/pip/", context.cancel
+        )
+        absent = _NOT_THERE.search(" ".join(error.problem.details.split()))
+        # The origin's word is final, so make sure that it is an index that speaks.
+        if absent and absent[1] and context.network.addresses("pypi")[1:]:
+            package_index.check_serves_any(address, self._names_on_the_index(), context)
+        return error
 
     def _is_never_compiled(self, name: str) -> bool:
         """If it has compiled wheels for other Pythons, building it would need a compiler."""
@@ -78,25 +101,73 @@ class WheelSolver:
             return False
         with suppress(WizardError):
             for newest in self._compile([name], {}, "--no-deps"):
-                return all(file["url"].endswith("-any.whl") for file in newest.get("wheels", ()))
+                urls = (file.get("url", "") for file in newest.get("wheels", ()))
+                return all(url.endswith("-any.whl") for url in urls)
         return True
 
     def _compile(self, wanted: Iterable[str], prefer: Mapping[str, str], *more: str) -> Solution:
         self._write("wanted.txt", wanted)
+        while True:
+            solution = self._run_uv(prefer, *more)
+            if not self._pages.learn(_release(one) for one in solution if "wheels" in one):
+                return solution
+
+    def _run_uv(self, prefer: Mapping[str, str], *more: str) -> Solution:
         self._write("kept.txt", (f"{name}=={version}" for name, version in prefer.items()))
         files.remove(self._folder / "pylock.toml")
-        options = [*self._options, *wheels.index_options(self._address or ""), *more]
+        options = [*self._options, *wheels.index_options(self._address), *more]
+        options += self._pages.options()
         options += [f"--no-binary={name}" for name in self._from_source]
         own = {"UV_HTTP_RETRIES": "1", "UV_CACHE_DIR": str(self._context.home.lists / "uv")}
         variables = wheels.target_variables(self._recipe) | own
         failure = _("The wizard could not find Python packages that work together.")
         # uv keeps the versions that it finds in an output file, which takes a pass of its own.
         passes = ["wanted.txt", *(["kept.txt"] if prefer else []), "pylock.toml"]
+        if not self._gives_hashes:  # for a pylock.toml, uv would download each file to hash it
+            passes = ["wanted.txt", "kept.txt"]
         for source, output in pairwise(passes):
             argv = wheels.uv("compile", source, "--output-file", output, *options)
             wheels.run_uv(argv, failure, self._context, **variables)
-        lock = tomllib.loads((self._folder / "pylock.toml").read_text("utf-8"))
-        return list(lock.get("packages", ()))
+        text = (self._folder / passes[-1]).read_text("utf-8")
+        if self._gives_hashes:
+            return list(tomllib.loads(text).get("packages", ()))
+        return self._with_files(line for line in text.splitlines() if line[:1].isalnum())
+
+    def _with_files(self, pins: Iterable[str]) -> Solution:
+        solution, found = [], self._looked_up
+        with closing(Listings(self._context.network, self._context.cancel)) as reader:
+            for name, version, is_listed in map(package_index.pinned, pins):
+                package: dict[str, Any] = {"name": name, "version": str(version)}
+                if is_listed and self._pages.get((name, version)):
+                    package["wheels"] = [{}]
+                elif is_listed:
+                    if (name, version) not in found:
+                        found[name, version] = package_index.files_of(
+                            name, version, self._address, self._recipe, reader
+                        )
+                    package |= found[name, version]
+                solution.append(package)
+        return solution
+
+    def _artifact(self, package: dict[str, Any]) -> Artifact:
+        if from_a_page := self._pages.get(_release(package)):
+            return from_a_page
+        file = package.get("sdist", {})
+        if "wheels" in package:  # uv lists every one that fits
+            file = max(package["wheels"], key=lambda one: specificity(File.at(one["url"]).filename))
+        url = without_login(file["url"])
+        return Artifact(
+            kind="wheel",
+            package=package["name"],
+            version=package["version"],
+            file_name=File.at(url).filename,
+            url=url,
+            source="pypi",
+            path=pypi_path(url),
+            listed_at=self._address,
+            size_bytes=file.get("size") or http.size_of(url, self._context.network),
+            sha256=file.get("hashes", {}).get("sha256"),
+        )
 
     def _write(self, name: str, lines: Iterable[str]) -> None:
         (self._folder / name).write_text("\n".join(lines), "utf-8")
@@ -122,59 +193,5 @@ def _worded(error: WizardError, compiled: set[str]) -> WizardError:
     return WizardError.of(replace(error.problem, remedy=remedy))
 
 
-def _page(listing: Listing, context: Context) -> str:
-    """A page that lists the wheels: the project's own or, on some mirrors, one flat list."""
-
-    def find_at(address: str) -> str:
-        url = f"{address}/{listing.path}"
-        try:
-            text = http.get_page(url, context.network)
-        except WizardError as error:
-            if error.problem.cause != "download-refused":
-                raise
-            url = f"{address}/{listing.path.partition('/')[0]}/"
-            text = http.get_page(url, context.network)
-        if ".whl" not in text:
-            raise http.failure(url, http.LoginPage(url))
-        return url
-
-    return from_any_address(listing.source, find_at, context)
-
-
-def _artifact(package: dict[str, Any], recipe: Recipe, context: Context) -> Artifact:
-    wheel = max(package["wheels"], key=_specificity) if "wheels" in package else package["sdist"]
-    variant = package["version"].partition("+")[2]
-    source, path = "pypi", "packages/" + urlsplit(wheel["url"]).path.partition("/packages/")[2]
-    if variant and recipe.wheel_pages:  # PyPI allows no local versions
-        source = recipe.wheel_pages[0].source
-        path = f"{variant}/{quote(_file_name(wheel))}"
-    return Artifact(
-        kind="wheel",
-        package=package["name"],
-        version=package["version"],
-        file_name=_file_name(wheel),
-        url=wheel["url"],
-        source=source,
-        path=path,
-        size_bytes=wheel.get("size") or http.size_of(wheel["url"], context.network),
-        sha256=wheel.get("hashes", {}).get("sha256"),
-    )
-
-
-def _file_name(wheel: dict[str, Any]) -> str:
-    return unquote(urlsplit(wheel["url"]).path).rpartition("/")[2]
-
-
-def _specificity(wheel: dict[str, Any]) -> tuple[Any, ...]:
-    """uv lists every wheel that fits. Prefer compiled code, for the newest system."""
-    _name, _version, build, tags = parse_wheel_filename(_file_name(wheel))
-    return max(
-        (
-            not tag.abi.endswith("t"),  # free-threaded builds need a free-threaded Python
-            tag.platform != "any",
-            numbers(tag.platform.replace("_", ".").partition(".")[2]),
-            numbers(tag.interpreter),
-            build,
-        )
-        for tag in tags
-    )
+def _release(package: dict[str, Any]) -> Release:
+    return package["name"], Version(package["version"])

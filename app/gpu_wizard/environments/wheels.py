@@ -1,17 +1,21 @@
 """Python wheels, and how uv is started."""
 
+import hashlib
 import os
 import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from gpu_wizard.base import WizardError, _, numbers, process
 from gpu_wizard.base.process import Variables
+from gpu_wizard.engine import limits
 from gpu_wizard.engine.context import Context
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.machine import this_system
+from gpu_wizard.model.network import Network
 from gpu_wizard.model.recipe import Recipe
 
 _MANYLINUX_MINORS = (17, 28, *range(31, 41))  # those that uv's --python-platform names
@@ -41,7 +45,11 @@ def uv_variables(context: Context) -> Variables:
 
 
 def run_uv(argv: list[str], failure: str | None, context: Context, **variables: str) -> None:
-    context.run(argv, failure, variables={**uv_variables(context), **variables}, encoding="utf-8")
+    own, within = dict(uv_variables(context)) | variables, None
+    if "--offline" not in argv and "uninstall" not in argv:
+        own |= _logins(context.network)
+        within = limits.WHEEL_LISTS if "compile" in argv else limits.SMALL_INSTALL
+    context.run(argv, failure, variables=own, encoding="utf-8", within=within)
 
 
 def uninstall(names: Iterable[str], python: Path, context: Context) -> None:
@@ -59,7 +67,22 @@ def default_index() -> str:
 
 
 def index_options(address: str) -> list[str]:
-    return ["--default-index", address] if address else []
+    return ["--default-index", f"{_index_name(address)}={address}"] if address else []
+
+
+def _index_name(address: str) -> str:
+    return "I" + hashlib.sha256(address.encode()).hexdigest()[:8].upper()
+
+
+def _logins(network: Network) -> dict[str, str]:
+    """uv takes a named index's password from variables, which no list of processes shows."""
+    variables = {}
+    for address in filter(None, network.addresses("pypi")):
+        if (login := urlsplit(network.with_password(address))).username is not None:
+            prefix = f"UV_INDEX_{_index_name(address)}"
+            variables[f"{prefix}_USERNAME"] = unquote(login.username)
+            variables[f"{prefix}_PASSWORD"] = unquote(login.password or "")
+    return variables
 
 
 def target_variables(recipe: Recipe) -> dict[str, str]:

@@ -41,7 +41,10 @@ class AddToPack(Step):
         ).lock()
         fetch.require_room({self.pack.folder: cache.bytes_missing(lock.artifacts)})
         # With no address left, a mirror's password cannot travel on the stick.
-        held = (replace(file, url="") for file in fetch.fetch(lock.artifacts, cache, context))
+        held = (
+            replace(file, url="", listed_at=None)
+            for file in fetch.fetch(lock.artifacts, cache, context)
+        )
         self.pack.add(Entry(name, build, replace(lock, artifacts=tuple(held))), self.spec)
 
 

@@ -104,7 +104,9 @@ def _fetching(wanted: tuple[Environment, ...], inputs: PlanInputs, pack: Pack | 
         resolving.append(finding)
         needs = (finding.id,)
         downloading.append(
-            Download(title=title, needs=needs, environment=environment, others=others)
+            Download(
+                title=title, needs=needs, environment=environment, finding=finding, others=others
+            )
         )
     return resolving + downloading
 

@@ -19,6 +19,7 @@ class Artifact:
     url: str
     source: str = ""
     path: str = ""  # under the source, and so under each of its mirrors
+    listed_at: str | None = field(default=None, compare=False)  # which of the source's addresses
     size_bytes: int | None = None
     sha256: str | None = None  # recorded at first fetch where the source gives none
     record: dict[str, Any] = field(default_factory=dict, hash=False)  # conda's own description

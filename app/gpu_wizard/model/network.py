@@ -1,13 +1,15 @@
 """Sources, their mirrors, and the way to them. An empty address is the tool's own default."""
 
+import base64
 import os
+import posixpath
 import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from gpu_wizard.base import BadInput, _, bundled_toml
 
@@ -29,6 +31,8 @@ _known = partial(bundled_toml, "sources.toml")
 
 @dataclass(frozen=True, kw_only=True)
 class Network:
+    """The fields hold addresses as they were given. The methods give them without passwords."""
+
     origins: dict[str, str] = field(default_factory=dict)  # replacements, trusted for hashes
     mirrors: dict[str, tuple[str, ...]] = field(default_factory=dict)
     region: str = ""
@@ -61,17 +65,55 @@ class Network:
             raise BadInput(_("That is not a proxy address. One looks like http://127.0.0.1:7890."))
         return replace(self, proxy=proxy)
 
+    def without_passwords(self) -> "Network":
+        """Still usable, by whoever supplies them in another way."""
+        origins = {source: _bare(source, url) for source, url in self.origins.items()}
+        mirrors = {
+            source: tuple(_bare(source, url) for url in urls)
+            for source, urls in self.mirrors.items()
+        }
+        return replace(self, origins=origins, mirrors=mirrors, proxy=without_login(self.proxy))
+
     def without_secrets(self) -> "Network":
+        """For another computer, which has a proxy of its own."""
         origins = {source: public(url) for source, url in self.origins.items()}
         mirrors = {source: tuple(map(public, urls)) for source, urls in self.mirrors.items()}
         return Network(origins=origins, mirrors=mirrors, region=self.region)
 
+    def continued(self, earlier: "Network") -> "Network":
+        """For going on with an earlier run. Its sources stay unless replaced; its proxy goes."""
+        mirrors = {
+            source: tuple(dict.fromkeys((*self.mirrors.get(source, ()), *urls)))
+            for source, urls in earlier.mirrors.items()
+        }
+        origins, region = earlier.origins | self.origins, self.region or earlier.region
+        return replace(self, origins=origins, mirrors=self.mirrors | mirrors, region=region)
+
     def origin(self, source: str) -> str:
-        return self.origins.get(source) or str(_known()["origins"][source])
+        return _bare(source, self.origins.get(source) or str(_known()["origins"][source]))
 
     def mirrors_of(self, source: str) -> list[str]:
+        own = (_bare(source, url) for url in self.mirrors.get(source, ()))
         regional = _known()["regions"].get(self.region, {}).get(source, [])
-        return list(dict.fromkeys((*self.mirrors.get(source, ()), *regional)))
+        return list(dict.fromkeys((*own, *regional)))
+
+    def with_password(self, url: str) -> str:
+        """As it must be asked for. A password goes only to the host that it was given for."""
+        given = [*self.origins.items()]
+        given += [(source, one) for source, urls in self.mirrors.items() for one in urls]
+        alike = [(_bare(source, one), one) for source, one in given if _site(one) == _site(url)]
+        if not alike or "@" in urlsplit(url).netloc:
+            return url
+
+        def nearness(pair: tuple[str, str]) -> tuple[int, bool]:
+            # A host may keep several sources, and an index's files lie beside its pages.
+            paths = [urlsplit(one).path or "/" for one in (pair[0], url)]
+            return len(posixpath.commonpath(paths)), pair[0] != pair[1]
+
+        bare, address = max(alike, key=nearness)
+        if url.startswith(bare):
+            return address + url.removeprefix(bare)
+        return urlsplit(url)._replace(netloc=urlsplit(address).netloc).geturl()
 
     def addresses(self, source: str) -> list[str]:
         """For lists and hashes, which come from the origin whenever it answers."""
@@ -113,6 +155,30 @@ def public(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
 
 
+def without_login(url: str) -> str:
+    return re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
+
+
+def authorization(url: str) -> str:
+    """The header's value for the name and password in an address, if it has any."""
+    parts = urlsplit(url)
+    if parts.username is None:
+        return ""
+    login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+    return f"Basic {base64.b64encode(login).decode()}"
+
+
+def _bare(source: str, address: str) -> str:
+    """Only in a conda channel's address is /t/WORD a token."""
+    return public(address) if address and source == "conda-forge" else without_login(address)
+
+
+def _site(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    usual_port = ":443" if parts.scheme == "https" else ":80"
+    return parts.scheme, parts.netloc.rpartition("@")[2].lower().removesuffix(usual_port)
+
+
 def is_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
     """Whether a connection could be tried, so that a slip is named here and not deep in a tool."""
     try:
@@ -138,5 +204,6 @@ def _source_and_url(word: str) -> tuple[str, str]:
     if source not in _known()["origins"] or not is_address(url):
         remedy = _("Enter “china”, or SOURCE=URL where SOURCE is one of: {names}.")
         remedy = remedy.format(names=", ".join(_known()["origins"]))
+        word = re.sub(r"(://|=|^)(?:(?!://)[^=])*:(?!//).*@", r"\1", word)  # it may be misspelt
         raise BadInput(_("“{word}” is not a mirror address.").format(word=word), remedy)
     return source, url.rstrip("/")

@@ -16,13 +16,14 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from gpu_wizard.base import Cancelled, WizardError
+from gpu_wizard.base.wheel_tags import allows_python, fits_python, fits_system
+from gpu_wizard.download.failures import status_of
 from gpu_wizard.download.http import CONNECTIONS
-from gpu_wizard.download.listings import File, Listings
+from gpu_wizard.download.listings import ABSENT, File, Listings
 from gpu_wizard.environments import wheels
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.recipe import Listing
-from gpu_wizard.project.planning.target import allows_python, fits_python, fits_system
 
 Answer = TypeVar("Answer")
 
@@ -66,7 +67,7 @@ class Index:
         self, machine: Machine, network: Network, scratch: Path, cancel: threading.Event
     ) -> None:
         self.machine, self.network, self.scratch, self.cancel = machine, network, scratch, cancel
-        self.listings = Listings(network)
+        self.listings = Listings(network, cancel)
         self._pool = ThreadPoolExecutor(CONNECTIONS)
         self._answers: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
@@ -99,19 +100,28 @@ class Index:
         return self.once(name, lambda: self.grouped(self.page("pypi", f"{name}/"), name, "pypi"))
 
     def page(self, source: str, path: str) -> list[File]:
-        """From the origin if it answers, since mirrors may lack the dates."""
+        """From the origin if it answers, since mirrors may lack the dates or the package."""
 
         def read() -> list[File]:
-            known = self.network.addresses(source)
+            known, lacking, failures = self.network.addresses(source), list[str](), []
             addresses = sorted(known, key=lambda one: (source, one) in self._silent)
             for address in (*addresses, addresses[-1]):  # the last has a second try
+                if lacking and (address in lacking or (source, address) in self._silent):
+                    break
                 try:
                     url = address or self.once(("address",), wheels.default_index)
-                    return self.listings.page(f"{url}/{path}") or []
+                    return self.listings.page(f"{url}/{path}", absent=()) or []
                 except WizardError as error:
-                    self._silent.add((source, address))
-                    failure = error
-            raise failure
+                    if (status := status_of(error)) not in ABSENT:
+                        self._silent.add((source, address))
+                        failures.append(error)
+                    elif address == known[0] and status != 403:  # which a firewall says too
+                        return []
+                    else:
+                        lacking.append(address)
+            if lacking:
+                return []
+            raise failures[0]
 
         return self.once((source, path), read) if source != "pypi" else read()
 

@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from gpu_wizard.base import WizardError, _
+from gpu_wizard.base.wheel_tags import fits_python, fits_system
 from gpu_wizard.catalog import Catalog, known_packages
 from gpu_wizard.download.listings import File, Hashes, metadata_in
 from gpu_wizard.environments import source_trees
@@ -25,7 +26,6 @@ from gpu_wizard.project.planning.demands import parse_all
 from gpu_wizard.project.planning.extensions import Extensions
 from gpu_wizard.project.planning.index import Index
 from gpu_wizard.project.planning.supply import read_archive, requirements_in
-from gpu_wizard.project.planning.target import fits_python, fits_system
 from gpu_wizard.project.reading import read_package
 
 _CLONE_TIMEOUT_S = 300

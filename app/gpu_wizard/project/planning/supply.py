@@ -13,6 +13,7 @@ from typing import Literal
 from packaging.specifiers import SpecifierSet
 
 from gpu_wizard.base import WizardError
+from gpu_wizard.base.wheel_tags import allows_python
 from gpu_wizard.catalog import known_packages
 from gpu_wizard.download.listings import File
 from gpu_wizard.environments import source_trees
@@ -23,7 +24,7 @@ from gpu_wizard.project.planning import tables
 from gpu_wizard.project.planning.demands import Demand
 from gpu_wizard.project.planning.extensions import Extensions
 from gpu_wizard.project.planning.index import Index, Release
-from gpu_wizard.project.planning.target import allows_python, system_of
+from gpu_wizard.project.planning.target import system_of
 from gpu_wizard.project.reading import read_package
 
 _LARGEST_SOURCE_BYTES = 100 * 10**6
