@@ -80,6 +80,7 @@ def test_the_plan_runs_and_confirms_the_module(home, linux, plan):
     assert outcome["version"] == f"{plan['target']}.10"
     assert ("mok_password" in outcome) == install.secure_boot
     assert len(linux.calls) >= len(list(listing(install.actions(Places()))))
+    assert not any("<" in call for call in linux.calls)
     assert (linux.root / "etc/modprobe.d/gpu-wizard.conf").exists() == (install.family != "fedora")
 
 
@@ -95,8 +96,9 @@ def test_without_a_fitting_module_the_packages_go_and_nouveau_stays(home, linux,
 @each_plan
 def test_a_failing_package_manager_stops_the_plan(home, linux, plan):
     install = driver_operation(home, plan["machine"])
+    needed = [command for command in install.actions(Places()) if not command.may_fail]
     with pytest.raises(Failure, match="E: failed"):
-        install.perform(linux.host("580.1", fails=list(listing(install.actions(Places())))[-1][0]))
+        install.perform(linux.host("580.1", fails=needed[-1].argv[0]))
     assert not any("initramfs" in call or "dracut" in call for call in linux.calls)
 
 
@@ -128,7 +130,7 @@ def test_a_lost_runfile_driver_is_named_leaves_nouveau_free_and_can_be_retried(h
         install.perform(linux.host(builds=""))
     assert ((linux.root / block).exists(), linux.calls[-1]) == (False, "update-initramfs -u")
     (linux.root / "tools/nvidia-uninstall").unlink()
-    assert install.perform(linux.host("580.1")) == {"version": "580.1"}
+    assert install.perform(linux.host("580.1"))["version"] == "580.1"
 
 
 def test_the_listing_has_every_file_and_program_of_the_run(home, linux):

@@ -2,53 +2,119 @@
 
     sudo python -m tests.manual.debian_driver FOLDER
 
-DKMS builds the module for the chroot's own kernel, in about ten minutes. It is never loaded.
+The chroot has a kernel update pending, and a Wi-Fi driver that only its older kernel has. Its /sys
+is a stand-in. The wizard must refuse that kernel, accept it once it has the driver, and repair what
+is then broken. DKMS builds NVIDIA's module twice, in about ten minutes each. It is never loaded.
 """
 
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
+from gpu_wizard.base import numbers
+from gpu_wizard.elevated.nvidia.linux_undo import RULES_FILE, UNDO_FILE
 from tests.manual.chroot import CERTIFICATES, Chroot
+from tests.standins import devices
+
+WIFI_PACKAGE = "broadcom-sta-dkms"
 
 
-def main(folder):
-    chroot = Chroot(folder, {sys.base_prefix: sys.base_prefix, sys.prefix: sys.prefix}).create(
-        "bookworm"
-    )
+def output(chroot, *argv):
+    return chroot.run(*argv, stdout=subprocess.PIPE, text=True).stdout
+
+
+def laptop(folder):
+    """Returns its chroot, and the kernel that it is taken to be running."""
+    mounts = {sys.base_prefix: sys.base_prefix, sys.prefix: sys.prefix}
+    chroot = Chroot(folder / "root", mounts).create("bookworm")
     chroot.path("/usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")  # start no services
     chroot.path("/usr/sbin/policy-rc.d").chmod(0o755)
-    chroot.install("linux-image-amd64", "libssl3", "libsqlite3-0", "libffi8", "libx11-6")
-    (kernel,) = (path.name for path in chroot.path("/lib/modules").iterdir())
-    card = {"name": "GeForce RTX 3060", "pci_id": "10de:2504"}
-    machine = {
-        "os": "linux",
-        "os_version": "Debian 12",
-        "glibc": "2.36",
-        "kernel": kernel,
-        "gpus": [card],
-    }
-    chroot.path("/machine.json").write_text(json.dumps(machine))
+    chroot.mounts |= {"/sys": folder / "sys", "/": chroot.root}  # so that / is among its mounts
+    hardware = devices.Devices(folder / "sys")
+    hardware.interface("wlp2s0", hardware.add("pci0/wifi", "wl", devices.BROADCOM_WIFI))
+    hardware.interface("eno1", hardware.add("pci0/cable", "e1000e", devices.INTEL_ETHERNET))
+    disk, kind = output(chroot, "findmnt", "-nvo", "SOURCE,FSTYPE", "/").split()[-2:]
+    hardware.block(Path(disk).name, hardware.add("pci0/disk", "nvme", devices.NVME_DISK))
+    hardware.load(kind)
+
+    sources = chroot.path("/etc/apt/sources.list")
+    original = sources.read_text()
+    sources.write_text(original.replace(" main", " main non-free"))
+    chroot.run("apt-get", "update", stdout=subprocess.DEVNULL)
+    offered = output(chroot, "apt-cache", "pkgnames", "linux-image-")
+    old = min(re.findall(r"^linux-image-([\d.]+-\d+-amd64)$", offered, re.M), key=release)
+    chroot.install("libssl3", "libsqlite3-0", "libffi8", "libx11-6")
+    chroot.install(f"linux-image-{old}", f"linux-headers-{old}", WIFI_PACKAGE)
+    # As after "make install": the module and its blacklist stay, but nothing builds it again.
+    modules = f"/lib/modules/{old}"
+    chroot.run("install", "-D", f"{modules}/updates/dkms/wl.ko", f"{modules}/extra/wl.ko.kept")
+    chroot.run("apt-get", "-y", "remove", WIFI_PACKAGE, stdout=subprocess.DEVNULL)
+    chroot.run("mv", f"{modules}/extra/wl.ko.kept", f"{modules}/extra/wl.ko")
+    chroot.run("depmod", old)
+    sources.write_text(original)
+    return chroot, old
+
+
+def release(kernel):
+    return numbers(kernel.replace("-", "."))
+
+
+def wizard(chroot, *words):
+    """Its exit status, and the problem of the driver's steps."""
     done = chroot.run(
-        *(
-            sys.executable,
-            "-B",
-            "-m",
-            "gpu_wizard",
-            "install",
-            "taichi",
-            "--yes",
-            "--json",
-            "--machine",
-            "/machine.json",
-        ),
+        *(sys.executable, "-B", "-m", "gpu_wizard", *words, "--json"),
         variables={"PYTHONPATH": "/src/app", "SSL_CERT_FILE": CERTIFICATES},
         check=False,
         stdout=subprocess.PIPE,
     )
-    states = {step["id"]: step["state"] for step in json.loads(done.stdout)["steps"]}
-    assert (done.returncode, states["driver"], states["restart"]) == (3, "done", "blocked"), states
-    print(*chroot.path(f"/lib/modules/{kernel}/updates").rglob("*.ko*"), sep="\n")
+    steps = {step["id"]: step for step in json.loads(done.stdout)["steps"]}
+    return done.returncode, steps["driver"]["problem"] or steps["restart"]["problem"]
+
+
+def expect(heading, answer, status, cause, *words):
+    print(f"== {heading}: exit {answer[0]}, {answer[1]['cause']}", flush=True)
+    assert (answer[0], answer[1]["cause"]) == (status, cause), answer
+    assert all(word in answer[1]["message"] + answer[1]["remedy"] for word in words), answer
+
+
+def main(folder):
+    chroot, old = laptop(Path(folder).absolute())
+    card = {"name": "GeForce RTX 3060", "pci_id": "10de:2504"}
+    machine = {"os": "linux", "os_version": "Debian 12", "glibc": "2.36", "gpus": [card]}
+    chroot.path("/machine.json").write_text(json.dumps(machine | {"kernel": old}))
+
+    answer = wizard(chroot, "install", "taichi", "--yes", "--machine", "/machine.json")
+    new = max((path.name for path in chroot.path("/lib/modules").iterdir()), key=release)
+    expect(f"{old} to {new}", answer, 1, "kernel-lacks-module", new, "wl (wlp2s0)")
+    expect("a retry", wizard(chroot, "retry"), 1, "kernel-lacks-module", "wl (wlp2s0)")
+    assert not chroot.path("/usr/bin/nvidia-smi").is_symlink()
+
+    chroot.install(WIFI_PACKAGE)
+    expect("with the Wi-Fi driver", wizard(chroot, "retry"), 3, "restart-needed", UNDO_FILE)
+    built = chroot.path(f"/lib/modules/{new}/updates/dkms")
+    print(*built.iterdir(), chroot.path(RULES_FILE).read_text(), sep="\n")
+
+    (built / "wl.ko").rename(built / "wl.away")
+    expect("losing it before the restart", wizard(chroot, "retry"), 1, "kernel-lacks-module")
+    (built / "wl.away").rename(built / "wl.ko")
+
+    image = chroot.path(f"/boot/initrd.img-{new}")
+    image.write_bytes(image.read_bytes()[:100_000])  # as a full /boot leaves it
+    expect("a cut-off initramfs", wizard(chroot, "retry"), 1, "initramfs-lacks-module", "nvme (/)")
+
+    for module in built.glob("nvidia*"):
+        module.unlink()
+    expect("repairing both", wizard(chroot, "retry", "driver"), 3, "restart-needed")
+    assert (built / "nvidia-current.ko").exists()
+
+    chroot.run("sh", UNDO_FILE, stdout=subprocess.DEVNULL)
+    packed = output(chroot, "lsinitramfs", f"/boot/initrd.img-{new}")
+    left = [*built.glob("nvidia*"), *chroot.path("/etc/modprobe.d").glob("*nvidia*")]
+    assert not left and not re.search(r"modprobe\.d/.*(nvidia|gpu-wizard)", packed), left
+    assert (built / "wl.ko").exists()
+    print("== undone")
 
 
 if __name__ == "__main__":

@@ -22,8 +22,13 @@ LOCK_WAIT_S, LOCK_TRIES = 10.0, 60
 _LOCK_BUSY = re.compile(
     "E: Could not get lock"  # apt
     "|locked by another process|lock was locked by"  # dpkg, whose newer releases name the program
-    "|unable to lock database|management is locked"  # pacman and zypper
+    "|unable to lock database"  # pacman
+    "|management is locked|PackageKit is blocking zypper"  # zypper
+    "|Failed to obtain rpm transaction lock"  # dnf 5; dnf 4 waits by itself
 )
+# zypper has installed the packages, but: a restart is due (102, 103), some other repository did
+# not answer (106), or a package's script failed (107), which the check of the module then judges.
+_OTHER_SUCCESSES = {"zypper": (102, 103, 106, 107)}
 
 
 class Failure(Exception):
@@ -82,7 +87,8 @@ class Host:
             if not (busy := _LOCK_BUSY.search(result.output)):
                 break
             time.sleep(LOCK_WAIT_S)
-        if must_succeed and (busy or not result.ok):
+        is_success = result.ok or result.exit_code in _OTHER_SUCCESSES.get(argv[0], ())
+        if must_succeed and (busy or not is_success):
             cause = "package-lock" if busy else "step-failed"
             raise Failure(cause, f"{result.output[-8000:]}\n(exit status {result.exit_code})")
         return result

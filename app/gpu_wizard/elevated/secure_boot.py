@@ -4,6 +4,8 @@ import re
 import secrets
 from pathlib import Path
 
+from gpu_wizard.base import process
+from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.elevated.operation import Failure, Host, Outcome
 
 COMMANDS: list[list[str]] = [
@@ -20,15 +22,27 @@ _CERTIFICATES = (
 _TRUSTED = re.compile(r"is already (enrolled|in db|in the built-in trusted keyring)")
 
 
+def is_enforced(host: Host, usually: bool) -> bool:
+    """Secure Boot alone does not decide it: Arch's kernels, for one, load unsigned modules."""
+    if read_or_empty(host.path("/sys/module/module/parameters/sig_enforce")).startswith("Y"):
+        return True
+    lockdown = read_or_empty(host.path("/sys/kernel/security/lockdown"))
+    return "[none]" not in lockdown if lockdown else usually
+
+
+def signer(host: Host, module: Path) -> str:
+    return host.ask("modinfo", "--field", "signer", str(module)).stdout.strip()
+
+
 def queue_key(host: Host, module: Path) -> Outcome:
-    signer = host.ask("modinfo", "--field", "signer", str(module)).stdout
-    if re.search("Canonical|SUSE", signer):
+    if re.search("Canonical|SUSE", signer(host, module)):
         return {}
     own = [*map(host.path, _CERTIFICATES), *host.path("/usr/share/nvidia-pubkeys").glob("*.der")]
     keys = [str(path) for path in own if path.exists()]
-    if not keys or not signer.strip():
-        raise Failure("unsigned-module", str(module))
-    answers = {key: host.ask("mokutil", "--test-key", key).output for key in keys}
+    results = {key: host.ask("mokutil", "--test-key", key) for key in keys}
+    if all(result.exit_code == process.NOT_STARTED for result in results.values()):
+        raise Failure("unsigned-module", f"{module}: no key, or no mokutil to enroll it with")
+    answers = {key: result.output for key, result in results.items()}
     waiting = [key for key in keys if not _TRUSTED.search(answers[key])]
     if not waiting:
         return {}

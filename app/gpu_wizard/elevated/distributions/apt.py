@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from gpu_wizard.base.actions import Action, Command, Exists, Unless, Write
-from gpu_wizard.elevated.distributions.family import Family, Phases, WantedDriver
-from gpu_wizard.elevated.operation import Places
+from gpu_wizard.elevated.distributions.family import NEXT_KERNEL, Family, Phases, WantedDriver
+from gpu_wizard.elevated.kernel.modules import installed_kernels
+from gpu_wizard.elevated.operation import Host, Places
 
 APT_UPDATE = Command(["apt-get", "update"], may_fail=True)  # one dead source fails it
 
@@ -21,11 +22,13 @@ Pin-Priority: -1
 
 class Apt(Family):
     installer = (*_APT, "install")
+    reinstaller = (*installer, "--reinstall")
     remover = (*_APT, "purge")
     lister = ("dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\\n")
     download_only = "--download-only"
     initramfs = ("update-initramfs", "-u")
-    refresh = (Command(["dpkg", "--configure", "-a"]), APT_UPDATE)
+    finish_interrupted = (Command(["dpkg", "--configure", "-a"]),)
+    refresh = (APT_UPDATE,)
     codenames: ClassVar[dict[str, str]]
 
     def base(self, release: Mapping[str, str]) -> str | None:
@@ -34,6 +37,20 @@ class Apt(Family):
         is_original = release.get("ID") == self.name
         version = release.get("VERSION_ID") if is_original else self.codenames.get(codename or "")
         return version and f"{self.name} {version}"
+
+    def boot_kernels(self, host: Host, running: str) -> list[str]:
+        return installed_kernels(host.root)[-1:]
+
+    def complete_kernel(self) -> list[Command]:
+        # The kernel's own hooks build the DKMS modules, the initramfs and the boot menu.
+        hooks = Command(["dpkg-reconfigure", f"linux-image-{NEXT_KERNEL}"], may_fail=True)
+        return [self.next_headers(), hooks]
+
+    def repairs(self, wanted: WantedDriver) -> list[list[Command]]:
+        return [[self.next_headers()], *super().repairs(wanted)]
+
+    def next_headers(self) -> Command:
+        return self.install(f"linux-headers-{NEXT_KERNEL}", may_fail=True)
 
     def add_nvidia_repository(self, name: str, address: str) -> list[Command]:
         """apt's own helper fetches the key, so that apt's proxy settings apply."""

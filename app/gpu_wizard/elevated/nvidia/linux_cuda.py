@@ -29,6 +29,7 @@ class InstallLinuxCuda(Operation):
         family = FAMILIES[self.repository.rstrip("0123456789")]
         if self.keep_driver:
             yield from family.keep_driver(at)
+        yield from family.finish_interrupted
         yield from family.refresh
         address = repository_address(self.repository, self.server)
         yield from family.add_nvidia_repository(self.repository, address)

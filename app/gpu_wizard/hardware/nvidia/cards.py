@@ -15,6 +15,8 @@ class NvidiaCard(Card):
     cc: str
     generation: tables.Generation
     guess: bool = False  # the catalog does not know it; `cc` is that of its nearest relative
+    # For a late model, the first branch to install. An older one that already drives it may stay.
+    listed_from: int = 0
 
     def runs_with(self, driver: str | None) -> bool:
         return driver is not None and within(str(branch(driver)), self.generation.drivers)
@@ -32,7 +34,9 @@ def identify(machine: Machine, catalog: Catalog) -> list[NvidiaCard]:
     """One of each kind, newest first. Those from before CUDA's oldest generation are left out."""
     kinds: dict[tuple[str, bool], NvidiaCard] = {}
     for card in filter(None, (_card(gpu, catalog) for gpu in nvidia_gpus(machine))):
-        kinds.setdefault((card.cc, card.guess), card)
+        twin = kinds.setdefault((card.cc, card.guess), card)
+        if card.listed_from > twin.listed_from:
+            kinds[card.cc, card.guess] = card
     generations = catalog.table(tables.GENERATIONS)
     return sorted(kinds.values(), key=lambda card: -generations.index(card.generation))
 
@@ -51,7 +55,7 @@ def can_share_a_driver(cards: Sequence[NvidiaCard], machine: Machine) -> bool:
 
 
 def branch_range(cards: Sequence[NvidiaCard]) -> tuple[int, int | None]:
-    firsts = (card.generation.first_branch for card in cards)
+    firsts = (max(card.generation.first_branch, card.listed_from) for card in cards)
     lasts = filter(None, (card.generation.last_branch for card in cards))
     return max(firsts, default=0), min(lasts, default=None)
 
@@ -63,7 +67,9 @@ def _card(gpu: Gpu, catalog: Catalog) -> NvidiaCard | None:
         return None
     name = gpu.name or "NVIDIA GPU"
     if generation := tables.generation(catalog, cc):
-        return NvidiaCard(name, cc, generation, guess=known_cc is None)
+        device = (gpu.pci_id or "").partition(":")[2]
+        listed_from = catalog.table(tables.LATE_CARDS).get(device, 0)
+        return NvidiaCard(name, cc, generation, known_cc is None, listed_from)
     older = [row for row in catalog.table(tables.GENERATIONS) if numbers(row.cc) <= numbers(cc)]
     if not older:
         return None

@@ -10,7 +10,7 @@ from gpu_wizard.catalog import Situation
 from gpu_wizard.catalog.vendor import Grade
 from gpu_wizard.choose.search import Scenario
 from gpu_wizard.choose.selections import select
-from gpu_wizard.hardware.nvidia import fit, tables
+from gpu_wizard.hardware.nvidia import driver_advice, fit, tables
 from gpu_wizard.hardware.nvidia.cards import (
     NvidiaCard,
     branch_range,
@@ -25,6 +25,14 @@ from gpu_wizard.model.spec import Spec
 
 
 def choose_driver(choice: Choice, situation: Situation, spec: Spec) -> Choice:
+    choice = _chosen(choice, situation, spec)
+    if warning := driver_advice.loader_warning(situation.machine):
+        reasons = (*choice.driver.reasons, Reason("note", warning))
+        return replace(choice, driver=replace(choice.driver, reasons=reasons))
+    return choice
+
+
+def _chosen(choice: Choice, situation: Situation, spec: Spec) -> Choice:
     machine, cards = situation.machine, identify(situation.machine, situation.catalog)
     kept = Choice(DriverChoice(reasons=(_kept(machine, cards),)), choice.selections)
     futures = [Scenario.of(other, spec) for other in _with_other_drivers(situation, cards)]
@@ -80,7 +88,7 @@ def _with_other_drivers(now: Situation, cards: list[NvidiaCard]) -> list[Situati
 
 
 def _offered(now: Situation, ideal: int, highest: int | None) -> list[int]:
-    """The nearest branch that the distribution packages, then the nearest that NVIDIA does."""
+    """The nearest branch that the distribution packages, then one that NVIDIA does."""
     distribution = tables.distribution(now.catalog, now.machine)
     if distribution is None:
         return []
@@ -88,7 +96,9 @@ def _offered(now: Situation, ideal: int, highest: int | None) -> list[int]:
     nearest = sorted(every, key=lambda number: abs(number - ideal))
     allowed = (number for number in nearest if number <= (highest or number))
     packaged = (number for number in allowed if distribution.own_has(number, highest))
-    return [*islice(packaged, 1), *islice(filter(distribution.nvidia_has, nearest), 1)]
+    # Failing the ideal, the newest: the branches in between are short-lived, and get no fixes.
+    from_nvidia = filter(distribution.nvidia_has, (ideal, *reversed(every)))
+    return [*islice(packaged, 1), *islice(from_nvidia, 1)]
 
 
 def _gains(now: Scenario, later: Scenario) -> tuple[list[str], list[str]]:

@@ -13,11 +13,12 @@ from gpu_wizard.elevated.nvidia.windows import InstallWindowsDriver
 from gpu_wizard.elevated.operation import Places
 from gpu_wizard.engine.step import ByHand, SimpleStep, Step
 from gpu_wizard.environments.installers import DownloadInstaller
-from gpu_wizard.hardware.nvidia import driver_steps, tables, windows_driver
+from gpu_wizard.hardware.nvidia import driver_advice, driver_steps, tables, windows_driver
 from gpu_wizard.hardware.nvidia.cards import identify
 from gpu_wizard.hardware.nvidia.driver_steps import (
     InstallDriverPackages,
     Restart,
+    RestartLinux,
     RunDriverInstaller,
 )
 from gpu_wizard.model.installer import Installer
@@ -48,15 +49,15 @@ def steps(inputs: PlanInputs) -> Iterator[Step]:
         yield RunDriverInstaller(
             title=title, needs=needs, make=make, installer=installer, works=works
         )
+        yield Restart(title=_("Start the new driver"), works=works)
     elif packages := linux_driver(inputs, driver.target):
         request = _documented_way(inputs)
         yield InstallDriverPackages(
             title=title, make=lambda: packages, works=works, request=request
         )
+        yield RestartLinux(title=_("Start the new driver"), works=works, packages=packages)
     else:
         yield ByHand(kind="restart", title=title, instructions=_instructions(inputs), until=[works])
-        return
-    yield Restart(title=_("Start the new driver"), works=works)
 
 
 def server(network: Network) -> str:
@@ -106,7 +107,8 @@ def _instructions(inputs: PlanInputs) -> str:
     elif distribution and FAMILIES[distribution.family].older_drivers:
         message = _(FAMILIES[distribution.family].older_drivers)
     else:
-        return _documented_way(inputs)
+        own_way = driver_advice.own_way(inputs.machine, inputs.choice.driver.target)
+        return own_way or _documented_way(inputs)
     return message.format(target=inputs.choice.driver.target)
 
 

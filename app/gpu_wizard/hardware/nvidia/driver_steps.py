@@ -2,17 +2,18 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
-from gpu_wizard.base import WizardError, _, files, power
+from gpu_wizard.base import Problem, WizardError, _, files, power
 from gpu_wizard.base.actions import Action, Call, Check, Computed, Contains, Unless, holds, listing
 from gpu_wizard.catalog import PlanInputs
 from gpu_wizard.elevated.distributions import FAMILIES
+from gpu_wizard.elevated.kernel import check
 from gpu_wizard.elevated.nvidia.linux_driver import InstallLinuxDriver
-from gpu_wizard.elevated.operation import Outcome
+from gpu_wizard.elevated.operation import Host, Outcome
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.privileged import Elevate, restart_needed
 from gpu_wizard.engine.step import Step, require
@@ -79,6 +80,14 @@ class InstallDriver(Elevate):
 class InstallDriverPackages(InstallDriver):
     request: str  # for the user of a script
 
+    def run(self, context: Context) -> None:
+        try:
+            super().run(context)
+        except WizardError as error:
+            if error.problem.cause in check.CAUSES:
+                raise _naming_the_lack(error.problem) from None
+            raise
+
     def script(self, network: Network) -> Iterator[Action]:
         """Shown, not run: only the wizard takes the packages out again if they give no module."""
         packages, advice = self.operation(), [self.request]
@@ -125,7 +134,8 @@ class Restart(Step):
             return
         if not restarted:
             message = _("The new driver will start working after a restart.")
-            raise restart_needed(context, message, _blue_screen(outcome))
+            self.confirm_safe(context)
+            raise restart_needed(context, message, self.advice(outcome))
         message = _("The driver did not start after the restart.")
         if "mok_password" in outcome:
             remedy = _(
@@ -136,8 +146,43 @@ class Restart(Step):
         remedy = _("Retry the step that installs the driver. If that does not help, save a report.")
         raise WizardError("driver-not-loaded", message, remedy)
 
+    def confirm_safe(self, context: Context) -> None:
+        """Raises if a restart would do harm."""
+
+    def advice(self, outcome: Outcome) -> str:
+        """What to know before restarting."""
+        return ""
+
     def script(self, network: Network) -> Iterator[Action]:
         yield require([self.works], _("Restart the computer to start using the new driver."))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestartLinux(Restart):
+    packages: InstallLinuxDriver
+
+    def confirm_safe(self, context: Context) -> None:
+        """Each time, since the system's own updates may have brought another kernel meanwhile."""
+        if lack := self.packages.find_lack(Host(context.log)):
+            raise _naming_the_lack(Problem.for_code("operation", lack.cause, lack.details))
+
+    def advice(self, outcome: Outcome) -> str:
+        paragraphs = [_blue_screen(outcome)]
+        if "undo_file" in outcome:
+            way_back = _(
+                "Take a photo of this first. If the screen stays dark, press Ctrl+Alt+F3, log in, "
+                "and run “sudo sh {path}” to remove the driver. {boot_menu} "
+                "That file also holds these instructions."
+            )
+            boot_menu = _(FAMILIES[self.packages.family].boot_menu)
+            paragraphs.append(way_back.format(path=outcome["undo_file"], boot_menu=boot_menu))
+        return "\n\n".join(filter(None, paragraphs))
+
+
+def _naming_the_lack(problem: Problem) -> WizardError:
+    kernel, modules, *rest = problem.details.splitlines()
+    message = problem.message.format(kernel=kernel, modules=modules)
+    return WizardError.of(replace(problem, message=message, details="\n".join(rest)))
 
 
 def _blue_screen(outcome: Outcome) -> str:

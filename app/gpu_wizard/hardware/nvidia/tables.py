@@ -88,13 +88,19 @@ def _cc_by_device(table: Any) -> dict[str, str]:
     return {device: cc for cc in devices for device in devices[cc].split()}
 
 
+def _branch_by_device(table: Any) -> dict[str, int]:
+    devices = msgspec.convert(table, dict[Branch, PciIds], str_keys=True)
+    return {device: first for first in devices for device in devices[first].split()}
+
+
 GENERATIONS = Table.of("hardware", "generations", tuple[Generation, ...])
 BRANCHES = Table.of("hardware", "branches", Branches)
 CUDA = Table.of("hardware", "cuda", tuple[CudaRelease, ...])
 CUDNN = Table.of("hardware", "cudnn", tuple[CudnnRelease, ...])
 DISTRIBUTIONS = Table.of("distributions", "distributions", tuple[Distribution, ...])
 PCI = Table("pci", "pci", _cc_by_device)
-TABLES = (GENERATIONS, BRANCHES, CUDA, CUDNN, DISTRIBUTIONS, PCI)
+LATE_CARDS = Table("pci", "late_cards", _branch_by_device)
+TABLES = (GENERATIONS, BRANCHES, CUDA, CUDNN, DISTRIBUTIONS, PCI, LATE_CARDS)
 
 
 def cc_of(catalog: Catalog, pci_id: str | None) -> str | None:
