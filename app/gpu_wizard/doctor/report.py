@@ -1,7 +1,6 @@
 """One file for a teacher or a forum, with nothing personal in it."""
 
 import json
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any
 import msgspec
 
 from gpu_wizard import __version__
-from gpu_wizard.base import _, files
+from gpu_wizard.base import _, files, process
 from gpu_wizard.doctor import readiness
 from gpu_wizard.doctor.readiness import Verdict
 from gpu_wizard.doctor.redact import redact
@@ -64,7 +63,8 @@ def gather(
     runs = list(filter(None, (installing, *(check.run for check in checks))))
     verified = [run.tally.verification for run in runs]
     results = [result for found in verified for result in found.frameworks.values()]
-    variables = sorted(filter(_RELEVANT.fullmatch, os.environ))
+    theirs = process.environment()  # without what a packaged app has added for itself
+    variables = sorted(filter(_RELEVANT.fullmatch, theirs))
     course = _course(workspace)
     cards = [summary.short_name(gpu.name) for gpu in machine.gpus or ()]
     heading = Heading(
@@ -79,7 +79,7 @@ def gather(
         **msgspec.to_builtins(heading),
         "machine": msgspec.to_builtins(machine),
         "summary": [f"{fact.topic}: {fact.text}" for fact in facts],
-        "variables": [f"{name}={os.environ[name]}" for name in variables],
+        "variables": [f"{name}={theirs[name]}" for name in variables],
         "findings": [finding.as_json() for check in checks for finding in check.findings],
         "frameworks": [f"{one.framework} {one.version} ({one.device})" for one in results],
         "libraries": sorted({path for result in results for path in result.libraries}),
