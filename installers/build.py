@@ -38,6 +38,13 @@ _LINUX_LIBRARIES = (
 )
 
 
+def wheel_platform(system: str, machine: str, glibc: str) -> str | None:
+    """Without it, uv picks wheels for the builder, and ignores MACOSX_DEPLOYMENT_TARGET."""
+    machine = {"arm64": "aarch64"}.get(machine, machine)
+    names = {"linux": f"manylinux_{glibc.replace('.', '_')}", "darwin": "apple-darwin"}
+    return f"{machine}-{names[system]}" if system in names else None
+
+
 def make_python(prefix: Path, console: bool) -> Path:
     glibc = "2.17" if console else "2.28"
     system = {
@@ -67,15 +74,11 @@ def make_python(prefix: Path, console: bool) -> Path:
         else [*wanted, QT]
     )
     install = uv("install", "--python", python, "--system-certs", "--quiet")
-    if sys.platform == "linux":
-        install += [
-            "--python-platform",
-            f"{platform.machine()}-manylinux_{glibc.replace('.', '_')}",
-        ]
-    subprocess.run(
-        [*install, *wanted], check=True, env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "12.0"}
-    )
-    subprocess.run([*install, "--no-deps", "--reinstall", str(ROOT)], check=True)
+    if target := wheel_platform(sys.platform, platform.machine(), glibc):
+        install += ["--python-platform", target]
+    variables = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "12.0"}
+    for arguments in (wanted, ["--no-deps", "--reinstall", str(ROOT)]):
+        subprocess.run([*install, *arguments], check=True, env=variables)
     return python
 
 
