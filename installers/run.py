@@ -51,7 +51,9 @@ def main(arguments: "list[str]") -> int:
         options = arguments[1:]
         if tuple(options) in SUITES:
             options = ["--numprocesses=3", "--dist=loadgroup", *SUITES[tuple(options)]]
-        return subprocess.call([*screen, PYTHON, "-m", "pytest", *options], cwd=ROOT)
+        # The tests write their own files without naming an encoding.
+        variables = {"PYTHONUTF8": "1", **os.environ} if os.name == "nt" else None
+        return subprocess.call([*screen, PYTHON, "-m", "pytest", *options], cwd=ROOT, env=variables)
     if arguments[:1] == ["package"]:
         set_up("")
         return subprocess.call([PYTHON, "-m", "installers.build", *arguments[1:]], cwd=ROOT)

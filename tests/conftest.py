@@ -40,8 +40,8 @@ class _LinuxModule(pytest.Module):
 
 
 def _why_skipped(path, test="", fixtures=()):
-    place = path.relative_to(CHECKOUT / "tests").as_posix() + (test and f"::{test}")
-    reason = sys.platform != "linux" and systems.why_linux(place, fixtures)
+    file = path.relative_to(CHECKOUT / "tests").as_posix()
+    reason = sys.platform != "linux" and systems.why_linux(file, test, fixtures)
     return reason and f"Linux only: {reason}"
 
 

@@ -2,19 +2,53 @@ name: Packages
 
 on:
   push:
-    tags: ["v*"]
   pull_request:
   workflow_dispatch:
 
 permissions:
   contents: read
 
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.ref_type != 'tag' }}
+
+defaults:
+  run:
+    shell: bash
+
 jobs:
   checks:
     runs-on: ubuntu-24.04
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # some tests run the first release's own code
+      - name: Allow the user namespaces that some tests use
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: sudo --preserve-env=CI bash .ci/run --all
+
+  tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [windows-2022, macos-15, macos-15-intel]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - uses: ./.github/actions/desktop
+      - run: python installers/run.py test
+        env:
+          PYTEST_ADDOPTS: -rfEs --junitxml=build/evidence/tests.xml
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: tests-${{ matrix.runner }}
+          path: build/evidence
 
   build:
     strategy:
@@ -22,23 +56,20 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, windows-2022, macos-15, macos-15-intel]
     runs-on: ${{ matrix.runner }}
-    defaults:
-      run:
-        shell: bash
+    timeout-minutes: 120
     env:
-      MACOS_SIGNING_IDENTITY: ${{ secrets.MACOS_SIGNING_IDENTITY }}
+      SIGNS: ${{ github.ref_type == 'tag' || github.event_name == 'workflow_dispatch' }}
+      MACOS_SIGNING_IDENTITY: ${{ (github.ref_type == 'tag' || github.event_name == 'workflow_dispatch') && secrets.MACOS_SIGNING_IDENTITY || '' }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
+      - uses: ./.github/actions/desktop
       - if: runner.os == 'Linux'
-        run: |
-          sudo apt-get update
-          sudo apt-get install -y xvfb libegl1 libgl1 fonts-wqy-microhei
-          python installers/run.py package --console
+        run: python installers/run.py package --console
       - if: runner.os == 'Windows'
-        run: choco install nsis --no-progress -y
+        run: test -e "/c/Program Files (x86)/NSIS/makensis.exe" || choco install nsis --no-progress -y
       - if: runner.os == 'macOS' && env.MACOS_SIGNING_IDENTITY != ''
         name: Load the signing certificate
         env:
@@ -56,21 +87,30 @@ jobs:
           APPLE_ID: ${{ secrets.APPLE_ID }}
           APPLE_TEAM_ID: ${{ secrets.APPLE_TEAM_ID }}
           APPLE_APP_PASSWORD: ${{ secrets.APPLE_APP_PASSWORD }}
-      - run: python installers/run.py test tests/packaged
-      - uses: actions/upload-artifact@v4
+          WINDOWS_SIGN_COMMAND: ${{ env.SIGNS == 'true' && secrets.WINDOWS_SIGN_COMMAND || '' }}
+      - uses: actions/upload-artifact@v4 # before the tests, so that a failure cannot lose them
         with:
-          name: ${{ matrix.runner }}
+          name: packages-${{ matrix.runner }}
           path: dist/gpu-wizard-*
+          if-no-files-found: error
+      - run: python installers/run.py test tests/packaged -rfExXs --junitxml=build/evidence/packaged.xml
+        timeout-minutes: 80
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: evidence-${{ matrix.runner }}
+          path: build/evidence
 
   release:
     if: github.ref_type == 'tag'
-    needs: [checks, build]
+    needs: [checks, tests, build]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
       - uses: actions/download-artifact@v4
         with:
+          pattern: packages-*
           merge-multiple: true
       - run: |
           sha256sum --check ./*.sha256

@@ -1,4 +1,5 @@
 import errno
+import sys
 import threading
 from dataclasses import dataclass, field
 
@@ -123,12 +124,20 @@ def test_two_runs_cannot_share_a_home(make_run, home):
         execute(make_run())
 
 
+PARENT = """
+import subprocess, sys
+child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+print(child.pid, flush=True)
+child.wait()
+"""
+
+
 def test_cancel_ends_a_running_program_and_its_children(home):
     import psutil
 
     class Sleep(Step):
         def run(self, context):
-            context.run(["sh", "-c", "sleep 600 & echo $!; wait"], "failed", announce=False)
+            context.run([sys.executable, "-c", PARENT], "failed", announce=False)
 
     cancel, children = threading.Event(), []
 

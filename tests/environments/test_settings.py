@@ -52,7 +52,7 @@ def test_our_lines_change_and_the_students_stay(tmp_path, edited, expected):
 def test_the_first_releases_script_is_told_from_the_students_lines(tmp_path):
     old = 'export PATH=/h/envs/t/bin"${PATH:+:$PATH}"\nexport CUDA_HOME=/usr/cuda\nPS1="(t) $PS1"\n'
     old += "export B=/h/envs/t/b\n"
-    (tmp_path / "activate.sh").write_text(old)
+    (tmp_path / "activate.sh").write_bytes(old.encode())
     assert list(settings_edits.edited(tmp_path)) == ["activate.sh"]
     assert merged(tmp_path, "new\n") == b"new\nexport CUDA_HOME=/usr/cuda\nexport B=/h/envs/t/b\n"
 
@@ -66,7 +66,7 @@ def test_the_first_releases_script_is_told_from_the_students_lines(tmp_path):
 )
 def test_our_pins_join_pips_other_settings(tmp_path, theirs, expected):
     path, pins = tmp_path / "pip.conf", tmp_path / "constraints.txt"
-    path.write_text(theirs)
+    path.write_bytes(theirs.encode())
     ((_path, text),) = settings_edits.pip_settings(str(path), str(pins))
     assert text.decode() == expected.format(pins.as_uri())
 

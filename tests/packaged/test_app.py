@@ -13,6 +13,9 @@ from tools.window_benchmark import first_paint_s
 DIST = Path(os.environ.get("GPU_WIZARD_DIST") or Path(__file__).parents[2] / "dist")
 FOLDER = DIST / "gpu-wizard"
 PROGRAM = FOLDER / ("gpu-wizard.exe" if sys.platform == "win32" else "gpu-wizard")
+# A Mac's is what Finder gives an app. Its python3 may only offer to install one.
+_BARE_PATHS = {"win32": os.path.expandvars(r"%SystemRoot%\System32"), "darwin": os.defpath}
+NO_PYTHON = _BARE_PATHS.get(sys.platform, "")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="about the Linux packages")
 
 
@@ -39,15 +42,11 @@ def test_the_script_that_builds_a_projects_packages_is_there():
     assert (FOLDER / "_internal/pyproject_hooks/_in_process/_in_process.py").is_file()
 
 
-def test_a_real_install_passes_with_no_python_on_the_path(home):
-    answer = packaged(
-        "install",
-        "taichi",
-        "--yes",
-        "--home",
-        home.root,
-        PATH=os.defpath if sys.platform != "linux" else "",
-    )
+def test_a_real_install_passes_with_no_python_on_the_path(home, tmp_path):
+    # Taichi needs Metal on a Mac, and on Windows a path that the code page can spell.
+    framework = "jax" if sys.platform == "darwin" else "taichi"
+    root = tmp_path / "my GPU" if sys.platform == "win32" else home.root
+    answer = packaged("install", framework, "--yes", "--home", root, PATH=NO_PYTHON)
     assert [step for step in answer["steps"] if step["state"] != "done"] == []
 
 
@@ -60,6 +59,11 @@ def test_progress_shows_in_a_terminal(home):
     shown = subprocess.run(in_terminal, capture_output=True, env=os.environ | {"TERM": "xterm"})
     assert re.search("\x1b\\[2K… [\u4e00-\u9fff]", shown.stdout.decode())
     assert shown.returncode == 0
+
+
+def test_a_report_does_not_take_our_own_variables_for_the_students(home):
+    variables = packaged("report", "--home", home.root)["variables"]
+    assert [line for line in variables if "_internal" in line] == []
 
 
 def test_a_script_gets_the_edits_sources():
