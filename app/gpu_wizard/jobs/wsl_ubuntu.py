@@ -14,7 +14,7 @@ import platformdirs
 
 from gpu_wizard.base import WizardError, _, process, registry
 from gpu_wizard.base.actions import Action, Command, Prints, Unless, Word, as_text
-from gpu_wizard.download import http
+from gpu_wizard.download import failures, http
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.elevation import prompt_ended
 from gpu_wizard.engine.privileged import restart_needed
@@ -24,7 +24,7 @@ from gpu_wizard.environments.installers import DownloadInstaller
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.installer import Installer
 from gpu_wizard.model.lock import Artifact
-from gpu_wizard.model.network import Network, public
+from gpu_wizard.model.network import Network
 
 RELEASE = "24.04"
 DISTRIBUTION = f"Ubuntu-{RELEASE}"
@@ -161,7 +161,7 @@ def _newest_image(context: Context) -> Artifact:
     def ask(address: str) -> Artifact:
         listing = f"{address}/{RELEASE}/SHA256SUMS"
         if not (images := _IMAGE.findall(http.get_page(listing, context.network))):
-            raise http.failure(listing, http.LoginPage(public(listing)))
+            raise failures.failure(listing, failures.LoginPage(listing))
         sha256, name, version = max(images, key=lambda one: tuple(map(int, one[2].split("."))))
         path = f"{RELEASE}/{name}"
         return Artifact(
