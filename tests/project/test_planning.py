@@ -191,10 +191,10 @@ def test_imports_are_added_only_through_the_table(plan, shelf):
 
 @pytest.mark.parametrize(
     ("listed", "version"),
-    [("torch", None), ("torchaudio", "0.12.1"), ("torchaudio soundfile==0.10", "0.10")],
+    [("torch", None), ("torchaudio", "0.12.1"), ("torchaudio soundfile==0.12", "0.12")],
 )
 def test_only_a_project_with_sound_gets_what_torchaudio_reads_it_with(plan, shelf, listed, version):
-    shelf.add("soundfile", "0.10", "2019-11-27")
+    shelf.add("soundfile", "0.12", "2023-02-02")
     shelf.add("soundfile", "0.12.1", "2023-02-15")
     made = plan(f"torch==2.0.1 {listed}".removesuffix(" torch"), catalog=load_catalog())
     assert made.packages.get("soundfile") == version
