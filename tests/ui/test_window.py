@@ -29,6 +29,12 @@ def test_a_python_without_a_framework_is_not_called_a_success(student):
     person.wait(lambda: "This Python has no framework to test" in person.text and person.idle)
 
 
+def test_a_note_beside_a_kept_driver_is_shown(student):
+    person = student(machines.linux(machines.RTX_4090, os_version="NixOS 26.05", driver="620.10"))
+    person.next()
+    assert "nix-ld" in person.text and "Update the driver" not in person.text
+
+
 def test_versions_that_cannot_work_are_disabled_and_say_why(student):
     person = student(machines.linux(machines.GTX_1060))
     person.next()

@@ -28,7 +28,8 @@ class Arch(Family):
     enforces_signatures = False
     boot_menu = N_(
         "If no login appears, hold Space or tap Esc as the computer starts, press E in the boot "
-        "menu, add “nomodeset 3” to the kernel’s options, and start that entry."
+        "menu, add “nomodeset 3” to the kernel’s options, and start that entry. "
+        "Then run the same command."
     )
     older_drivers = N_(
         "Replace the nvidia packages with nvidia-{target}xx-dkms and "

@@ -60,7 +60,8 @@ class Family(ABC):
     refresh: tuple[Command, ...] = ()
     boot_menu = N_(
         "If no login appears, tap Esc as the computer starts, press E in the boot menu, "
-        "add “nomodeset 3” to the line that begins with “linux”, and press Ctrl+X."
+        "add “nomodeset 3” to the line that begins with “linux”, and press Ctrl+X. "
+        "Then run the same command."
     )
     older_drivers = ""  # instructions for a branch that the wizard cannot install
     failure_mark = ""  # a pattern for output that means failure, whatever the exit status

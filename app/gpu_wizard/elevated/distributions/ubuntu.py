@@ -20,7 +20,7 @@ class Ubuntu(Apt):
     failure_mark = "^E: "  # ubuntu-drivers exits with 0 even when its apt-get has failed
     boot_menu = N_(
         "If no login appears, hold Shift or tap Esc as the computer starts, "
-        "and choose “Advanced options”, “recovery mode” and “root”."
+        "and choose “Advanced options”, “recovery mode” and “root”. Then run the same command."
     )
 
     def driver(self, wanted: WantedDriver) -> Phases:

@@ -171,7 +171,7 @@ class RestartLinux(Restart):
         if "undo_file" in outcome:
             way_back = _(
                 "Take a photo of this first. If the screen stays dark, press Ctrl+Alt+F3, log in, "
-                "and run “sudo sh {path}” to remove the driver. {boot_menu} "
+                "run “sudo sh {path}” to remove the driver, and restart. {boot_menu} "
                 "That file also holds these instructions."
             )
             boot_menu = _(FAMILIES[self.packages.family].boot_menu)

@@ -147,11 +147,11 @@ class Advice(QWidget):
             return widgets.notice("warning", title, reasons, *self._note_buttons(choice))
         chips = [_("No administrator needed"), _("No restart")]
         line = widgets.row(*(widgets.chip(text, "good") for text in chips), None, spacing=8)
-        if not driver.offer:
+        if driver.offer:
+            updating = replace(spec, update_driver=True)
+            line.addWidget(self._offer(_("Update the driver"), updating, "link"))
+        elif not sentences(driver.reasons, "note"):
             return widgets.holder(line)
-        line.addWidget(
-            self._offer(_("Update the driver"), replace(spec, update_driver=True), "link")
-        )
         return widgets.holder(widgets.column(line, widgets.label(reasons, "small"), spacing=4))
 
     def _note_buttons(self, choice: Choice) -> list[QWidget]:
