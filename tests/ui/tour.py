@@ -22,6 +22,7 @@ LAPTOP = machines.linux(
     replace(machines.GTX_1060, memory_bytes=6 * 2**30), driver_cuda="13.0", memory_bytes=2**34
 )
 OLD_DRIVER = machines.windows(machines.GTX_1060, driver="398.26", driver_cuda="9.2")
+SWITCHED_OFF = machines.windows(machines.RTX_4090, gpu_switched_off=True, smart_app_control=True)
 STANDIN_SETTINGS = {"load": 91, "reasons": 0x20, "pid": os.getpid()}
 
 
@@ -72,6 +73,9 @@ def _on_the_cpu(student, _rehearsal, home):
     person.settle_on(person.wizard.verify)
     person.wait(lambda: person.page.live.watch.history.latest)
     yield "verify-cpu", person
+    person.close()
+    person = student(SWITCHED_OFF, home=Home(home.root.with_name("off")))
+    yield "detect-switched-off", person
     person.close()
 
 
