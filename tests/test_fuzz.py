@@ -291,7 +291,8 @@ def proxy(data):
 @parser("china", "pypi=https://me:secret@a.example:8443/pypi/", "http://[::1]/simple")
 def mirror(data):
     network = Network().with_mirrors([decoded(data)])
-    assert Network().with_mirrors(x.removeprefix("--mirror=") for x in network.flags()) == network
+    words = [f"{source}={url}" for source, urls in network.mirrors.items() for url in urls]
+    assert Network().with_mirrors(filter(None, [network.region, *words])) == network
     assert_reachable(network)
 
 

@@ -122,8 +122,8 @@ function Wizard-Fetch($List, $Name, $Sum) {
         $status = if (Wizard-Matches $partial $Sum) { 0 } else {
             Wizard-Start @(
                 $Curl, '--fail', '--location', '--globoff', '--silent', '--show-error', '--netrc-optional', '--retry', 2,
-                '--connect-timeout', 20, '--speed-limit', 1, '--speed-time', 60, '--continue-at', '-',
-                '--output', "$folder/partial", '--url', $url)
+                '--connect-timeout', 20, '--speed-limit', 500, '--speed-time', 60, '--continue-at', '-',
+                '--max-filesize', '8000000000', '--output', "$folder/partial", '--url', $url)
         }
         if (Wizard-Matches $partial $Sum) {
             Wizard-Remove $file
@@ -131,7 +131,7 @@ function Wizard-Fetch($List, $Name, $Sum) {
             return
         }
         if ($status -eq 0) { $why = "does not have the SHA-256 $Sum" }
-        if ($status -in 0, 33, 36) { Wizard-Remove $partial } # wrong bytes, or the server cannot resume
+        if ($status -in 0, 33, 36, 63) { Wizard-Remove $partial } # wrong bytes, no resuming, or too much
     }
     Wizard-Stop "$Name $why."
 }

@@ -97,14 +97,17 @@ matches() {
 }
 
 # download URL FILE: continues where the file ends. A mirror's password comes from ~/.netrc.
-download() {
+# A trickle and a file without end are given up.
+download() (
+    ulimit -S -f 7812500 2>/dev/null || true # 8 GB
     if has curl; then
-        curl --fail --location --globoff --silent --show-error --netrc-optional --retry 2 \
-            --connect-timeout 20 --speed-limit 1 --speed-time 60 --continue-at - --output "$2" --url "$1"
-    else
-        wget --no-verbose --tries 3 --timeout 60 --continue --output-document "$2" -- "$1"
+        exec curl --fail --location --globoff --silent --show-error --netrc-optional --retry 2 \
+            --connect-timeout 20 --speed-limit 500 --speed-time 60 --continue-at - --output "$2" --url "$1"
     fi
-}
+    set -- wget --no-verbose --tries 3 --timeout 60 --continue --output-document "$2" -- "$1"
+    if timeout --foreground 9 true 2>/dev/null; then set -- timeout --foreground 21600 "$@"; fi
+    exec "$@"
+)
 
 # fetch LIST NAME SHA256 URL...: gets a file into the cache, and adds it to a list.
 fetch() {
@@ -123,7 +126,7 @@ fetch() {
         fi
         case $status in
             0) rm -f "$partial"; why="does not have the SHA-256 $sum" ;;
-            33 | 36) rm -f "$partial" ;; # the server cannot resume
+            33 | 36 | 153) rm -f "$partial" ;; # the server cannot resume, or sent too much
         esac
     done
     stop "$name $why."

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+import truststore
 
 from gpu_wizard.base.errors import BadInput, Cancelled, WizardError
 from gpu_wizard.download import http, lookups, transfer, user_mirrors
@@ -170,6 +171,28 @@ def test_certificates(serve, fetch, tmp_path, monkeypatch, days, trusted, cause)
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
     server = serve(FILES, tls=tls)
     assert cause_of(fetch, server) == cause if cause else fetch(server).done
+
+
+@pytest.mark.parametrize(
+    ("code", "words", "cause"),
+    [
+        (0x800B0101, "要求的证书不在有效期内。", "wrong-clock"),
+        (-67818, "“campus”证书已过期", "wrong-clock"),
+        (-67819, "Das Zertifikat ist noch nicht gültig", "wrong-clock"),
+        (0x800B0109, "已处理证书链，但是在不受信任的根证书中终止。", "ssl-certificate"),
+    ],
+)
+def test_a_wrong_clock_is_known_in_any_language(serve, monkeypatch, code, words, cause):
+    def refuse(*_arguments, **_options):
+        error = ssl.SSLCertVerificationError(words)  # as truststore does on Windows and macOS
+        error.verify_message, error.verify_code = words, code
+        raise error
+
+    monkeypatch.setattr(http, "_context", lambda: truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    monkeypatch.setattr(truststore.SSLContext, "wrap_socket", refuse)
+    with pytest.raises(WizardError) as raised:
+        http.get_page(serve().url.replace("http", "https"), Network())
+    assert raised.value.problem.cause == cause
 
 
 def test_connections_share_one_look_up_and_check_the_certificate_against_the_name(

@@ -31,7 +31,7 @@ class Server:
         self.login = login and f"Basic {base64.b64encode(login.encode()).decode()}"
         self.files, self.faults, self.always = dict(files or {}), list(faults), always
         self.bytes_per_s = bytes_per_s  # shared by all connections, like a real line
-        self.requests, self.sent_bytes = [], 0
+        self.requests, self.sent_bytes, self.fault_for = [], 0, {}  # the last is by path
         self.closing, self._line = threading.Event(), threading.Lock()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.owner, self._http.handle_error = self, lambda *_arguments: None
@@ -65,7 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
         server, path = self.server.owner, unquote(urlsplit(self.path).path)
         server.requests.append((self.command, path, dict(self.headers)))
         fault = server.faults.pop(0) if server.faults and self.command == "GET" else server.always
-        body = server.files.get(path)
+        fault, body = server.fault_for.get(path, fault), server.files.get(path)
         as_proxy = "://" in self.path
         given = self.headers.get("Proxy-Authorization" if as_proxy else "Authorization")
         if server.login and given != server.login:

@@ -74,6 +74,7 @@ class Command:
     variables: process.Variables = field(default_factory=dict)
     cwd: Path | None = None
     encoding: str = process.LOCALE
+    downloads: bool = False  # and so needs a deadline
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from gpu_wizard.base import WizardError, _
 from gpu_wizard.cli import progress
 from gpu_wizard.cli.commands.detect import machine_text
 from gpu_wizard.cli.commands.install import conclude, show_admin_commands
+from gpu_wizard.cli.continuing import with_present_network
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.cli.terminal_choose import agreed_job
 from gpu_wizard.cli.terminal_questions import pick, yes_or_no
@@ -45,6 +46,8 @@ def _continued(invocation: Invocation) -> Job | None:
         return None
     if not (job and job.is_unfinished):
         return None
+    # After a restart nobody has typed the command, so the absence of --proxy means nothing.
+    job = with_present_network(invocation, job, keeps_proxy=bool(invocation.flag("resume")))
     job.run.reopen_failures()
     invocation.tell("\n" + _("An earlier install was not finished."))
     invocation.tell("    " + ", ".join(chosen.title for chosen in job.choice.selections))

@@ -8,14 +8,11 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 import requests
 import urllib3
 
 from gpu_wizard.base import Cancelled
-
-Answer = TypeVar("Answer")
 
 HEADERS_S = 60.0  # with the name's look-up, the handshake and any redirects
 WINDOW_S, LEAST_BYTES = 30.0, 2**14  # a body must bring so much in each such time
@@ -33,24 +30,28 @@ class TooLarge(requests.RequestException):
     pass
 
 
-def in_time(work: Callable[[], Answer], cancel: threading.Event) -> Answer:
+def in_time(ask: Callable[[], requests.Response], cancel: threading.Event) -> requests.Response:
     """Until the headers are in there is no socket to close, so a late thread is left behind."""
-    answer: Future[Answer] = Future()
+    answer: Future[requests.Response] = Future()
 
     def attempt() -> None:
         try:
-            answer.set_result(work())
+            answer.set_result(ask())
         except BaseException as error:  # handed to the thread that waits
             answer.set_exception(error)
 
     threading.Thread(target=attempt, daemon=True).start()
     deadline = time.monotonic() + HEADERS_S
     while not wait([answer], _POLL_S).done:
-        if cancel.is_set():
-            raise Cancelled
-        if time.monotonic() > deadline:
-            raise TooSlow(f"no complete answer in {HEADERS_S:g} s")
+        if cancel.is_set() or time.monotonic() > deadline:
+            answer.add_done_callback(_close)
+            raise Cancelled if cancel.is_set() else TooSlow(f"no answer in {HEADERS_S:g} s")
     return answer.result()
+
+
+def _close(late: Future[requests.Response]) -> None:
+    if not late.exception():
+        late.result().close()
 
 
 def body_of(response: requests.Response, most_bytes: int, cancel: threading.Event) -> bytes:

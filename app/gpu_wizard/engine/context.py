@@ -96,7 +96,15 @@ class Context:
         def start(argv: list[str], command: Command) -> None:
             variables = {**self.network.variables(), **command.variables}
             failure = None if command.may_fail else command.failure or _("A system command failed.")
-            self.run(argv, failure, variables=variables, cwd=command.cwd, encoding=command.encoding)
+            within = limits.LARGE_INSTALL if command.downloads else None
+            self.run(
+                argv,
+                failure,
+                variables=variables,
+                cwd=command.cwd,
+                encoding=command.encoding,
+                within=within,
+            )
 
         perform(actions, start, self.log)
 

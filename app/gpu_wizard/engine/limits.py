@@ -14,7 +14,7 @@ from pathlib import Path
 
 from gpu_wizard.base import Cancelled, WizardError, _, files
 
-_POLL_S = 0.1
+_POLL_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ def enforced(
         raise
     finally:
         stop.set()
+    if cancel.is_set():  # Ctrl+C reaches the program too, which may end before we look
+        raise Cancelled
 
 
 class _Usage:
@@ -70,7 +72,12 @@ class _Usage:
         self._free_bytes, self._lost_bytes = files.free_bytes(folder), 0
 
     def exceeds(self, limits: Limits) -> bool:
-        return self._memory_bytes() > limits.memory_bytes or self._has_written(limits.disk_bytes)
+        import psutil
+
+        with suppress(OSError, psutil.Error):  # the deadline still holds
+            is_swollen = self._memory_bytes() > limits.memory_bytes
+            return is_swollen or self._has_written(limits.disk_bytes)
+        return False
 
     def _memory_bytes(self) -> int:
         import psutil

@@ -27,7 +27,8 @@ def solve_at(recipe: Recipe, context: Context, more: Sequence[str], address: str
     request = {
         "task": "solve",
         "cache": str(context.home.lists / "conda"),
-        "channel": without_login(channel) or "conda-forge",
+        "channel": address or "conda-forge",
+        "with_token": without_login(channel),
         "authorization": authorization(channel),
         "user_agent": http.USER_AGENT,
         "specs": specs,
@@ -43,17 +44,13 @@ def solve_at(recipe: Recipe, context: Context, more: Sequence[str], address: str
             raise
         index = address and f"{address}/noarch/repodata.json"
         raise http.diagnosed(error, context.network, index, context.cancel) from None
-    for found in solution:
-        for holder, key in ((found, "url"), (found["record"], "url"), (found["record"], "channel")):
-            if "://" in (holder.get(key) or ""):
-                holder[key] = public(holder[key])
     return [
         Artifact(
             kind="conda",
             package=found["record"]["name"],
             version=found["record"]["version"],
             file_name=found["file"],
-            url=found["url"],
+            url=public(found["url"]),
             source="conda-forge",
             path=f"{found['record']['subdir']}/{found['file']}",
             listed_at=address,

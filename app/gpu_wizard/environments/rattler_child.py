@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import rattler
-from rattler.networking import AddHeadersMiddleware, RetryMiddleware
+from rattler.networking import AddHeadersMiddleware, MirrorMiddleware, RetryMiddleware
 
 from gpu_wizard.base.child import Message, Reply
 
@@ -23,14 +24,11 @@ def serve(request: Message, reply: Reply) -> None:
 
 
 async def _solve(request: Message, reply: Reply) -> None:
-    agent, own_host = request["user_agent"], urlsplit(request["channel"]).hostname
-
-    def log_in(host: str, _path: str) -> dict[str, str] | None:
-        """As a header, since rattler writes its addresses into its cache."""
-        return {"Authorization": request["authorization"]} if host.strip("[]") == own_host else None
-
-    logins = [AddHeadersMiddleware(log_in)] if request["authorization"] else []
-    client = rattler.Client([RetryMiddleware(1), *logins], user_agent=agent, timeout=_TIMEOUT_S)
+    client = rattler.Client(
+        [RetryMiddleware(1), *_logging_in(request)],
+        user_agent=request["user_agent"],
+        timeout=_TIMEOUT_S,
+    )
     records = await rattler.solve(
         [request["channel"]],
         request["specs"],
@@ -44,7 +42,20 @@ async def _solve(request: Message, reply: Reply) -> None:
         ],
     )
     for record in records:
-        reply({"record": json.loads(record.to_json()), "file": record.file_name, "url": record.url})
+        fields = json.loads(record.to_json()).items()
+        # The record goes into packs, which must name no server.
+        portable = {name: value for name, value in fields if name not in ("url", "channel")}
+        reply({"record": portable, "file": record.file_name, "url": record.url})
+
+
+def _logging_in(request: Message) -> Iterator[AddHeadersMiddleware | MirrorMiddleware]:
+    """Apart from the channel's address, which rattler writes into its cache."""
+    channel, header = request["channel"], {"Authorization": request["authorization"]}
+    if request["with_token"] not in ("", channel):
+        yield MirrorMiddleware({f"{channel}/": [f"{request['with_token']}/"]})
+    if request["authorization"]:
+        own = urlsplit(channel).hostname
+        yield AddHeadersMiddleware(lambda host, _path: header if host.strip("[]") == own else None)
 
 
 async def _link(request: Message) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from pathlib import Path
 
@@ -37,11 +37,20 @@ class Resolution:
 
     def lock(self) -> Lock:
         from_conda = self._earlier_conda() or self._conda()
-        wheels = self._wheels(from_conda)
+        wheels = list(map(self._with_earlier_hash, self._wheels(from_conda)))
         has_tools = any(file.package == _BUILD_TOOLS[0] for file in (*from_conda, *wheels))
         if any(file.is_source for file in wheels) and not has_tools:  # Python 3.13 brings none
             from_conda = self._conda(*_BUILD_TOOLS)
         return Lock(self.recipe, (*from_conda, *wheels, *self._archives()))
+
+    def _with_earlier_hash(self, file: Artifact) -> Artifact:
+        """Where the source gives none, that of the first download still holds."""
+        lock = self.before and self.before.lock
+        same = (one for one in (lock.artifacts if lock else ()) if one.url == file.url)
+        earlier = None if file.sha256 else next(same, None)
+        if earlier and earlier.size_bytes == file.size_bytes:
+            return replace(file, sha256=earlier.sha256)
+        return file
 
     def _theirs(self, kind: Kind) -> list[Package]:
         return [one for one in (self.before.theirs if self.before else ()) if one.kind == kind]

@@ -130,7 +130,7 @@ class AddCudaPackage(SimpleStep):
         preferences = _PREFERENCES.format(cuda=self.build.cuda)
         yield Write(self.project / "LocalPreferences.toml", preferences)
 
-        server = network.nearest("julia-packages") or None
+        server = network.with_password(network.nearest("julia-packages")) or None
         separator = ";" if environment.windows else ":"
         variables: dict[str, str | None] = {
             **{name: None for name in os.environ if name.startswith("JULIA_")},
@@ -141,5 +141,5 @@ class AddCudaPackage(SimpleStep):
         julia = environment.program_root / "bin" / ("julia.exe" if environment.windows else "julia")
         argv: list[Word] = [julia, "--color=no", "-e", _ADD_CUDA, self.build.version]
         failure = _("Julia could not add CUDA.jl.")
-        yield Command(argv, failure, variables=variables, encoding="utf-8")
+        yield Command(argv, failure, variables=variables, encoding="utf-8", downloads=True)
         yield self.stamp.edit()

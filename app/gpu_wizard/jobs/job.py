@@ -13,7 +13,7 @@ from gpu_wizard.engine.step import Stage
 from gpu_wizard.environments.prove import Probe
 from gpu_wizard.explain import explained
 from gpu_wizard.hardware.detect import describe, detect
-from gpu_wizard.jobs import agreed, keeping_gpu, remembered
+from gpu_wizard.jobs import agreed, keeping_gpu, passwords, remembered
 from gpu_wizard.jobs.changes import Changes
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.plan import environments_for, plan
@@ -67,6 +67,7 @@ class Job:
             return None
         if machine is None and journal.detected and journal.has_steps_left:
             machine = detect(catalog)
+        journal = passwords.restored(journal, home)
         choice = journal.choice or agreed.recovered(journal, catalog, home)
         journal = structs.replace(journal, choice=choice, machine=machine or journal.machine)
         return cls(home, catalog, agreed.refreshed(journal, catalog))
@@ -98,6 +99,7 @@ class Job:
         if self.home.journal.exists():
             with self.home.locked():
                 files.remove(self.home.journal)
+                passwords.forget(self.home)
 
     def check_choice(self) -> None:
         """Refuses a spec that cannot be met as asked, or of which nothing can be installed."""
@@ -179,7 +181,7 @@ class Job:
 
     def _save(self, records: dict[str, Record]) -> None:
         journal = structs.replace(self.journal, records=records, network=self.run.network)
-        files.save(self.home.journal, journal)
+        passwords.save_apart(journal, self.home)
         note = CourseNote(journal.course, tuple(self.environments))
         if journal.course and files.load(self.home.course_note, CourseNote) != note:
             files.save(self.home.course_note, note)

@@ -5,7 +5,7 @@ from gpu_wizard.environments.changing import change
 from gpu_wizard.environments.changing.outcome import Outcome, compared, versions
 from gpu_wizard.environments.changing.snapshots import Snapshot
 from gpu_wizard.environments.contents import Contents
-from gpu_wizard.jobs import upkeep
+from gpu_wizard.jobs import passwords, upkeep
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.journal import Journal
@@ -31,5 +31,6 @@ def undo(made: Environment, workspace: Workspace) -> Outcome:
         journal = files.load(workspace.home.journal, Journal)
         if journal and made.name in journal.spec.names:  # or "retry" would make the change again
             files.remove(workspace.home.journal)
+            passwords.forget(workspace.home)
         outcome.notices += upkeep.renew(workspace.home, workspace.catalog)
     return outcome

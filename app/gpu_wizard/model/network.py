@@ -80,13 +80,18 @@ class Network:
         mirrors = {source: tuple(map(public, urls)) for source, urls in self.mirrors.items()}
         return Network(origins=origins, mirrors=mirrors, region=self.region)
 
-    def continued(self, earlier: "Network") -> "Network":
-        """For going on with an earlier run. Its sources stay unless replaced; its proxy goes."""
+    def over(self, other: "Network") -> "Network":
+        """With the other's sources where it has none of its own, and with passwords it lacks."""
+        origins = other.origins | {
+            source: url
+            for source, url in self.origins.items()
+            if url != _bare(source, other.origins.get(source, ""))
+        }
         mirrors = {
             source: tuple(dict.fromkeys((*self.mirrors.get(source, ()), *urls)))
-            for source, urls in earlier.mirrors.items()
+            for source, urls in other.mirrors.items()
         }
-        origins, region = earlier.origins | self.origins, self.region or earlier.region
+        region = self.region or other.region
         return replace(self, origins=origins, mirrors=self.mirrors | mirrors, region=region)
 
     def origin(self, source: str) -> str:
@@ -122,12 +127,6 @@ class Network:
     def nearest(self, source: str) -> str:
         """For a tool that fetches by itself, from one address."""
         return next(iter(self.mirrors_of(source)), self.origin(source))
-
-    def flags(self) -> list[str]:
-        """The command-line flags that give another wizard the same sources."""
-        mirrors = [f"{source}={url}" for source, urls in self.mirrors.items() for url in urls]
-        flags = [f"--mirror={word}" for word in (self.region, *mirrors) if word]
-        return flags + [f"--source={source}={url}" for source, url in self.origins.items()]
 
     def variables(self) -> dict[str, str]:
         """For tools that read only variables, and know no Linux without a store of certificates."""

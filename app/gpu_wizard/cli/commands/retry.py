@@ -3,6 +3,7 @@
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.cli.commands.install import carry_out, show_admin_commands
 from gpu_wizard.cli.commands.status import why_no_job
+from gpu_wizard.cli.continuing import with_present_network
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.jobs.job import Job
 
@@ -13,9 +14,7 @@ def run(invocation: Invocation) -> Exit:
     if job is None:
         remedy = _("To get started, run “gpu-wizard install torch”.")
         raise BadInput(why_no_job(invocation.workspace.home), remedy)
-    if any(map(invocation.flag, ("mirror", "source", "proxy"))):
-        job.run.network = invocation.with_network().network
-        job = job.replanned()
+    job = with_present_network(invocation, job, keeps_proxy=True)
     only = job.run.reopen(invocation.flag("step")) if invocation.flag("step") else None
     if only is None:
         job.run.reopen_failures()

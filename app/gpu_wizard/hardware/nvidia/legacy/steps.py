@@ -28,11 +28,15 @@ class InstallWheelFile(SimpleStep):
 
     def actions_on(self, network: Network) -> Iterator[Action]:
         index, options = network.nearest("pypi"), ["--no-index", "--no-deps"]
-        if self.fetch_dependencies or self.companions:
-            options = ["--prefer-binary", *(["--index-url", index] if index else [])]
+        variables, downloads = {}, self.fetch_dependencies or bool(self.companions)
+        if downloads:
+            options = ["--prefer-binary"]
+        if downloads and index:  # not as an argument, which other users can see
+            variables["PIP_INDEX_URL"] = network.with_password(index)
         pip: list[Word] = [self.environment.python, "-m", "pip", "install", *options]
         failure = _("The Python packages could not be installed.")
-        yield Command([*pip, self.wheel(), *self.companions], failure)
+        argv = [*pip, self.wheel(), *self.companions]
+        yield Command(argv, failure, variables=variables, downloads=downloads)
         yield Stamp(self.environment, self.package).edit()
 
 
