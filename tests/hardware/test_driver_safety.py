@@ -136,6 +136,12 @@ def test_an_installed_driver_without_a_module_is_repaired(linux, family, package
     assert install_on(family).perform(linux.host())["version"] == "580.1"
 
 
+def test_a_module_that_is_older_than_its_libraries_is_built_again(linux):
+    linux.write({"usr/lib64/libnvidia-ml.so.580.1": "", "usr/lib64/libnvidia-ml.so.1": ""})
+    linux.when("--rebuild", f"rm lib/modules/{KERNEL}/nvidia.ko.zst; {builds()}")
+    assert install_on("fedora").perform(linux.host("580.0"))["version"] == "580.1"
+
+
 def test_a_failure_keeps_the_old_drivers_modules_for_the_new_kernel(linux):
     linux.when("--only-upgrade", f"echo linux-modules-nvidia-535-{NEWER} >> packages")
     with pytest.raises(Failure, match="no-driver-module"):

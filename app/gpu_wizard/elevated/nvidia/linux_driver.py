@@ -23,6 +23,7 @@ from gpu_wizard.elevated.nvidia.linux_undo import (
 from gpu_wizard.elevated.operation import Failure, Host, Outcome, Places, matching
 
 _MODULE_FILE = re.compile(r"nvidia(-current|-tesla(-\d+)?)?(-open)?\.ko(\.\w+)?")
+_LIBRARY_FOLDERS = ("usr/lib", "usr/lib64", "usr/lib/*-linux-gnu", "usr/lib/*-linux-gnu/nvidia/*")
 _BLOCK_NOUVEAU = "blacklist nouveau\noptions nouveau modeset=0\n"
 # Wayland needs it, and drivers before 595 leave it off. Debian's module has the second name.
 _SET_MODES = "options nvidia-drm modeset=1\noptions nvidia-current-drm modeset=1\n"
@@ -164,7 +165,8 @@ class InstallLinuxDriver(WantedDriver):
         for repair in ([], *self._family.repairs(self)):
             self._run(host, repair, kernel)
             found = _driver_modules(host, kernel)
-            fitting = [path for path in found if self._fits(found[path])]
+            libraries = _library_versions(host)
+            fitting = [path for path in found if self._fits(found[path], libraries)]
             usable = [path for path in fitting if not must_sign or secure_boot.signer(host, path)]
             if usable:
                 host.log(f"module {found[usable[0]]} is there for kernel {kernel}")
@@ -174,7 +176,9 @@ class InstallLinuxDriver(WantedDriver):
         versions = ", ".join(found.values()) or "no module"
         raise Failure("no-driver-module", f"kernel {kernel} has: {versions}")
 
-    def _fits(self, version: str) -> bool:
+    def _fits(self, version: str, libraries: set[str]) -> bool:
+        if libraries and version not in libraries:  # left from before an update; X would not start
+            return False
         return bool(numbers(version)) and self.lowest <= branch(version) <= (self.highest or 9999)
 
     def _write_rules(self, host: Host, version: str) -> None:
@@ -226,6 +230,12 @@ def _driver_modules(host: Host, kernel: str) -> dict[Path, str]:
         for path in paths
         if _MODULE_FILE.fullmatch(path.name)
     }
+
+
+def _library_versions(host: Host) -> set[str]:
+    name = "libnvidia-ml.so."
+    paths = (path for folder in _LIBRARY_FOLDERS for path in host.root.glob(f"{folder}/{name}*.*"))
+    return {path.name.removeprefix(name) for path in paths}
 
 
 def _put_back(host: Host, family: Family, before: set[str]) -> None:
