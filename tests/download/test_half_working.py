@@ -64,6 +64,7 @@ def test_or_else_a_mirror_does_and_is_believed_only_if_it_must_be(serve, get_tor
     assert bool(notices) != hashes
 
 
+@pytest.mark.long
 def test_a_working_file_host_is_left_to_serve(serve, get_torch):
     origin = serve(linking_to(serve(indexes.pytorch_index("cu132", TORCH)), keeps_files=True))
     get_torch(origin)
@@ -77,6 +78,7 @@ def test_a_wheel_without_a_hash_is_downloaded_once(serve, get_torch):
     assert origin.sent_bytes < 1.6 * len(TORCH_BYTES)
 
 
+@pytest.mark.long
 def test_a_host_that_ignores_range_still_gives_the_requirements(serve, get_torch):
     files = indexes.pytorch_index("cu132", TORCH, hashes=False)
     assert get_torch(serve(files, always="ignore-range")) == []
@@ -100,6 +102,7 @@ def test_stale_mirrors_give_way_to_a_fresh_one(serve, get_torch):
     assert "does not have torch==2.16.0" in problem_of(get_torch, serve(always=503), *stale).message
 
 
+@pytest.mark.long
 def test_an_unpinned_companion_goes_back_to_the_release_that_fits(serve, context_with, solve, pypi):
     wheels = dict(OLDER)
     for own, torch in (("0.1", "2.14.0"), ("0.2", "2.15.0"), ("0.3", "2.16.0")):
@@ -142,6 +145,7 @@ def test_the_origins_no_is_final(serve, context_with, solve, pypi, wanted):
     assert (mirror.requests, context.tally.notices) == ([], [])
 
 
+@pytest.mark.long
 def test_and_conda_forges_too(serve, context_with):
     origin, mirror = serve(indexes.conda_channel("python", "pip")), serve(always=403)
     context = context_with(f"{mirror.url}/conda-forge", conda_forge=f"{origin.url}/conda-forge")
@@ -150,6 +154,7 @@ def test_and_conda_forges_too(serve, context_with):
     assert not mirror.requests
 
 
+@pytest.mark.long
 def test_and_pytorchs_for_one_package(serve, context_with, solve, pypi):
     origin = serve(indexes.pytorch_index("cu132", OLDER))
     mirror = serve(indexes.pytorch_index("cu132", indexes.wheel("torchvision", "1+cu132")))
@@ -160,13 +165,14 @@ def test_and_pytorchs_for_one_package(serve, context_with, solve, pypi):
     assert not mirror.requests
 
 
-@pytest.mark.parametrize("status", [401, 403, 404])
+@pytest.mark.parametrize("status", [pytest.param(401, marks=pytest.mark.long), 403, 404])
 def test_but_not_an_origin_that_says_no_to_everything(serve, context_with, solve, pypi, status):
     context = context_with(pypi, pypi=f"{serve(always=status).url}/simple")
     assert set(solve(context, "six")) == {"six"}
     assert len(context.tally.notices) == 1
 
 
+@pytest.mark.long
 def test_a_dead_mirror_does_not_hide_another_mirrors_answer(context_with, solve, pypi):
     context = context_with(pypi, "http://127.0.0.1:9/simple", pypi="http://127.0.0.1:9/origin")
     assert problem_of(solve, context, "numpy==99").message == "numpy==99 was not found."

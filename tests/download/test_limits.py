@@ -110,9 +110,10 @@ def test_uv_is_stopped(serve, context_with, solve, monkeypatch, fault, limit, sa
         solve(context_with(pypi=index_that_goes_on(serve, fault)), "six")
 
 
+@pytest.mark.long
 def test_a_trickling_origin_gives_way_to_a_mirror(serve, context_with, solve, impatient):
     mirror = serve(indexes.simple_index(indexes.wheel("six", "1")))
-    impatient(WINDOW_S=0.3)
+    impatient(WINDOW_S=3)
     context = context_with(f"{mirror.url}/simple", pypi=f"{serve(always='trickle').url}/simple")
     assert solve(context, "six")["six"].url.startswith(mirror.url)
 

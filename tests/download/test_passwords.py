@@ -12,6 +12,8 @@ from gpu_wizard.base import BadInput, WizardError, process
 from gpu_wizard.download import http
 from gpu_wizard.environments import conda, source_trees
 from gpu_wizard.environments.fetch import fetch
+from gpu_wizard.hardware.nvidia.legacy.steps import InstallWheelFile
+from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.recipe import Listing, Recipe
 from tests.standins import campus, indexes, relay
@@ -68,6 +70,16 @@ def test_for_a_conda_channel(serve, context_with, arguments, home, form):
     assert len(found) == 2
     assert "hunter2" not in f"{found} {arguments} {context.log_file.getvalue()}"
     assert telling(home.root) == []
+
+
+def test_an_old_set_ups_pip_gets_it_in_a_variable(home):
+    environment = Environment(home, "old", "", Recipe(platform="linux-64", python="3.6"))
+    step = InstallWheelFile(
+        title="", environment=environment, package="a", wheel=lambda: "a.whl", companions=("b",)
+    )
+    pip = next(step.actions_on(Network().with_mirrors(["https://me:hunter2@x.example/simple"])))
+    assert pip.variables == {"PIP_INDEX_URL": "https://me:hunter2@x.example/simple"}
+    assert pip.downloads and "hunter2" not in str(pip.argv)
 
 
 def test_a_password_goes_to_no_other_host_or_port(serve):
@@ -167,6 +179,15 @@ def test_a_lock_does_not_outlive_the_source_that_it_came_from(serve, cli, no_gpu
     assert cli(*install, f"--source=pypi={second.url}/simple").status == 0
     lock = (home.state / "locks/taichi.json").read_text()
     assert f"{first.url}/" not in lock and f"{channel.url}/" not in lock
+
+
+@pytest.mark.long
+def test_pips_own_index_address_works_as_a_mirror(serve, cli, no_gpu, home):
+    mirror, origin = serve(campus.files(), login=LOGIN), serve(always=503)
+    options = ("--yes", "--json", f"--source=pypi={origin.url}/simple", *no_gpu)
+    answer = cli("install", "taichi", *options, PIP_INDEX_URL=with_login(mirror, "/simple"))
+    assert answer.status == 0, answer.err
+    assert "hunter2" not in repr(answer) and telling(home.root) == []
 
 
 @pytest.mark.long

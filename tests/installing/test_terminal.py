@@ -71,3 +71,15 @@ def test_utilization_shows_while_verifying(terminal, stocked, driver, machine_fi
     wizard.expect("35 °C")
     os.write(wizard._keyboard, CTRL_C.encode())
     assert wizard.status() == 130
+
+
+@pytest.mark.long
+def test_continuing_leaves_the_last_runs_proxy_behind(terminal, no_gpu, cli, serve):
+    proxy, origin = serve(always=502), serve(always=403)
+    source = f"--source=conda-forge={origin.url}/conda-forge"
+    assert cli("install", "taichi", "--yes", source, "--proxy", proxy.url, *no_gpu).status == 1
+    proxy.requests.clear()
+    wizard = terminal(*no_gpu)
+    wizard.answer("where you left off?")
+    wizard.answer("3) Quit", CTRL_C)
+    assert origin.requests and not proxy.requests

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 import truststore
 import urllib3
-from dulwich.client import default_urllib3_manager, get_transport_and_path
+from dulwich.client import default_urllib3_manager, get_transport_and_path_from_url
 from dulwich.config import ConfigDict, ConfigFile, parse_submodules
 from dulwich.errors import NotTreeError
 from dulwich.index import build_index_from_tree, get_path_element_validator, get_symlink_fn
@@ -88,7 +88,7 @@ def _receive(repository: Repo, url: str, revision: str) -> Commit:
         base_url=url,
         timeout=_SILENCE_S,
     )
-    client, path = get_transport_and_path(url, config=ConfigDict(), pool_manager=pool)  # type: ignore[arg-type]
+    client, path = get_transport_and_path_from_url(url, ConfigDict(), pool_manager=pool)  # type: ignore[arg-type]
     known = {bytes(name): sha for name, sha in client.get_refs(path.encode()).refs.items()}
     names = (f"{place}{revision or 'HEAD'}" for place in ("", "refs/tags/", "refs/heads/"))
     wanted = next(filter(None, (known.get(name.encode()) for name in names)), revision.encode())
