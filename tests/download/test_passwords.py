@@ -199,6 +199,10 @@ def test_retry_names_the_proxy_that_it_keeps_and_can_drop_it(serve, cli, no_gpu,
     proxy.requests.clear()
     assert f"Using the proxy {proxy.url} again" in cli("retry").err
     assert proxy.login in proxy.requests[0][2].values() and not origin.requests
-    proxy.requests.clear()
-    cli("retry", "--proxy=")
-    assert origin.requests and not proxy.requests
+    journal = home.journal.read_bytes()
+    for flag in ("--proxy=", source):
+        home.journal.write_bytes(journal)
+        proxy.requests.clear()
+        origin.requests.clear()
+        cli("retry", flag)
+        assert origin.requests and not proxy.requests

@@ -14,7 +14,11 @@ def run(invocation: Invocation) -> Exit:
     if job is None:
         remedy = _("To get started, run “gpu-wizard install torch”.")
         raise BadInput(why_no_job(invocation.workspace.home), remedy)
-    job = with_present_network(invocation, job, keeps_proxy=True)
+    if any(map(invocation.flag, ("mirror", "source", "proxy"))):  # in place of all earlier ones
+        job.run.network = invocation.with_network().network
+        job = job.replanned()
+    else:
+        job = with_present_network(invocation, job, keeps_proxy=True)
     only = job.run.reopen(invocation.flag("step")) if invocation.flag("step") else None
     if only is None:
         job.run.reopen_failures()
