@@ -1,6 +1,7 @@
 """Settings, remedies, and what Choose says about this computer."""
 
 import stat
+import sys
 
 import pytest
 
@@ -34,7 +35,8 @@ def test_sources_are_remembered_visible_and_used(student, user_folder):
     person.click(form.registries)
     person.close()
     (folder,) = user_folder.rglob("gpu-wizard")
-    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    if sys.platform != "win32":  # which has no such modes
+        assert stat.S_IMODE(folder.stat().st_mode) == 0o700
 
     person = student(LAPTOP)
     person.next()

@@ -83,7 +83,7 @@ def test_a_folder_is_remembered_only_if_it_can_be_used(student, tmp_path):
         home_actions.change_folder(person.page, Home(tmp_path / "conda"))
     assert settings.load().home is None
     home_actions.change_folder(person.page, Home(tmp_path / "fine"))
-    assert f"Installs into {tmp_path}/fine" in person.text
+    assert f"Installs into {tmp_path / 'fine'}" in person.text
     assert settings.home() == Home(tmp_path / "fine")
 
 
