@@ -112,6 +112,7 @@ def test_the_toolkit_is_unpacked_from_nvidias_archives(cli, serve, machine_file,
     assert subprocess.check_output([home.envs / "toolkit/python.exe", "-c", code]).strip() == b"8"
 
 
+@pytest.mark.skipif("GPU_WIZARD_TEST_FILES" not in os.environ, reason="wine.py makes the pack")
 def test_a_pack_made_on_linux_installs_with_no_network(cli, machine_file):
     pack = Path(os.environ["GPU_WIZARD_TEST_FILES"], "pack")
     machine = machine_file(machines.windows())
