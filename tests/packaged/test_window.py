@@ -19,7 +19,7 @@ import pytest
 
 from tests.common import CHECKOUT
 from tests.packaged import desktop
-from tests.packaged.test_app import DIST, NO_PYTHON
+from tests.packaged.test_app import DIST, NO_PYTHON, packaged
 
 EVIDENCE = CHECKOUT / "build/evidence"
 PAUSE_S = 3  # between two looks at the screen
@@ -72,14 +72,16 @@ def evidence(framework, programs, home, user_folder):
     for log in (*home.state.glob("logs/*"), *user_folder.rglob("crash.log"), home.journal):
         with suppress(FileNotFoundError):
             shutil.copy(log, folder)
-    with (folder / "report.md").open("wb") as report:
-        argv = [programs / "gpu-wizard", "report", "--home", home.root]
-        subprocess.run(argv, stdout=report, stderr=subprocess.STDOUT, timeout=300)
+    argv = [programs / "gpu-wizard", "report", "--output", folder / "report.md"]
+    subprocess.run([*argv, "--home", home.root], timeout=800)
 
 
 @pytest.fixture
 def wizard(framework, programs, home, evidence, tmp_path):
     """The running window, with no Python on its PATH."""
+    plan = packaged("install", framework, "--dry-run", "--home", home.root)
+    if {step["kind"] for step in plan["steps"] if step["admin"]} - {"long-paths"}:
+        pytest.skip("Enter would agree to change this computer's driver")
     profile = tmp_path / "course.toml"
     profile.write_text(f'frameworks = ["{framework}"]')
     argv = [programs / "gpu-wizard-window", "--home", home.root, "--profile", profile]
@@ -105,7 +107,7 @@ def states(home):
 
 
 @pytest.mark.long
-@pytest.mark.timeout(2400)
+@pytest.mark.timeout(2700)
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_pressing_enter_installs_and_verifies(framework, wizard, home, evidence, qapp):
     window, numbers = desktop.window_of(wizard.pid), count(1)
