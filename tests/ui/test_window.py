@@ -35,6 +35,12 @@ def test_a_note_beside_a_kept_driver_is_shown(student):
     assert "nix-ld" in person.text and "Update the driver" not in person.text
 
 
+def test_long_paths_are_not_said_to_need_no_administrator(student, tmp_path):
+    person = student(machines.windows(long_paths=False), home=Home(tmp_path / ("long" * 16)))
+    person.next()
+    assert "allow long paths" in person.text and "No administrator" not in person.text
+
+
 def test_versions_that_cannot_work_are_disabled_and_say_why(student):
     person = student(machines.linux(machines.GTX_1060))
     person.next()

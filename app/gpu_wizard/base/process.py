@@ -187,6 +187,8 @@ def _kill_tree(process: "subprocess.Popen[bytes]") -> None:
 
     descendants = []
     with suppress(psutil.Error):
+        psutil.Process(process.pid).suspend()  # or it may start another after they are listed
+    with suppress(psutil.Error):
         descendants = psutil.Process(process.pid).children(recursive=True)
     process.kill()
     for descendant in descendants:

@@ -5,24 +5,25 @@ from functools import partial
 
 from gpu_wizard.base import _
 from gpu_wizard.base.actions import Computed, Prints
-from gpu_wizard.catalog import PlanInputs
+from gpu_wizard.catalog import Catalog
 from gpu_wizard.elevated.windows import FILE_SYSTEM_KEY, EnableLongPaths, InstallVcRuntime
 from gpu_wizard.engine.privileged import Elevate
 from gpu_wizard.engine.step import Step
 from gpu_wizard.environments.installers import DownloadInstaller, installer_at
 from gpu_wizard.hardware.detect import describe
+from gpu_wizard.model.choice import Choice
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.installer import Installer
+from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.recipe import Listing
 
 _PATH_LIMIT = 260
 
 
-def needs_long_paths(inputs: PlanInputs) -> bool:
-    frameworks = inputs.catalog.frameworks
-    deepest = max(frameworks[chosen.framework].deepest_path for chosen in inputs.choice.selections)
-    is_too_deep = len(str(inputs.home.envs)) + deepest > _PATH_LIMIT
-    return inputs.machine.long_paths is False and inputs.machine.admin and is_too_deep
+def needs_long_paths(choice: Choice, machine: Machine, home: Home, catalog: Catalog) -> bool:
+    depths = (catalog.frameworks[chosen.framework].deepest_path for chosen in choice.selections)
+    is_too_deep = len(str(home.envs)) + max(depths, default=0) > _PATH_LIMIT
+    return machine.long_paths is False and machine.admin and is_too_deep
 
 
 def enable_long_paths() -> Step:

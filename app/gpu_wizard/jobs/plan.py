@@ -50,7 +50,8 @@ def plan(
     outside = [step for vendor in inputs.catalog.vendors for step in vendor.steps(inputs)]
     started = [step.id for step in outside if step.kind == "restart"]
     early = []
-    if needs_long_paths(inputs):  # before files are written, so the other privileged steps join it
+    if needs_long_paths(inputs.choice, inputs.machine, inputs.home, inputs.catalog):
+        # Before files are written, so the other privileged steps join it.
         early = [enable_long_paths(), *(step for step in outside if step.admin)]
     steps = [*_fetching(wanted, inputs, pack), *early]
     ready = {}  # for each environment, the step after which it can be used

@@ -44,9 +44,7 @@ def job_to_export(workspace: Workspace, spec: Spec, machine: Machine, home: str)
         length = min(len(home.replace("~", _A_USER_FOLDER)), _LONG_ENOUGH)
         stand_in, as_long = stand_in.ljust(length, "_"), Home(Path("_" * length))
         choice = workspace.choose(machine, spec)
-        if not needs_long_paths(
-            PlanInputs(machine, workspace.catalog, choice, spec, as_long, Network())
-        ):
+        if not needs_long_paths(choice, machine, as_long, workspace.catalog):
             machine = replace(machine, long_paths=None)
     return Job.start(replace(workspace, home=Home.at(stand_in)), spec, machine)
 

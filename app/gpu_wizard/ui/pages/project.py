@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from gpu_wizard.base import Cancelled, Problem, WizardError, _
+from gpu_wizard.hardware.windows_parts import needs_long_paths
 from gpu_wizard.jobs import projects, summary
 from gpu_wizard.model.environment import find
 from gpu_wizard.model.spec import Spec
@@ -82,7 +83,9 @@ class ProjectPage(ChoosingPage):
             wording.headline(plan, summary.short_name(card.name) if card else "GPU"),
             wording.found(plan),
         )
-        panel = ProjectPlanPanel(plan, self._draft.options, session.workspace.catalog)
+        home, catalog = session.workspace.home, session.workspace.catalog
+        needs_rights = needs_long_paths(plan.choice, session.machine, home, catalog)
+        panel = ProjectPlanPanel(plan, self._draft.options, catalog, needs_rights)
         panel.wanted.connect(self._replan)
         self.body.addWidget(panel)
         self.body.addStretch(1)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from gpu_wizard.base import _
 from gpu_wizard.catalog import PlanInputs
+from gpu_wizard.hardware.windows_parts import needs_long_paths
 from gpu_wizard.jobs import summary
 from gpu_wizard.jobs.plan import plan
 from gpu_wizard.model.choice import Choice, Selection, sentences
@@ -142,6 +143,10 @@ class Advice(QWidget):
             return widgets.notice("shield", title, reasons)
         if spec.system_cuda or any(chosen.in_wsl for chosen in choice.selections):
             return widgets.notice("shield", _("Needs an administrator’s password"), reasons)
+        machine, workspace = self._session.machine, self._session.workspace
+        if machine and needs_long_paths(choice, machine, workspace.home, workspace.catalog):
+            why = _("Windows has to allow long paths first. A shorter folder would avoid that.")
+            return widgets.notice("shield", _("Needs an administrator’s password"), why)
         if driver.wanted:
             title = _("The wizard cannot change this driver")
             return widgets.notice("warning", title, reasons, *self._note_buttons(choice))

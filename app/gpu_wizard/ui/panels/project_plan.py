@@ -26,8 +26,11 @@ _TOP = Qt.AlignmentFlag.AlignTop
 class ProjectPlanPanel(QWidget):
     wanted = Signal(Options)
 
-    def __init__(self, plan: ProjectPlan, options: Options, catalog: Catalog) -> None:
+    def __init__(
+        self, plan: ProjectPlan, options: Options, catalog: Catalog, needs_rights: bool
+    ) -> None:
         super().__init__()
+        self._needs_rights = needs_rights  # for anything but the driver
         self._plan, self._options, self._catalog = plan, options, catalog
         layout = widgets.column(self._framework(), spacing=12)
         if plan.changes:
@@ -57,6 +60,8 @@ class ProjectPlanPanel(QWidget):
         if driver.should_change:
             top.addWidget(widgets.chip(_("Needs a different driver"), "warning"))
             said += sentences(driver.reasons)
+        elif self._needs_rights:
+            top.addWidget(widgets.chip(_("Needs an administrator’s password"), "warning"))
         else:
             top.addWidget(widgets.chip(_("No administrator needed"), "good"))
         reasons = [text for one in plan.choice.selections for text in sentences(one.reasons)]
