@@ -13,7 +13,6 @@ from msgspec import structs
 from gpu_wizard import __version__
 from gpu_wizard.base import _, files, resource
 from gpu_wizard.base.actions import Action, Call, Write
-from gpu_wizard.catalog import PlanInputs
 from gpu_wizard.engine.privileged import Elevate
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Step
