@@ -124,6 +124,7 @@ def _spec(add: Add) -> None:
     add("--with", action="append", dest="extras", metavar="PACKAGE", help=extra)
     add("--python", metavar="VERSION", help=_("the Python version, such as 3.10"))
     add("--registries-only", action="store_true", help=_("use only PyPI and conda-forge"))
+    _gpu(add)
     add("--wsl", action="store_true", help=_("on Windows, put TensorFlow and JAX in WSL"))
     add(
         "--update-driver",
@@ -147,6 +148,11 @@ def _project(add: Add) -> None:
     trust = _("let packages that are not on PyPI come from the sources that the project names")
     add("--trust-index", action="store_true", help=trust)
     add("--registries-only", action="store_true", help=_("use only PyPI and conda-forge"))
+    _gpu(add)
+
+
+def _gpu(add: Add) -> None:
+    add("--gpu", metavar="MODEL", help=_("for a card in another computer, such as A100"))
 
 
 def _day(text: str) -> date:

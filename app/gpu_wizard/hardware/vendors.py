@@ -1,7 +1,9 @@
 """The vendors. The first one that has something to say about a machine is heard."""
 
+from gpu_wizard.hardware.amd.vendor import Amd
 from gpu_wizard.hardware.apple import Apple
+from gpu_wizard.hardware.intel.vendor import Intel
 from gpu_wizard.hardware.nvidia.vendor import Nvidia
 from gpu_wizard.hardware.vulkan import Vulkan
 
-VENDORS = (Nvidia(), Apple(), Vulkan())
+VENDORS = (Nvidia(), Apple(), Amd(), Intel(), Vulkan())

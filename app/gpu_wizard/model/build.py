@@ -13,6 +13,8 @@ _DOTTED = r"[0-9]{1,4}(\.[0-9]{1,4}){0,4}"
 _MINOR = r"[0-9]{1,4}(\.[0-9]{1,4}){1,4}"
 _PYTHON = r"[23]\.[0-9]{1,2}"
 Name = Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9_-]{0,40}\Z")]
+Variant = Annotated[str, msgspec.Meta(pattern=r"^([a-z0-9_-][a-z0-9_.-]{0,39})?\Z")]
+Targets = Annotated[str, msgspec.Meta(pattern=r"^([a-z0-9-]{1,20}( |\Z))+\Z")]
 Dotted = Annotated[str, msgspec.Meta(pattern=rf"^{_DOTTED}\Z")]
 Version = Annotated[str, msgspec.Meta(pattern=rf"^{_MINOR}\Z")]
 Cudnn = Annotated[str, msgspec.Meta(pattern=rf"^{_DOTTED}\+?\Z")]
@@ -27,7 +29,7 @@ class Build:
     """In the catalog it inherits the fields of its release."""
 
     version: Version
-    variant: Name
+    variant: Variant
     on: tuple[Name, ...]  # conda platform names
     python: Pythons  # a span, such as "3.10-3.14"
     source: Name = "pypi"
@@ -40,6 +42,7 @@ class Build:
     conda: tuple[str, ...] = ()
     pins: tuple[str, ...] = ()
     on_request: bool = False  # chosen only when asked for, or when nothing else fits
+    learned: bool = False  # read from its wheels by `refresh`, and so a guess
 
     # Only the build's own vendor or framework reads these.
     cuda: Version | None = None
@@ -47,5 +50,7 @@ class Build:
     cudnn: Cudnn | None = None  # "9.3+" takes the newest that resolves
     kernels: Kernels | None = None  # compiled for these cards: "7.5 8.0 12.0+PTX"
     cc: Span | None = None  # a span of cards; with neither, those that its CUDA knows
+    rocm: Version | None = None
+    targets: Targets | None = None  # the chips that it has code for; once chosen, only the card's
     manifests: tuple[Dotted, ...] = ()
     julia: Version | None = None

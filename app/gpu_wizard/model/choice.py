@@ -11,8 +11,9 @@ from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.recipe import Recipe
 from gpu_wizard.model.spec import EnvironmentName, Request
 
-# What happens, why it is no better, what to do instead, what else to know, and what is uncertain.
-ReasonKind = Literal["result", "cause", "advice", "note", "guess"]
+# What happens, why it is no better, what to do instead, what else to know, what is uncertain,
+# and what is known to fail or has never been tried.
+ReasonKind = Literal["result", "cause", "advice", "note", "guess", "warning"]
 DriverAction = Literal["keep", "install", "upgrade", "downgrade"]
 DriverVersion = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{1,4}(\.[0-9]{1,4})*\Z")]
 
@@ -84,6 +85,7 @@ class Selection:
             "environment": self.environment,
             "pins": list(recipe.pins) if recipe else [],
             "reasons": sentences(self.reasons),
+            "warnings": sentences(self.reasons, "warning"),
             "guess": self.is_guess,
             "refused": self.refused,
             "nearest": self.nearest and str(self.nearest),
