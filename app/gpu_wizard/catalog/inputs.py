@@ -34,6 +34,7 @@ class Situation:
     cards: tuple[Card, ...] = ()
     python: str | None = None
     registries_only: bool = False
+    companions: tuple[str, ...] = ()  # that a build must bring, if they are its framework's
     beside: tuple[Build, ...] = ()  # what the other frameworks got, in the catalog's order
 
     def has_card_for(self, device: str) -> bool:

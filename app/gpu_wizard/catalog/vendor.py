@@ -32,7 +32,17 @@ class Grade(IntEnum):
     CPU = 1
     OUTDATED = 2  # better than no GPU, but a reason to change the driver
     PORTABLE = 3  # through an interface that cards of any make have
-    NATIVE = 4
+    UNPROVEN = 4  # made for the card, but the wizard has never been run on one of its make
+    NATIVE = 5
+
+
+class Standing(IntEnum):
+    """How much a vendor's cards have to offer in one computer."""
+
+    ABSENT = 0
+    UNUSABLE = 1
+    INTEGRATED = 2
+    CARD = 3
 
 
 class Vendor:
@@ -50,6 +60,20 @@ class Vendor:
 
     def gpus(self, machine: Machine) -> tuple[Gpu, ...]:
         return tuple(gpu for gpu in machine.gpus or () if gpu.maker == self.pci_vendor)
+
+    def main_gpu(self, machine: Machine, catalog: Catalog) -> Gpu | None:
+        return next(iter(self.gpus(machine)), None)
+
+    def standing(self, machine: Machine, catalog: Catalog) -> Standing:
+        return Standing.CARD if self.gpus(machine) else Standing.ABSENT
+
+    def named(self, model: str, catalog: Catalog) -> Gpu | None:
+        """One of its cards, from a name that the user typed."""
+        return None
+
+    def has(self, gpu: Gpu, machine: Machine, catalog: Catalog) -> bool:
+        """Whether the computer has a card that takes the same builds as that one."""
+        return False
 
     def inspect(self, machine: Machine, catalog: Catalog) -> Machine:
         """Adds what its driver knows."""
@@ -79,6 +103,10 @@ class Vendor:
         """Whether a build from a user's file has the optional fields that its rules read."""
         return True
 
+    def knows(self, build: Build, catalog: Catalog) -> bool:
+        """Whether its tables say enough to judge a build that was learned from its wheels."""
+        return True
+
     def cards(self, machine: Machine, catalog: Catalog) -> Iterable[Card]:
         """Those that the present driver runs, newest first, if builds differ by card."""
         return ()
@@ -89,6 +117,14 @@ class Vendor:
     def obstacles(self, build: Build, situation: Situation) -> Iterable[str]:
         """A sentence for each thing that keeps a build for one of its devices from working."""
         return ()
+
+    def flaws(self, framework: Framework, build: Build, situation: Situation) -> Iterable[str]:
+        """How a build that starts on these cards is known to fail. It then needs asking for."""
+        return ()
+
+    def fitted(self, build: Build, situation: Situation) -> Build:
+        """The chosen build, less the parts that are for other cards."""
+        return build
 
     def libraries_agree(self, build: Build, other: Build) -> bool:
         """Whether one set of its libraries serves two builds for its devices."""
@@ -123,12 +159,6 @@ class Vendor:
 
     # Projects
 
-    def flaws(
-        self, framework: Framework, build: Build, machine: Machine, catalog: Catalog
-    ) -> Iterable[str]:
-        """Why a build that starts on these cards would still let a project down."""
-        return ()
-
     def extension_words(self, build: Build, machine: Machine, catalog: Catalog) -> dict[str, str]:
         """Fill the blanks in extensions.toml. "capability" is the oldest card's."""
         return {}
@@ -150,6 +180,12 @@ class Vendor:
     def activation(self, environment: Environment, build: Build) -> Activation:
         """Added to that of each Python framework on its devices."""
         return Activation()
+
+    def environment_steps(
+        self, environment: Environment, build: Build, inputs: PlanInputs, after: str
+    ) -> Iterable[Step]:
+        """More to do in an environment, once the step `after` has configured it."""
+        return ()
 
     def steps(self, inputs: PlanInputs) -> Iterable[Step]:
         """Those that reach beyond the home. The proofs wait for any of the kind "restart"."""
@@ -173,3 +209,8 @@ class Vendor:
     def rivals(self, arriving: Iterable[str], present: Iterable[str]) -> Iterable[str]:
         """The packages that must go because those arriving write the same files."""
         return ()
+
+
+def by_standing(machine: Machine, catalog: Catalog) -> list[Vendor]:
+    """The maker of the card that matters most comes first."""
+    return sorted(catalog.vendors, key=lambda vendor: -vendor.standing(machine, catalog))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gpu_wizard.catalog import Catalog, Situation
+from gpu_wizard.choose.elsewhere import machine_for
 from gpu_wizard.choose.search import Scenario, narrowing, obstacle
 from gpu_wizard.choose.selections import select
 from gpu_wizard.model.build import Build
@@ -13,6 +14,7 @@ from gpu_wizard.model.spec import Spec
 
 def choose(machine: Machine, spec: Spec, catalog: Catalog) -> Choice:
     """The newest releases that work with the driver already there, unless a vendor changes it."""
+    machine = machine_for(spec.gpu, machine, catalog)
     now = replace(
         _today(machine, catalog), python=spec.python, registries_only=spec.registries_only
     )

@@ -14,11 +14,14 @@ _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORE
 def parse_spec(words: Iterable[str], catalog: Catalog, python: str | None = None) -> Spec:
     """Reads words such as "PyTorch", "tf==2.10", "torch==2.7+cu118" and "python==3.10"."""
     requests: dict[str, Request] = {}
+    companions = []
     for word in words:
         name, version, variant = _split(word)
         if name == "python":
             python = version or python
             continue
+        if catalog.is_companion(name):
+            companions.append(name)
         request = Request(framework_name(name, catalog), version, variant)
         earlier = requests.get(request.framework, request)
         version, variant = version or earlier.version, variant or earlier.variant
@@ -30,7 +33,8 @@ def parse_spec(words: Iterable[str], catalog: Catalog, python: str | None = None
         requests[request.framework] = Request(request.framework, version, variant)
     if not requests:
         raise BadInput(_("Please choose at least one framework."), _known_names(catalog))
-    return Spec(tuple(requests.values()), python_minor(python) if python else None)
+    python = python_minor(python) if python else None
+    return Spec(tuple(requests.values()), python, companions=tuple(companions))
 
 
 def framework_name(spelling: str, catalog: Catalog) -> str:
@@ -67,7 +71,7 @@ def _split(word: str) -> tuple[str, str | None, str | None]:
     text = " ".join(unicodedata.normalize("NFKC", word).split()).lower().rstrip(",")
     found = re.fullmatch(
         r"([^=<>~!+@\[]{1,40}?)(?:\[[\w, -]*\])?"  # a name; extras are ours to choose
-        r"(?:\s*(?:==?|@|\s)\s*v?([0-9]+(?:\.[0-9]+)*)(?:\.[*x])?)?(?:\+(\w+))?",
+        r"(?:\s*(?:==?|@|\s)\s*v?([0-9]+(?:\.[0-9]+)*)(?:\.[*x])?)?(?:\+(\w[\w.]*))?",
         text,
     )
     if not found:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from gpu_wizard.base import _, at_least, minor, numbers, starts_with, within
+from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import Framework, Situation
 from gpu_wizard.catalog.vendor import Grade
 from gpu_wizard.choose import sharing
 from gpu_wizard.model.build import REGISTRIES, Build
-from gpu_wizard.model.spec import Request, Spec
+from gpu_wizard.model.spec import Asked, Request, Spec
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Scenario:
             earlier = sorted(found, key=lambda it: list(frameworks).index(it.framework))
             beside = tuple(filter(None, (found[other].build for other in earlier)))
             asked = spec.asked_of(request.name)
-            place = replace(situation, beside=beside, python=asked.python)
+            place = replace(asked_for(situation, asked), beside=beside)
             needs_wsl = any(frameworks[one.framework].needs_wsl for one in asked.requests)
             if spec.wsl and needs_wsl and machine.os == "windows":
                 place = replace(place, machine=machine.inside_wsl())
@@ -58,6 +59,19 @@ class Scenario:
         return [found.rank for found in self.found.values()]
 
 
+def asked_for(situation: Situation, asked: Asked) -> Situation:
+    """A project may need any companion, through packages that are not known until later."""
+    every = (name for one in situation.catalog.frameworks.values() for name in one.companions)
+    companions = tuple(every) if asked.project else asked.companions
+    return replace(situation, python=asked.python, companions=companions)
+
+
+def lacking(framework: Framework, build: Build) -> list[str]:
+    """The companions that it does not bring, although it brings some."""
+    present = set(map(package_name, build.companions))
+    return [name for name in framework.companions if present and name not in present]
+
+
 def best(request: Request, situation: Situation) -> Found:
     """Serves every card if some build does so well, and otherwise lets the oldest go."""
     builds = candidates(request, situation)
@@ -67,12 +81,14 @@ def best(request: Request, situation: Situation) -> Found:
 
 def candidates(request: Request, situation: Situation) -> list[Build]:
     platform, known = situation.machine.platform, situation.catalog.builds(request.framework)
-    listed = [build for build in known if build.version == request.version]  # so none is inferred
+    # Where a device has the very patch that was asked for, none is inferred for it.
+    listed = {build.device for build in known if build.version == request.version}
     return [
         _at_patch(build, request.version, situation.catalog.frameworks[request.framework])
-        for build in listed or known
+        for build in known
         if platform in build.on
-        and request.variant in (None, build.variant)
+        and (build.version == request.version or build.device not in listed)
+        and request.variant in (None, build.variant, build.device)
         and _is_release(build, request.version)
     ]
 
@@ -82,12 +98,21 @@ def obstacle(framework: str, build: Build, situation: Situation) -> str | None:
     return next(_obstacles(framework, build, situation), None)
 
 
+def flaw(framework: str, build: Build, situation: Situation) -> str | None:
+    """How a build with no obstacle is known to fail all the same."""
+    vendor = situation.catalog.vendor(build.device)
+    return next(iter(vendor.flaws(situation.catalog.frameworks[framework], build, situation)), None)
+
+
 def _obstacles(framework: str, build: Build, situation: Situation) -> Iterator[str]:
     catalog, found = situation.catalog, situation.machine.system_version
     if situation.machine.os == "macos":
         if not at_least(found, build.macos):
             message = _("It needs macOS {needed}, and this Mac has {found}.")
             yield message.format(needed=build.macos, found=found)
+    elif situation.machine.os == "windows":
+        if situation.machine.arch == "arm64" and numbers(situation.machine.os_version)[:1] == (10,):
+            yield _("On an Arm processor, it needs Windows 11.")
     elif found and not at_least(found, build.glibc):
         message = _(
             "It needs glibc {needed} (Linux’s core library), but this computer has {found}."
@@ -98,6 +123,9 @@ def _obstacles(framework: str, build: Build, situation: Situation) -> Iterator[s
         yield message.format(span=build.python, python=situation.python)
     yield from catalog.vendor(build.device).obstacles(build, situation)
     yield from catalog.frameworks[framework].obstacles(build, situation)
+    for name in lacking(catalog.frameworks[framework], build):
+        if name in situation.companions:
+            yield _("It comes without {name}.").format(name=name)
     if situation.registries_only and build.source not in REGISTRIES:
         yield _("It is not on PyPI or conda-forge, which are the only sources allowed.")
 
@@ -107,7 +135,7 @@ def _is_release(build: Build, version: str | None) -> bool:
         return True
     # The catalog lists each series' last patch, and earlier patches are built alike.
     earlier = minor(build.version) == minor(version) and numbers(version) < numbers(build.version)
-    return earlier and build.source != "conda-forge"
+    return earlier and build.source != "conda-forge" and not build.targets
 
 
 def _at_patch(build: Build, version: str | None, framework: Framework) -> Build:
@@ -152,12 +180,19 @@ def _best_of(builds: list[Build], request: Request, situation: Situation) -> Fou
 
 
 def _ranked(builds: list[Build], request: Request, situation: Situation) -> list[Build]:
-    """Those that work, best first."""
+    """Those that work, best first. One that is known to fail has to be asked for."""
     catalog = situation.catalog
+    vendors = {catalog.vendor(build.device) for build in builds}
+    standings = {vendor: vendor.standing(situation.machine, catalog) for vendor in vendors}
+
+    def is_sound(build: Build) -> bool:
+        return not flaw(request.framework, build, situation)
 
     def preference(build: Build) -> tuple[object, ...]:
         return (
             catalog.vendor(build.device).grade(build, request),
+            standings[catalog.vendor(build.device)],
+            is_sound(build),
             not build.on_request,
             catalog.frameworks[request.framework].preference(build, situation),
             numbers(build.version),
@@ -166,4 +201,6 @@ def _ranked(builds: list[Build], request: Request, situation: Situation) -> list
         )
 
     fitting = [build for build in builds if not obstacle(request.framework, build, situation)]
+    if not (request.version or request.variant):
+        fitting = list(filter(is_sound, fitting))
     return sorted(fitting, key=preference, reverse=True)

@@ -1,15 +1,17 @@
 """Turns what the search found into selections, each with the sentences that explain it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from gpu_wizard.base import _, numbers, within
+from gpu_wizard.base import _, within
 from gpu_wizard.catalog import Framework, Situation
 from gpu_wizard.catalog.vendor import Grade
 from gpu_wizard.choose.recipes import recipe_for
-from gpu_wizard.choose.search import Scenario, best, candidates, obstacle
-from gpu_wizard.model.build import CPU, REGISTRIES, Build
+from gpu_wizard.choose.search import Scenario, asked_for, best, candidates, flaw, lacking, obstacle
+from gpu_wizard.choose.shortfalls import least_obstacle, nearest_working, why_no_gpu, why_not_newer
+from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.choice import Reason, Selection
+from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.spec import Asked, Request, Spec
 
 
@@ -22,12 +24,16 @@ def _select(request: Request, scenario: Scenario, spec: Spec) -> Selection:
     framework, build = catalog.frameworks[request.framework], found.build
     selection = Selection(environment=request.name, framework=framework.name, title=framework.title)
     asked = spec.asked_of(request.name)
-    place = replace(scenario.situation, machine=found.situation.machine, python=asked.python)
+    place = replace(asked_for(scenario.situation, asked), machine=found.situation.machine)
     if request.version or request.variant or asked.python:
         unconstrained = best(Request(framework.name), replace(place, python=None))
-        falls_to_cpu = found.grade == Grade.CPU < unconstrained.grade and not request.variant
+        # A course's release is not refused for the sake of a set-up that has never been tried.
+        is_worth_it = unconstrained.grade not in (Grade.NOTHING, Grade.CPU, Grade.UNPROVEN)
+        falls_to_cpu = found.grade == Grade.CPU and is_worth_it and not request.variant
         if unconstrained.build and (not build or falls_to_cpu):
-            nearest = _nearest(request, place, unconstrained.grade)
+            nearest = nearest_working(
+                request, place, unconstrained.grade if is_worth_it else Grade.CPU
+            )
             instead = replace(request, version=nearest.version, variant=None)
             reasons = tuple(_refused(request, place, nearest))
             return replace(selection, refused=True, nearest=instead, reasons=reasons)
@@ -35,6 +41,7 @@ def _select(request: Request, scenario: Scenario, spec: Spec) -> Selection:
         return replace(selection, reasons=tuple(_impossible(framework, found.situation)))
     if found.clashes:
         return replace(selection, refused=True, reasons=tuple(_clashing(request, asked)))
+    build = catalog.vendor(build.device).fitted(build, found.situation)
     said = _chosen(request, build, found.situation, spec)
     return replace(
         selection,
@@ -43,23 +50,9 @@ def _select(request: Request, scenario: Scenario, spec: Spec) -> Selection:
         recipe=recipe_for(framework.name, build, found.situation, asked),
         download_mb=catalog.download_mb(framework.name, build.device),
         in_wsl=found.situation.machine != scenario.situation.machine,
+        flaw=flaw(framework.name, build, found.situation),
         reasons=tuple(sorted(said, key=lambda reason: reason.kind == "guess")),
     )
-
-
-def _nearest(request: Request, situation: Situation, grade: Grade) -> Build:
-    """The release nearest to the wanted one that does as well, if need be with another Python."""
-    builds = situation.catalog.builds(request.framework)
-    versions = sorted({build.version for build in builds}, key=numbers)
-    wanted = numbers(request.version or versions[-1])
-    position = sum(numbers(version)[: len(wanted)] < wanted for version in versions)
-    by_distance = sorted(versions, key=lambda it: abs(versions.index(it) - position + 0.25))
-    tries = (
-        best(Request(request.framework, version), replace(situation, python=python))
-        for python in (situation.python, None)
-        for version in by_distance
-    )
-    return next(found.build for found in tries if found.build and found.grade >= grade)
 
 
 def _chosen(request: Request, build: Build, situation: Situation, spec: Spec) -> Iterator[Reason]:
@@ -68,22 +61,46 @@ def _chosen(request: Request, build: Build, situation: Situation, spec: Spec) ->
         message = _("{name} will run on the CPU, not on a GPU.")
         yield Reason("result", message.format(name=framework.label(build)))
         asked = _("This is the version you asked for.")
-        yield Reason("cause", asked if request.variant else _why_no_gpu(framework, situation))
+        yield Reason("cause", asked if request.variant else why_no_gpu(request, situation))
+        if not request.variant:
+            yield from _on_a_cluster(situation.machine)
     else:
         yield from situation.catalog.vendor(build.device).reasons(framework, build, situation)
+    if known := flaw(framework.name, build, situation):
+        yield Reason("warning", known)
+    if build.learned:
+        message = _(
+            "This is a best guess: {name} is newer than the wizard, "
+            "which read its requirements from its files."
+        )
+        yield Reason("guess", message.format(name=framework.label(build)))
+    if situation.machine.os == "windows" and situation.machine.arch == "arm64":
+        yield Reason("note", _("It is the version for Intel processors, which Windows emulates."))
     why = framework.why_this_release(build, situation)
     if len(spec.asked_of(request.name).requests) > 1:
         why = why or _("This version is compatible with the other frameworks in “{name}”.").format(
             name=request.name
         )
-    if why := why or _why_not_newer(request, build, situation):
+    if why := why or why_not_newer(request, build, situation):
         yield Reason("note", why)
+    yield from _without_companions(framework, build, situation)
     yield from framework.notes(build, situation)
     if len(spec.requests) == len(spec.names) > 1 and request == spec.requests[1]:
         apart = _(
             "Each framework gets its own folder and its own Python, so they will not conflict."
         )
         yield Reason("note", apart)
+
+
+def _without_companions(
+    framework: Framework, build: Build, situation: Situation
+) -> Iterator[Reason]:
+    if not (missing := lacking(framework, build)):
+        return
+    yield Reason("advice", _("It comes without {name}.").format(name=", ".join(missing)))
+    if whole := best(Request(framework.name), replace(situation, companions=tuple(missing))).build:
+        message = _("If you need that, choose version {version}.")
+        yield Reason("advice", message.format(version=whole.version))
 
 
 def _clashing(request: Request, asked: Asked) -> Iterator[Reason]:
@@ -99,7 +116,17 @@ def _impossible(framework: Framework, situation: Situation) -> Iterator[Reason]:
     if for_cpu := [build for build in builds if build.device == CPU]:
         yield Reason("cause", obstacle(framework.name, for_cpu[-1], situation) or "")
     else:
-        yield Reason("cause", _why_no_gpu(framework, situation))
+        yield Reason("cause", why_no_gpu(Request(framework.name), situation))
+        yield from _on_a_cluster(situation.machine)
+
+
+def _on_a_cluster(machine: Machine) -> Iterator[Reason]:
+    if machine.scheduler and not machine.gpu_elsewhere:
+        message = _(
+            "This looks like a {scheduler} cluster. "
+            "To install for the cards in its other nodes, name one, as in --gpu A100."
+        )
+        yield Reason("advice", message.format(scheduler=machine.scheduler))
 
 
 def _refused(request: Request, situation: Situation, nearest: Build) -> Iterator[Reason]:
@@ -112,81 +139,9 @@ def _refused(request: Request, situation: Situation, nearest: Build) -> Iterator
         builds = candidates(request, situation)
     absent = _("The wizard knows of no such version that can use this computer’s {device}.")
     absent = absent.format(device="CPU" if nearest.device == CPU else "GPU")
-    yield Reason("cause", _least_obstacle(framework.name, builds, situation) or absent)
+    yield Reason("cause", least_obstacle(framework.name, builds, situation) or absent)
 
     instead = _("The closest version that works is {name}.")
     if situation.python and not within(situation.python, nearest.python):
         instead = _("The closest version that works is {name}, with Python {python}.")
     yield Reason("advice", instead.format(name=framework.label(nearest), python=nearest.python))
-
-
-def _why_no_gpu(framework: Framework, situation: Situation) -> str:
-    machine, builds = situation.machine, candidates(Request(framework.name), situation)
-    on_gpu = [build for build in builds if build.device != CPU]
-    if machine.gpus is None:
-        return _(
-            "The wizard could not check the graphics cards, so it cannot tell if one would work."
-        )
-    for vendor in situation.catalog.vendors:
-        if why := vendor.why_unused(situation, bool(on_gpu)):
-            return why
-    closest = _closest(framework.name, on_gpu, situation)
-    if closest and (why := obstacle(framework.name, closest, situation)):
-        # It is named, because it may be of another release than the one that gets installed.
-        message = _("The GPU version of {name} cannot be used here. {reason}")
-        return message.format(name=framework.label(closest), reason=why)
-    return _("It has no GPU version for {system}.").format(system=machine.system_name)
-
-
-def _why_not_newer(request: Request, build: Build, situation: Situation) -> str | None:
-    if request.version:
-        return None
-    alike = [other for other in candidates(request, situation) if other.device == build.device]
-    newest = max((other.version for other in alike), key=numbers)
-    if newest == build.version:
-        return _why_last(request, build, situation)
-    missed = [other for other in alike if other.version == newest]
-    why = _least_obstacle(request.framework, missed, situation) or _held_back(request, missed)
-    return why and _("Why not {version}? {reason}").format(version=newest, reason=why)
-
-
-def _why_last(request: Request, build: Build, situation: Situation) -> str | None:
-    """Where the later releases have no build for this platform and device."""
-    catalog = situation.catalog
-    framework = catalog.frameworks[request.framework]
-    if framework.needs_wsl and situation.machine.os == "windows" and build.device != CPU:
-        return None  # its own note says so, and offers WSL
-    if all(numbers(it.version) <= numbers(build.version) for it in catalog.builds(framework.name)):
-        return None
-    device = "CPU" if build.device == CPU else catalog.vendor(build.device).devices[build.device]
-    message = _("The wizard knows of no newer {kind} version for this kind of computer.")
-    return message.format(kind=request.variant or device)
-
-
-def _held_back(request: Request, builds: Sequence[Build]) -> str | None:
-    """For builds that would work, but that are chosen only on request."""
-    if not all(build.on_request for build in builds):
-        return None
-    message = _("The wizard only installs it if you ask for {request}.")
-    if not any(build.source in REGISTRIES for build in builds):
-        message = _(
-            "The version for this computer is not on the usual download sites "
-            "(PyPI and conda-forge), so the wizard only installs it if you ask for {request}."
-        )
-    return message.format(request=f"{request.framework}=={builds[0].version}")
-
-
-def _least_obstacle(framework: str, builds: Sequence[Build], situation: Situation) -> str | None:
-    closest = _closest(framework, builds, situation)
-    return obstacle(framework, closest, situation) if closest else None
-
-
-def _closest(framework: str, builds: Sequence[Build], situation: Situation) -> Build | None:
-    """Of several builds that all fail, the one that comes closest to working."""
-    any_driver = replace(situation, driver="9999")
-    any_python = replace(any_driver, python=None)
-
-    def distance(build: Build) -> list[bool]:
-        return [bool(obstacle(framework, build, eased)) for eased in (any_python, any_driver)]
-
-    return min(builds, key=distance, default=None)

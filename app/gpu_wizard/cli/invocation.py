@@ -74,6 +74,8 @@ class Invocation:
             spec = spec.named(name)
         if python:
             spec = replace(spec, python=python_minor(python))
+        if self.flag("gpu") is not None:
+            spec = replace(spec, gpu=self.flag("gpu"))
         switches = (switch.name for switch in fields(Spec) if switch.type is bool)
         return replace(spec, **{name: self.flag(name) for name in switches if self.flag(name)})
 

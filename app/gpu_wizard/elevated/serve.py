@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gpu_wizard.base import registry
-from gpu_wizard.elevated import windows
+from gpu_wizard.elevated import gpu_access, level_zero, windows
 from gpu_wizard.elevated.nvidia import linux_cuda, linux_driver, old_installers
 from gpu_wizard.elevated.nvidia import windows as nvidia_windows
 from gpu_wizard.elevated.operation import Failure, Host, Operation
@@ -24,6 +24,8 @@ OPERATIONS: dict[str, type[Operation]] = {
         nvidia_windows.InstallWindowsDriver,
         nvidia_windows.InstallWindowsCuda,
         nvidia_windows.AddWindowsCudnn,
+        gpu_access.AllowGpuAccess,
+        level_zero.InstallLevelZero,
         windows.InstallVcRuntime,
         windows.EnableLongPaths,
         old_installers.InstallWebDriver,

@@ -37,6 +37,8 @@ def filling(environment: Environment, inputs: PlanInputs, after: str) -> list[St
     for member in environment.members:
         framework = inputs.catalog.installer_of(member.framework, member.build)
         steps += framework.steps(environment, inputs, steps[-1].id)
+        vendor = inputs.catalog.vendor(member.build.device)
+        steps += vendor.environment_steps(environment, member.build, inputs, steps[-1].id)
     return steps
 
 

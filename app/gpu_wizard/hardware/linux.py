@@ -1,6 +1,7 @@
 """Linux and WSL, read from /proc, /sys and /etc. Tests pass another root."""
 
 import re
+import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +33,7 @@ def describe(root: Path = Path("/")) -> Machine:
         admin=unix.can_elevate(),
         gpus=None if wsl else _cards_on_bus(root),  # WSL's bus shows no real card
         container=any((root / mark).exists() for mark in (".dockerenv", "run/.containerenv")),
+        scheduler=_scheduler(),
         kernel=kernel if re.fullmatch(r"[0-9][A-Za-z0-9._+-]{0,63}", kernel) else None,
         laptop=None if wsl else any(root.glob("sys/class/power_supply/BAT*")),
         secure_boot=_secure_boot(root),
@@ -41,6 +43,12 @@ def describe(root: Path = Path("/")) -> Machine:
 def os_release(root: Path) -> dict[str, str]:
     text = read_or_empty(root / "etc/os-release") or read_or_empty(root / "usr/lib/os-release")
     return dict(re.findall(r"""^(\w+)=["']?([^"'\n]*)""", text, re.MULTILINE))
+
+
+def _scheduler() -> str | None:
+    """Slurm may bring a "qsub" of its own."""
+    programs = {"sbatch": "Slurm", "qsub": "PBS", "bsub": "LSF"}
+    return next((programs[name] for name in programs if shutil.which(name)), None)
 
 
 def _secure_boot(root: Path) -> bool | None:

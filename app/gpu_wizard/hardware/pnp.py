@@ -1,9 +1,12 @@
 """Makes sense of what Windows' Plug and Play manager says about a device."""
 
 import re
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from gpu_wizard.model.machine import Gpu
+from gpu_wizard.model.machine import Gpu, Machine
 
 
 @dataclass(frozen=True)
@@ -22,3 +25,28 @@ def as_gpu(device: Device) -> Gpu | None:
         return None
     pci_id = f"{found[1]}:{found[2]}".lower()
     return Gpu(device.description, pci_id)
+
+
+def known_devices() -> list[Device]:
+    if sys.platform == "win32":
+        from gpu_wizard.hardware.windows import known_pci_devices
+
+        with suppress(OSError):
+            return known_pci_devices()
+    return []
+
+
+def with_drivers(machine: Machine, maker: str, devices: Iterable[Device]) -> Machine:
+    """Gives that maker's cards the versions of their drivers."""
+    versions = {
+        gpu.pci_id: device.driver_version or None
+        for device in devices
+        if device.is_present and (gpu := as_gpu(device)) and gpu.maker == maker
+    }
+    gpus = (replace(gpu, driver=versions.get(gpu.pci_id, gpu.driver)) for gpu in machine.gpus or ())
+    return replace(machine, gpus=tuple(gpus))
+
+
+def is_basic_driver(version: str | None) -> bool:
+    """Microsoft's fallback has the number of Windows itself, such as 10.0.26100.1150."""
+    return bool(version and version.startswith("10.0."))

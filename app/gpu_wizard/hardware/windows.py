@@ -24,6 +24,7 @@ _CURRENT_PROCESS_TOKEN = wintypes.HANDLE(-4)
 _FIRST_BUILD_OF_11 = 22000
 _NO_BATTERY = 128
 _CODE_POLICY = r"HKLM\SYSTEM\CurrentControlSet\Control\CI\Policy"  # 2 is only evaluating
+_SYSTEM_VARIABLES = r"HKLM\SYSTEM\CurrentControlSet\Control\Session Manager\Environment"
 _VC_RUNTIME = r"HKLM\SOFTWARE\Wow6432Node\Microsoft\VisualStudio\14.0\VC\Runtimes\x64"
 
 _setupapi = ctypes.WinDLL("setupapi", use_last_error=True)
@@ -49,6 +50,7 @@ def describe() -> Machine:
         this_system(),
         os_version="11" if version.build >= _FIRST_BUILD_OF_11 else str(version.major),
         os_build=str(version.build),
+        arch="arm64" if _is_arm() else this_system().arch,
         admin=_can_elevate(),
         gpus=gpus,
         laptop=_has_battery(),
@@ -96,6 +98,11 @@ def _property(listing: wintypes.HANDLE, info: _DeviceInfo, which: int) -> bytes:
 
 def _text(listing: wintypes.HANDLE, info: _DeviceInfo, which: int) -> str:
     return _property(listing, info, which).decode("utf-16-le", "replace").replace("\0", " ").strip()
+
+
+def _is_arm() -> bool:
+    """An emulated program is told that the processor is Intel's, but the registry is not."""
+    return registry.read(_SYSTEM_VARIABLES, "PROCESSOR_ARCHITECTURE") == "ARM64"
 
 
 def _has_battery() -> bool:

@@ -18,6 +18,7 @@ from gpu_wizard.jobs.changes import Changes
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.plan import environments_for, plan
 from gpu_wizard.jobs.workspace import Workspace, load_catalog
+from gpu_wizard.model import learned
 from gpu_wizard.model.environment import Environment, find
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.journal import CourseNote, Journal, Record
@@ -62,7 +63,7 @@ class Job:
         home, catalog, machine = workspace.home, workspace.catalog, workspace.given_machine
         journal = files.load(home.journal, Journal)
         if journal and journal.catalog and not catalog.file:
-            catalog = load_catalog(Path(journal.catalog))
+            catalog = load_catalog(Path(journal.catalog)).knowing(learned.load(home))
         if journal is None or not agreed.is_sound(journal, catalog):
             return None
         if machine is None and journal.detected and journal.has_steps_left:
@@ -182,6 +183,7 @@ class Job:
     def _save(self, records: dict[str, Record]) -> None:
         journal = structs.replace(self.journal, records=records, network=self.run.network)
         passwords.save_apart(journal, self.home)
+        learned.keep(self.home, self.catalog.learned_for(self.choice))
         note = CourseNote(journal.course, tuple(self.environments))
         if journal.course and files.load(self.home.course_note, CourseNote) != note:
             files.save(self.home.course_note, note)

@@ -1,9 +1,10 @@
-"""An environment that uses the GPU is not given a CPU build because the card is away today."""
+"""An environment that uses the GPU is not given a lesser build because the card is away today."""
 
 from collections.abc import Iterable
 
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.catalog import Catalog
+from gpu_wizard.catalog.vendor import Standing
 from gpu_wizard.jobs import upkeep
 from gpu_wizard.model.build import CPU
 from gpu_wizard.model.environment import Environment
@@ -17,10 +18,15 @@ def check(planned: Iterable[Environment], spec: Spec, machine: Machine, catalog:
         if not (present and present.has_been_ready):
             continue
         by_choice = {one.framework for one in spec.asked_of(wanted.name).requests if one.variant}
-        on_cpu = {one.framework for one in wanted.members if one.build.device == CPU} - by_choice
+        devices = {one.framework: one.build.device for one in wanted.members}
         for member in upkeep.with_members(present, catalog).members:
-            if member.framework not in on_cpu or member.build.device == CPU:
+            build, device = member.build, devices.get(member.framework, member.build.device)
+            if member.framework in by_choice or device == build.device:
                 continue
+            if catalog.vendor(device).standing(machine, catalog) == Standing.CARD or (
+                spec.gpu and device != CPU
+            ):
+                continue  # another card has taken its place
             vendor = catalog.vendor(member.build.device)
             if vendor.pci_vendor and not vendor.gpus(machine):
                 raise _refusal(wanted.name, member.framework, vendor.switched_off(machine))

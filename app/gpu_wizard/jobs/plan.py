@@ -6,8 +6,10 @@ from dataclasses import replace
 from gpu_wizard.base import _
 from gpu_wizard.base.actions import Write
 from gpu_wizard.catalog import Catalog, Framework, PlanInputs
+from gpu_wizard.choose.elsewhere import machine_for
 from gpu_wizard.engine.step import SimpleStep, Step
 from gpu_wizard.environments.conda_listing import ListInConda
+from gpu_wizard.environments.deferring import deferral
 from gpu_wizard.environments.fetch import Download, Resolve
 from gpu_wizard.environments.plan import filling, jupyter_kernel, part_steps
 from gpu_wizard.environments.prove import Target, card_tests, proof_steps
@@ -46,6 +48,7 @@ def plan(
     inputs: PlanInputs, pack: Pack | None = None, asked: Mapping[str, Asked] | None = None
 ) -> list[Step]:
     """Everything is downloaded first, and the privileged steps stand together, for one prompt."""
+    inputs = replace(inputs, machine=machine_for(inputs.spec.gpu, inputs.machine, inputs.catalog))
     wanted = tuple(environments_for(inputs.choice, inputs.catalog, inputs.home, asked).values())
     outside = [step for vendor in inputs.catalog.vendors for step in vendor.steps(inputs)]
     started = [step.id for step in outside if step.kind == "restart"]
@@ -64,7 +67,7 @@ def plan(
         ready[environment] = steps[-1].id
         parts = part_steps(environment, inputs, {made.name: ready[made] for made in ready})
         steps += parts
-        if environment.recipe.project:
+        if environment.recipe.project and not _is_for_elsewhere(environment, inputs):
             needs = (ready[environment], *(step.id for step in parts))
             imports.append(project_proof(environment, inputs.machine, inputs.catalog, needs))
         has_python = any(_installer(member, inputs).importable for member in environment.members)
@@ -120,10 +123,14 @@ def _variables(environment: Environment, inputs: PlanInputs, after: str) -> Step
 
 
 def _proofs(inputs: PlanInputs, ready: dict[Environment, str], started: list[str]) -> list[Step]:
-    targets, beside = [], []
+    targets, beside, deferred = [], [], []
     for environment, last in ready.items():
+        if _is_for_elsewhere(environment, inputs):
+            deferred.append(deferral(environment, inputs.spec.gpu or "", last))
         for member in environment.members:
             framework, device = _installer(member, inputs), member.build.device
+            if device != CPU and inputs.machine.gpu_elsewhere:
+                continue
             needs = (last, *(started if device != CPU else ()))
             targets.append(
                 target := Target(framework, environment.python, device, environment, needs)
@@ -133,7 +140,13 @@ def _proofs(inputs: PlanInputs, ready: dict[Environment, str], started: list[str
     probes = proof_steps([*targets, *beside], inputs.machine, inputs.catalog)
     matching = probes[len(targets) :]
     renamed = (replace(one, id=f"verify:matching-{one.target.framework.name}") for one in matching)
-    return [*card_tests(targets, inputs.catalog, *started), *probes[: len(targets)], *renamed]
+    cards = card_tests(targets, inputs.catalog, *started)
+    return [*cards, *probes[: len(targets)], *renamed, *deferred]
+
+
+def _is_for_elsewhere(environment: Environment, inputs: PlanInputs) -> bool:
+    uses_gpu = any(member.build.device != CPU for member in environment.members)
+    return uses_gpu and inputs.machine.gpu_elsewhere
 
 
 def _installer(member: Member, inputs: PlanInputs) -> Framework:

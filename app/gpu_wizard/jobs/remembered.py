@@ -9,9 +9,10 @@ from packaging.requirements import Requirement
 from gpu_wizard.base import files, numbers
 from gpu_wizard.base.requirements import any_version, package_name, with_newer
 from gpu_wizard.catalog import Catalog, Situation
+from gpu_wizard.catalog.vendor import Grade
 from gpu_wizard.jobs import upkeep
 from gpu_wizard.jobs.workspace import Workspace
-from gpu_wizard.model.build import Build
+from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.environment import Environment, find
 from gpu_wizard.model.journal import Journal
 from gpu_wizard.model.machine import Machine
@@ -40,7 +41,8 @@ def completed(spec: Spec, workspace: Workspace, machine: Machine) -> tuple[Spec,
             free = [] if spec.packages and not spec.upgrade else named
             existing[name] = _as_it_is(asked[name], made, free, spec, workspace, machine)
     requests = (one for name in spec.names for one in existing.get(name, asked[name]).requests)
-    return replace(spec, requests=tuple(requests), existing=existing), asked
+    gpu = spec.gpu or next(filter(None, (one.gpu for one in asked.values())), None)
+    return replace(spec, requests=tuple(requests), existing=existing, gpu=gpu), asked
 
 
 def earlier(made: Environment, workspace: Workspace) -> Asked:
@@ -54,14 +56,8 @@ def earlier(made: Environment, workspace: Workspace) -> Asked:
 def _merged(old: Asked, new: Asked, upgrade: bool) -> Asked:
     if upgrade:
         bare = tuple(replace(one, version=None, variant=None) for one in old.requests)
-        old = Asked(
-            bare,
-            None,
-            tuple(map(any_version, old.packages)),
-            (),
-            old.jupyter,
-            _loosened(old.project),
-        )
+        packages, project = tuple(map(any_version, old.packages)), _loosened(old.project)
+        old = replace(old, requests=bare, python=None, packages=packages, pins=(), project=project)
     requests = {request.framework: request for request in old.requests}
     for request in new.requests:
         if request.version or request.variant or request.framework not in requests:
@@ -75,6 +71,8 @@ def _merged(old: Asked, new: Asked, upgrade: bool) -> Asked:
         with_newer(pins, new.pins),
         new.jupyter or old.jupyter,
         new.project or old.project,
+        new.gpu or old.gpu,
+        tuple(dict.fromkeys((*old.companions, *new.companions))),
     )
 
 
@@ -95,12 +93,25 @@ def _as_it_is(
     """Keeps the versions that nobody named too, wherever that costs nothing."""
 
     def outcome(trial: Asked) -> list[Build | None]:
-        alone = replace(spec, requests=trial.requests, existing={made.name: trial})
+        alone = replace(spec, requests=trial.requests, existing={made.name: trial}, gpu=trial.gpu)
         return workspace.choose(machine, alone).builds
 
     def devices(trial: Asked) -> list[str | None]:
         return [build.device if build else None for build in outcome(trial)]
 
+    # A newer build must not take away a companion that the student may be using.
+    brought = (package_name(pin) for one in made.members for pin in one.build.companions)
+    asked = replace(asked, companions=(*asked.companions, *brought))
+    for request, build in zip(asked.requests, outcome(asked), strict=True):
+        if (
+            build
+            and request.framework not in free
+            and _would_gamble(build, request, made, workspace)
+        ):
+            staying = (
+                replace(one, variant=CPU) if one == request else one for one in asked.requests
+            )
+            asked = replace(asked, requests=tuple(staying))
     present = {
         one.framework: one.build.version for one in made.members if one.framework not in free
     }
@@ -112,6 +123,13 @@ def _as_it_is(
         asked = trial
     trial = replace(asked, python=asked.python or made.recipe.python or None)
     return trial if trial == asked or outcome(trial) == outcome(asked) else asked
+
+
+def _would_gamble(build: Build, request: Request, made: Environment, workspace: Workspace) -> bool:
+    """Whether a set-up that has never been tried would replace a CPU build that works."""
+    on_cpu = {one.framework for one in made.members if one.build.device == CPU}
+    grade = workspace.catalog.vendor(build.device).grade(build, request)
+    return request.framework in on_cpu and grade == Grade.UNPROVEN
 
 
 def _of_first_release(made: Environment, workspace: Workspace) -> Asked:

@@ -1,13 +1,16 @@
 """Whether each environment can be trusted today, without running it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from gpu_wizard.base import _
+from gpu_wizard.base import BadInput, _
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.choose import choose, why_unusable
+from gpu_wizard.choose.elsewhere import machine_for
 from gpu_wizard.environments import part_records, proofs
 from gpu_wizard.environments.changing import change
+from gpu_wizard.environments.deferring import reminder
 from gpu_wizard.environments.proofs import Circumstances
 from gpu_wizard.model.build import CPU
 from gpu_wizard.model.environment import Environment
@@ -32,6 +35,8 @@ def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
         return State("unchecked", _("It is being changed right now."))
     if fault := _fault(made, catalog):
         return State("broken", fault)
+    if card := card_elsewhere(made, machine, catalog):
+        return State("unchecked", reminder(made.name, card))
     vendors = (catalog.vendor(member.build.device) for member in made.members)
     if how := next(filter(None, (vendor.switched_off(machine) for vendor in vendors)), None):
         return State("unchecked", " ".join((_("The graphics card is switched off."), how)))
@@ -60,6 +65,15 @@ def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
         if proof.circumstances != now:
             return State("unchecked", _what_changed(proof.circumstances, now))
     return State("ok")
+
+
+def card_elsewhere(made: Environment, machine: Machine, catalog: Catalog) -> str | None:
+    """The card that it was made for with --gpu, if this computer has none like it."""
+    card = made.asked.gpu if made.asked else None
+    if card and any(member.build.device != CPU for member in made.members):
+        with suppress(BadInput):  # another catalog may not know the name
+            return card if machine_for(card, machine, catalog).gpu_elsewhere else None
+    return None
 
 
 def gpu_offer(made: Environment, machine: Machine, catalog: Catalog) -> str | None:

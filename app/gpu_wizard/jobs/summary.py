@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from gpu_wizard.base import _, units
 from gpu_wizard.catalog import Catalog
+from gpu_wizard.catalog.vendor import Standing, by_standing
 from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.machine import Gpu, Machine
 from gpu_wizard.model.results import Fact, GpuReport, ProbeResult, Severity, Speed
@@ -36,8 +37,9 @@ def verdict(machine: Machine, catalog: Catalog, *, wrong_driver: bool = False) -
     is_running = machine.driver and not machine.driver_fault and not switched_off(machine, catalog)
     if card and wrong_driver and is_running:
         return _("Your {card} needs a different driver.").format(card=card.name)
-    vendors = sorted(catalog.vendors, key=lambda vendor: not vendor.gpus(machine))
-    return next(filter(None, (vendor.verdict(machine, catalog) for vendor in vendors)), "")
+    said = (vendor.verdict(machine, catalog) for vendor in by_standing(machine, catalog))
+    no_card = _("This computer has no GPU that most frameworks can use, so they will use the CPU.")
+    return next(filter(None, said), no_card)
 
 
 def switched_off(machine: Machine, catalog: Catalog) -> str:
@@ -46,19 +48,23 @@ def switched_off(machine: Machine, catalog: Catalog) -> str:
 
 
 def main_card(machine: Machine, catalog: Catalog) -> Gpu | None:
-    served = (gpu for vendor in catalog.vendors for gpu in vendor.gpus(machine))
-    return next(served, None)
+    served = (vendor.main_gpu(machine, catalog) for vendor in by_standing(machine, catalog))
+    return next(filter(None, served), None)
 
 
 def facts(machine: Machine, catalog: Catalog, *, wrong_driver: bool = False) -> Iterator[Fact]:
     if not machine.gpus:
         text = _("Unknown") if machine.gpus is None else _("None found")
         yield Fact(_("Graphics card"), "warning", text)
-    served = [gpu for vendor in catalog.vendors for gpu in vendor.gpus(machine)]
+    first = by_standing(machine, catalog)[0]
+    served = first.gpus(machine) if first.standing(machine, catalog) > Standing.UNUSABLE else ()
     yield from (_card(gpu, "good" if gpu in served else "note") for gpu in machine.gpus or ())
     for vendor in catalog.vendors:
         for fact in vendor.facts(machine):
             yield replace(fact, severity="warning") if wrong_driver else fact
+    if machine.scheduler:
+        hint = _("To install for the cards in its other nodes, use --gpu in a terminal.")
+        yield Fact(_("Cluster"), "note", machine.scheduler, hint)
     size = machine.memory_bytes
     memory = _("{size} of memory").format(size=units.memory(size)) if size else None
     parts = (machine.system_name, machine.arch, machine.glibc and f"glibc {machine.glibc}", memory)
@@ -153,7 +159,8 @@ def device_title(build: Build, catalog: Catalog) -> str:
     """Such as "CUDA 13.2", "Metal" or "CPU"."""
     if build.device == CPU:
         return "CPU"
-    return f"{catalog.vendor(build.device).devices[build.device]} {build.cuda or ''}".strip()
+    release = build.cuda or build.rocm or ""
+    return f"{catalog.vendor(build.device).devices[build.device]} {release}".strip()
 
 
 def short_name(card: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.catalog import Catalog
+from gpu_wizard.catalog.vendor import Grade
 from gpu_wizard.choose import choose
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Step
@@ -17,6 +18,7 @@ from gpu_wizard.environments.prove_project import project_proof
 from gpu_wizard.explain import explained
 from gpu_wizard.jobs import states, upkeep
 from gpu_wizard.jobs.workspace import Workspace
+from gpu_wizard.model.build import CPU
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import Network
@@ -37,14 +39,19 @@ def targets_in_python(path: Path, workspace: Workspace, machine: Machine) -> lis
     if ours := [target for target in targets_in_home(workspace) if target.python == path]:
         return ours
     catalog, targets = workspace.catalog, []
-    if not (names := probes.describe(path, catalog).frameworks):
+    python = probes.describe(path, catalog)
+    if not (names := python.frameworks):
         message = _("{python} does not have PyTorch, TensorFlow, JAX, CuPy or Taichi installed.")
         remedy = _("Choose another Python, or let the wizard install a framework.")
         raise BadInput(message.format(python=path), remedy)
     choice = choose(replace(machine, admin=True), Spec(tuple(map(Request, names))), catalog)
     for name in names:  # one that cannot run here is tried on its usual device, to hear why
         build = choice[name].build or catalog.builds(name)[0]
-        targets.append(Target(catalog.frameworks[name], path, build.device))
+        is_a_gamble = catalog.vendor(build.device).grade(build, Request(name)) == Grade.UNPROVEN
+        # A CPU build is no fault there. The build for such a card says so, as in "2.14.0+xpu".
+        is_for_it = build.device in python.versions.get(name, "")
+        device = CPU if is_a_gamble and not is_for_it else build.device
+        targets.append(Target(catalog.frameworks[name], path, device))
     return targets
 
 

@@ -39,6 +39,7 @@ class DriverChoice:
     lowest: int = 0  # any branch from here to `highest` serves the chosen builds
     highest: int | None = None
     module: str = "either"
+    needs_admin: bool = False  # the driver stays, but something around it has to change
 
     @property
     def should_change(self) -> bool:
@@ -59,6 +60,7 @@ class Selection:
     recipe: Recipe | None = None
     download_mb: int | None = None
     in_wsl: bool = False
+    flaw: str | None = None  # how the build, which was asked for, is known to fail here
     refused: bool = False  # it could be installed, but not as asked
     nearest: Request | None = None
 
@@ -74,6 +76,10 @@ class Selection:
     def is_guess(self) -> bool:
         return bool(sentences(self.reasons, "guess"))
 
+    @property
+    def warnings(self) -> list[str]:
+        return sentences(self.reasons, "warning")
+
     def as_json(self) -> dict[str, Any]:
         build, recipe = self.build, self.recipe
         return {
@@ -85,7 +91,7 @@ class Selection:
             "environment": self.environment,
             "pins": list(recipe.pins) if recipe else [],
             "reasons": sentences(self.reasons),
-            "warnings": sentences(self.reasons, "warning"),
+            "warnings": self.warnings,
             "guess": self.is_guess,
             "refused": self.refused,
             "nearest": self.nearest and str(self.nearest),

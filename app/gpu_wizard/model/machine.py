@@ -27,6 +27,8 @@ class Gpu:
     pci_id: str | None = None
     cc: str | None = None
     memory_bytes: int | None = None
+    target: str | None = None  # its instruction set, where the kernel says: "gfx1100"
+    driver: str | None = None  # on Windows, for a maker other than the machine's `driver` is of
 
     def __post_init__(self) -> None:
         _expect(self.pci_id, r"[0-9a-f]{4}:[0-9a-f]{4}", "pci_id", "10de:1c03")
@@ -67,6 +69,12 @@ class Machine:
     driver_fault: str | None = None  # why an installed driver does not answer
     gpus: tuple[Gpu, ...] | None  # None: could not tell
     gpu_switched_off: bool = False  # the first card is detached or disabled, and only remembered
+    gpu_elsewhere: bool = False  # `gpus` is the card that the user named, in another computer
+    gpu_devices: tuple[str, ...] = ()  # on Linux, the files that a framework has to open
+    gpu_access: bool | None = None  # whether this user may
+    undriven: tuple[str, ...] = ()  # the makers whose usable card has no driver in the kernel
+    level_zero: bool | None = None  # Intel's compute driver for Linux
+    scheduler: str | None = None  # a cluster's, such as "Slurm"
     container: bool = False
     laptop: bool | None = None
     kernel: str | None = None
@@ -83,13 +91,16 @@ class Machine:
     def __post_init__(self) -> None:
         _expect(self.driver, r"[0-9]{1,4}(\.[0-9]{1,4})*", "driver", "580.95.05")
         _expect(self.kernel, r"[0-9][A-Za-z0-9._+-]{0,63}", "kernel", "6.8.0-45-generic")
+        for path in self.gpu_devices:
+            _expect(path, r"/dev/(kfd|dri/renderD[0-9]{1,4})", "gpu_devices", "/dev/kfd")
         _expect(self.glibc, r"[0-9](\.[0-9]{1,3})+", "glibc", "2.35")
 
     @property
     def platform(self) -> str:
         """The conda name for system and processor, such as "linux-64"."""
         system = {"linux": "linux", "wsl": "linux", "windows": "win", "macos": "osx"}[self.os]
-        arm = "aarch64" if system == "linux" else "arm64"
+        # Few packages exist for Windows on Arm, but it runs those for Intel.
+        arm = {"linux": "aarch64", "win": "64", "osx": "arm64"}[system]
         return f"{system}-" + {"x86_64": "64", "arm64": arm}.get(self.arch, self.arch)
 
     @property
@@ -155,7 +166,7 @@ def _tidy(value: Any, key: str = "") -> Any:
             return _SYSTEMS.get(text.lower(), text.lower())
         case "arch":
             return architecture(text)
-        case "pci_id" | "driver" | "glibc":
+        case "pci_id" | "driver" | "glibc" | "target":
             return text.lower() or None
         case "cc":
             return re.sub(r"^(\d)$", r"\1.0", text) or None

@@ -38,6 +38,8 @@ class Asked:
     pins: tuple[str, ...] = ()
     jupyter: bool = False
     project: ProjectSetup | None = None
+    gpu: str | None = None
+    companions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Spec:
     pins: tuple[str, ...] = ()  # limits on packages that may or may not get installed
     upgrade: bool = False  # let go of the versions that were asked for earlier
     conda: bool = False  # list the environments in the user's conda
+    companions: tuple[str, ...] = ()  # those that were named, so that a build must bring them
+    gpu: str | None = None  # the card to choose for, if that may be in another computer
     project: ProjectSetup | None = None  # for the first request's environment
     # For environments that exist: the above, together with what each was asked for before.
     existing: dict[str, Asked] = field(default_factory=dict, hash=False)
@@ -66,6 +70,7 @@ class Spec:
     def asked_of(self, name: str) -> Asked:
         requests = tuple(request for request in self.requests if request.name == name)
         alike = Asked(requests, self.python, self.packages, self.pins, self.jupyter)
+        alike = replace(alike, gpu=self.gpu, companions=self.companions)
         if self.project and name == self.requests[0].name:
             alike = replace(alike, python=self.project.python, project=self.project)
         return self.existing.get(name, alike)

@@ -17,6 +17,7 @@ from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.packing import packing
 from gpu_wizard.jobs.replacing import replacements
+from gpu_wizard.jobs.second_choice import SecondChoice
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Machine
@@ -96,6 +97,26 @@ def skip_part(session: Session, step: InstallPart) -> None:
         session.page_wanted.emit(PageId.DOWNLOAD)
 
     session.work_out(partial(session.new_job, spec), begin)
+
+
+def take_second_choice(screen: Screen, offer: SecondChoice) -> None:
+    session, errand = screen.session, screen.session.errand
+    assert errand
+    if project := offer.spec.asked_of(offer.request.name).project:
+        asked = offer.spec.asked_of(offer.request.name)
+        options = errand.project.options if errand.project else projects.options_of(asked)
+        open_project(session, Path(project.path), replace(options, cpu=True))
+        return
+
+    def begin(job: Job) -> None:
+        session.spec = offer.spec
+        errand.take(job)
+        session.page_wanted.emit(PageId.DOWNLOAD)
+
+    def ask(job: Job) -> None:
+        with_consent(job.run, screen, partial(begin, job))
+
+    session.work_out(partial(session.new_job, offer.spec), ask)
 
 
 def resume(screen: Screen) -> None:

@@ -213,7 +213,8 @@ class Session(QObject):
 
         machine, workspace = self.machine, self.workspace
         assert machine
-        basis = machine, workspace.pack, self.sources.registries_only, i18n.language()
+        offered = workspace.catalog, workspace.pack, self.sources.registries_only
+        basis = machine, offered, i18n.language()
         if basis != self._prospects[0]:
             specs = {
                 name: self.asking(Spec((Request(name),))) for name in workspace.catalog.frameworks

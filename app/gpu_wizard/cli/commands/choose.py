@@ -10,6 +10,10 @@ def run(invocation: Invocation) -> Exit:
     spec = invocation.spec(workspace)
     choice = workspace.choose(workspace.machine(), spec)
     invocation.answer(choice.as_json(), choice_text(choice))
+    if workspace.unknown(spec):
+        invocation.tell(
+            _("“gpu-wizard install” looks on PyPI for a version that the wizard does not know.")
+        )
     return Exit.BAD_INPUT if any(chosen.refused for chosen in choice.selections) else Exit.DONE
 
 

@@ -5,19 +5,24 @@ import shlex
 from gpu_wizard.base import Cancelled, _
 from gpu_wizard.cli import progress
 from gpu_wizard.cli.commands.choose import choice_text
+from gpu_wizard.cli.commands.refresh import with_named_releases
 from gpu_wizard.cli.commands.verify import verification_text
 from gpu_wizard.cli.existing import job_for
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.environments import conda_listing
 from gpu_wizard.environments.changing.change import can_undo
+from gpu_wizard.jobs import second_choice
 from gpu_wizard.jobs.job import Job
+from gpu_wizard.model.environment import step_id
 
 
 def run(invocation: Invocation) -> Exit:
     workspace = invocation.with_network()
     if not invocation.flag("dry_run"):
         invocation.tidy(repair_moves=False)  # the run itself does that, once it is agreed
-    job = job_for(invocation, workspace, invocation.spec(workspace), workspace.machine())
+    spec = invocation.spec(workspace)
+    workspace = with_named_releases(invocation, workspace, spec)
+    job = job_for(invocation, workspace, spec, workspace.machine())
     if invocation.flag("dry_run"):
         invocation.answer(job.as_json(commands=True), _plan_text(job))
         return Exit.DONE
@@ -65,13 +70,23 @@ def _plan_text(job: Job) -> str:
     return "\n".join(lines)
 
 
+def _as_advice(offer: second_choice.SecondChoice) -> str:
+    if offer.is_for_project:
+        return _("To run the project on the CPU instead, set it up again with --cpu.")
+    return f"{offer.label}: {offer.command}"
+
+
 def _closing_text(job: Job) -> str:
     lines = [verification_text(job.run.tally.verification)]
     for made in job.ready:
         script = made.activation_script
         activate = f'"{script}"' if made.windows else f"source {shlex.quote(str(script))}"
+        is_untested = step_id("defer", made.name) in job.run.steps
+        said = (
+            _("{name} is installed, but not tested yet.") if is_untested else _("{name} is ready.")
+        )
         lines += [
-            _("{name} is ready.").format(name=job.choice.title_of(made.name)),
+            said.format(name=job.choice.title_of(made.name)),
             "    "
             + _("Interpreter to select in VS Code or PyCharm: {path}").format(path=made.python),
             "    " + _("To use it in a terminal: {command}").format(command=activate),
@@ -92,4 +107,6 @@ def _closing_text(job: Job) -> str:
             )
     if not job.run.succeeded:
         lines.append(_("Some steps did not finish. Run “gpu-wizard status” to see which ones."))
+    offers = (second_choice.after(step, job) for step in job.run.in_state("failed"))
+    lines += dict.fromkeys(map(_as_advice, filter(None, offers)))
     return "\n".join(filter(None, lines))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gpu_wizard.base import _, files
+from gpu_wizard.choose.elsewhere import machine_for
 from gpu_wizard.choose.names import python_minor
 from gpu_wizard.cli.commands.choose import choice_text
 from gpu_wizard.cli.invocation import Exit, Invocation
@@ -19,16 +20,17 @@ from gpu_wizard.project.requirements import requirement
 def run(invocation: Invocation) -> Exit:
     workspace = invocation.with_network()
     machine = workspace.machine()
+    planned_for = machine_for(invocation.flag("gpu"), machine, workspace.catalog)
     path, options = files.expanded(invocation.flag("folder")), _options(invocation)
     invocation.tell(_("Reading the project and looking up its packages…"))
     gc.disable()  # an index's pages become many small objects, which it would walk again and again
-    plan = projects.plan(path, options, workspace, machine)
+    plan = projects.plan(path, options, workspace, planned_for)
     gc.freeze()
     gc.enable()
     if invocation.flag("plan"):
         invocation.answer(plan.as_json(), "\n".join(_plan_lines(plan, options.trust_indexes)))
         return Exit.DONE
-    return _install(invocation, plan, options, workspace, machine)
+    return _install(invocation, plan, options, workspace.knowing(plan.learned), machine)
 
 
 def _install(
@@ -44,7 +46,7 @@ def _install(
     from gpu_wizard.environments.parts import InstallPart
 
     invocation.tidy(repair_moves=False)
-    spec = replace(plan.spec, jupyter=bool(invocation.flag("jupyter")))
+    spec = replace(plan.spec, jupyter=bool(invocation.flag("jupyter")), gpu=invocation.flag("gpu"))
     job = job_for(invocation, workspace, spec, machine)
     job.check_host()
     invocation.tell("\n".join([*_plan_lines(plan, options.trust_indexes), *job.home.warnings()]))

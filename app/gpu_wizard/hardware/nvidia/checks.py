@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gpu_wizard.base import at_least, numbers, process
 from gpu_wizard.catalog import CheckSubject, Situation
-from gpu_wizard.hardware.nvidia import fit
+from gpu_wizard.hardware.nvidia import fit, jetson
 from gpu_wizard.hardware.nvidia.cards import identify, nvidia_gpus
 from gpu_wizard.hardware.nvidia.detect import nvcc_release
 from gpu_wizard.hardware.nvidia.switched_off import is_switched_off
@@ -27,7 +27,7 @@ def driver_cause(machine: Machine) -> str | None:
         return "driver-library-mismatch"
     if machine.driver_fault:
         return "secure-boot" if machine.secure_boot and not machine.driver else "driver-not-loaded"
-    if machine.driver:
+    if machine.driver or jetson.is_jetson(machine):  # an early JetPack has no NVML to ask
         return None
     return "container-no-gpu" if machine.container else "driver-missing"
 

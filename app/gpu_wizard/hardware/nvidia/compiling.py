@@ -1,24 +1,15 @@
 """What it takes to compile a project's CUDA code, at run time or beforehand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from gpu_wizard.base import _, at_least, numbers
-from gpu_wizard.catalog import Catalog, Framework
+from gpu_wizard.base import at_least, numbers
+from gpu_wizard.catalog import Catalog
 from gpu_wizard.choose import why_unusable
 from gpu_wizard.hardware.nvidia.cards import NvidiaCard
 from gpu_wizard.hardware.nvidia.toolkit import Toolkit, takes_todays_compiler
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.spec import Request
-
-
-def flaws(framework: Framework, build: Build, cards: Sequence[NvidiaCard]) -> Iterator[str]:
-    if not framework.adapts_from or at_least(build.version, framework.adapts_from):
-        return
-    for card in cards:
-        if not at_least(build.cuda or "", card.generation.cuda):
-            message = _("Some of its operations fail on the {card}, which is newer than its CUDA.")
-            yield message.format(card=card.name)
 
 
 def words(build: Build, cards: Sequence[NvidiaCard]) -> dict[str, str]:

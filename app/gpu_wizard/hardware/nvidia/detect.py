@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from gpu_wizard.base import child, process
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.hardware import pnp
-from gpu_wizard.hardware.nvidia import switched_off, tables
+from gpu_wizard.hardware.nvidia import jetson, switched_off, tables
 from gpu_wizard.hardware.programs import matches, on_path, unique
 from gpu_wizard.model import makers
 from gpu_wizard.model.machine import Gpu, Machine, Software
@@ -30,8 +29,10 @@ def inspect(machine: Machine, catalog: Catalog) -> Machine:
     machine = replace(machine, driver=driver, runfile_driver=has_runfile)
     if machine.os != "macos":
         machine = merge(machine, _ask_nvml())
+    if machine.platform == "linux-aarch64":
+        machine = jetson.with_its_gpu(machine, Path("/"))
     if not machine.driver_cuda:  # no card has answered
-        machine = switched_off.with_remembered_card(machine, _known_devices())
+        machine = switched_off.with_remembered_card(machine, pnp.known_devices())
     if machine.gpus is None:
         return machine
     return replace(machine, gpus=tuple(completed(gpu, catalog) for gpu in machine.gpus))
@@ -47,19 +48,10 @@ def completed(gpu: Gpu, catalog: Catalog) -> Gpu:
 def installed_driver(os_build: str | None = None) -> str | None:
     """As the system has it on record, which stays readable when NVML refuses to start."""
     if sys.platform == "win32":
-        return recorded_driver(_known_devices())
+        return recorded_driver(pnp.known_devices())
     if sys.platform == "darwin":
         return web_driver_version(read_or_empty(WEB_DRIVER), os_build or "")
     return module_version(read_or_empty(Path("/proc/driver/nvidia/version")))
-
-
-def _known_devices() -> list[pnp.Device]:
-    if sys.platform == "win32":
-        from gpu_wizard.hardware.windows import known_pci_devices
-
-        with suppress(OSError):
-            return known_pci_devices()
-    return []
 
 
 def recorded_driver(devices: Sequence[pnp.Device]) -> str | None:

@@ -53,7 +53,7 @@ def _chosen(choice: Choice, situation: Situation, spec: Spec) -> Choice:
         offer = Reason("advice", message.format(target=target, releases=", ".join(newer)))
         reasons = (_kept(machine, own(situation.cards)), offer)
         return replace(kept, driver=DriverChoice(offer=target, reasons=reasons))
-    driver = _range_for(later)
+    driver = range_for(later)
     if not _can_change(machine):
         driver = replace(driver, wanted=target, reasons=(_cannot_change(machine, target),))
         return replace(kept, driver=driver)
@@ -66,7 +66,8 @@ def _chosen(choice: Choice, situation: Situation, spec: Spec) -> Choice:
 def _with_other_drivers(now: Situation, cards: list[NvidiaCard]) -> list[Situation]:
     """The drivers worth installing, the least intrusive first."""
     machine = now.machine
-    if not cards or machine.os == "macos":
+    is_windows_on_arm = machine.os == "windows" and machine.arch == "arm64"
+    if not cards or machine.os == "macos" or is_windows_on_arm:
         return []
     branches = now.catalog.table(tables.BRANCHES)
     usual = str(branches.recommended)
@@ -118,7 +119,7 @@ def _gains(now: Scenario, later: Scenario) -> tuple[list[str], list[str]]:
     return need_new_driver, newer
 
 
-def _range_for(later: Scenario) -> DriverChoice:
+def range_for(later: Scenario) -> DriverChoice:
     """The branches that serve both the cards and the builds."""
     cards = own(later.situation.cards)
     lowest, highest = branch_range(cards)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gpu_wizard.base import _, at_least, branch, numbers, starts_with, within
 from gpu_wizard.catalog import Catalog, Framework, Situation
-from gpu_wizard.hardware.nvidia import tables
+from gpu_wizard.hardware.nvidia import jetson, known_failures, tables
 from gpu_wizard.hardware.nvidia.cards import NvidiaCard, identify, own
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
@@ -16,6 +16,10 @@ def obstacles(build: Build, situation: Situation) -> Iterator[str]:
     cards = own(situation.cards)
     if not cards:
         yield _("It needs an NVIDIA card with a working driver.")
+    if jetson.is_jetson(situation.machine) and not jetson.has_code(build, cards):
+        yield jetson.pointer()
+    if situation.machine.os == "windows" and situation.machine.arch == "arm64":
+        yield _("It has no GPU version for {system}.").format(system=_("Windows on Arm"))
     for card in cards:
         if not _covers(build, card, situation.catalog):
             message = _("It does not support the {card} (compute capability {cc}).")
@@ -37,9 +41,16 @@ def reasons(framework: Framework, build: Build, situation: Situation) -> Iterato
     names_cuda = not (build.driver_only or framework.name == "toolkit")
     if not names_cuda:
         message = _("{name} supports the {cards} and works with driver {driver}.")
+    doubts = list(known_failures.doubts(framework, build, situation))
+    if doubts or any(known_failures.flaws(framework, build, situation)):
+        message = _("{name} for CUDA {cuda} will be set up for the {cards}.")
+    elif situation.machine.gpu_elsewhere:
+        message = _("{name} supports the {cards}.")
     names, label = ", ".join(dict.fromkeys(card.name for card in cards)), framework.label(build)
     yield Reason("result", message.format(name=label, cuda=build.cuda, cards=names, driver=driver))
-    if names_cuda and (supported := _older_cuda_of_driver(build, situation)):
+    yield from (Reason("warning", text) for text in doubts)
+    is_seen = not situation.machine.gpu_elsewhere
+    if names_cuda and is_seen and (supported := _older_cuda_of_driver(build, situation)):
         message = _(
             "The driver supports CUDA up to {supported}, but it can also run this "
             "CUDA {cuda} version, because both are part of CUDA {major}."

@@ -9,13 +9,13 @@ import msgspec
 from gpu_wizard.base import at_least, numbers, within
 from gpu_wizard.catalog import Catalog, Table
 from gpu_wizard.elevated.distributions import FAMILIES
-from gpu_wizard.model.build import Count, Dotted, Span, Version
+from gpu_wizard.hardware.chips import PciIds
+from gpu_wizard.model.build import Count, Dotted, Name, Span, Version
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.makers import NVIDIA
 
 Branch = Annotated[int, msgspec.Meta(ge=100, le=9999)]
 BranchSpan = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{3,4}(-([0-9]{3,4})?)?\Z")]
-PciIds = Annotated[str, msgspec.Meta(pattern=r"^\s*[0-9a-f]{4}(\s+[0-9a-f]{4})*\s*\Z")]
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,17 @@ class Distribution:
         return bool(self.nvidia) and within(str(branch), self.nvidia_branches)
 
 
+@dataclass(frozen=True, kw_only=True)
+class KnownFailure:
+    """A blank field matches every build."""
+
+    framework: Name = ""
+    versions: Span = "0-"
+    cuda: Span = "0-"
+    cc: Span
+    symptom: Literal["some-operations", "crash", "unproven"]
+
+
 def _cc_by_device(table: Any) -> dict[str, str]:
     devices = msgspec.convert(table, dict[Version, PciIds])
     return {device: cc for cc in devices for device in devices[cc].split()}
@@ -100,7 +111,9 @@ CUDNN = Table.of("hardware", "cudnn", tuple[CudnnRelease, ...])
 DISTRIBUTIONS = Table.of("distributions", "distributions", tuple[Distribution, ...])
 PCI = Table("pci", "pci", _cc_by_device)
 LATE_CARDS = Table("pci", "late_cards", _branch_by_device)
-TABLES = (GENERATIONS, BRANCHES, CUDA, CUDNN, DISTRIBUTIONS, PCI, LATE_CARDS)
+FAILURES = Table.of("known_failures", "known_failures", tuple[KnownFailure, ...])
+MODELS = Table.of("hardware", "models", dict[Version, str])
+TABLES = (GENERATIONS, BRANCHES, CUDA, CUDNN, DISTRIBUTIONS, PCI, LATE_CARDS, FAILURES, MODELS)
 
 
 def cc_of(catalog: Catalog, pci_id: str | None) -> str | None:

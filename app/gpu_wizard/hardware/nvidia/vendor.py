@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING
 
 from gpu_wizard.base import _, at_least, numbers
 from gpu_wizard.catalog import Card, Catalog, CheckSubject, Framework, PlanInputs, Situation, Vendor
-from gpu_wizard.catalog.vendor import Find, Grade, Tiebreak
+from gpu_wizard.catalog.vendor import Find, Grade, Standing, Tiebreak
 from gpu_wizard.elevated.nvidia import old_recipes
 from gpu_wizard.hardware.nvidia import (
     checks,
     compiling,
     detect,
     driver_choice,
+    elsewhere,
     fit,
+    jetson,
+    known_failures,
+    models,
     switched_off,
     tables,
     tiebreaks,
@@ -25,9 +29,9 @@ from gpu_wizard.hardware.nvidia.legacy import choose as legacy
 from gpu_wizard.hardware.nvidia.toolkit import Toolkit, lent_to
 from gpu_wizard.model.activation import Activation
 from gpu_wizard.model.build import Build
-from gpu_wizard.model.choice import Choice, Reason
+from gpu_wizard.model.choice import Choice, DriverChoice, Reason
 from gpu_wizard.model.environment import Environment
-from gpu_wizard.model.machine import Machine, Software
+from gpu_wizard.model.machine import Gpu, Machine, Software
 from gpu_wizard.model.makers import NVIDIA
 from gpu_wizard.model.readings import Reading
 from gpu_wizard.model.results import Fact, GpuCheck, Symptom
@@ -46,6 +50,18 @@ class Nvidia(Vendor):
     parts = "nvidia-(?!ml-py).*|cuda-(toolkit|bindings)"
     software_titles = {"toolkit": "CUDA Toolkit", "cudnn": "cuDNN"}
 
+    def standing(self, machine: Machine, catalog: Catalog) -> Standing:
+        if self.switched_off(machine) or not are_too_old(identify(machine, catalog)):
+            return Standing.CARD
+        return Standing.UNUSABLE if self.gpus(machine) else Standing.ABSENT
+
+    def named(self, model: str, catalog: Catalog) -> Gpu | None:
+        cc = models.cc_of(model, catalog)
+        return Gpu(model, cc=cc) if cc else None
+
+    def has(self, gpu: Gpu, machine: Machine, catalog: Catalog) -> bool:
+        return any(card.cc == gpu.cc for card in identify(machine, catalog))
+
     def inspect(self, machine: Machine, catalog: Catalog) -> Machine:
         return detect.inspect(machine, catalog)
 
@@ -58,7 +74,9 @@ class Nvidia(Vendor):
             message = _("Your {card} is switched off.")
             return message.format(card=gpus[0].name if gpus else _("NVIDIA card"))
         if not gpus:
-            return _("This computer has no NVIDIA card, so most frameworks will use the CPU.")
+            return None
+        if jetson.is_jetson(machine):
+            return _("Your {card} needs builds that are made for Jetson.").format(card=gpus[0].name)
         if are_too_old(cards):
             message = _("Your {card} is too old for today’s frameworks, so they will use the CPU.")
             return message.format(card=gpus[0].name)
@@ -74,6 +92,8 @@ class Nvidia(Vendor):
         topic, purpose = _("Driver"), _("The driver lets programs use the card.")
         if how := self.switched_off(machine):
             yield Fact(topic, "warning", _("Waiting for the card to be switched on"), how)
+        elif jetson.is_jetson(machine):
+            yield Fact(topic, "note", jetson.about_the_driver())
         elif machine.driver_fault == "lib-rm-version-mismatch":
             yield Fact(topic, "warning", _("Updated, and waiting for a restart"))
         elif fault := machine.driver_fault:
@@ -97,6 +117,11 @@ class Nvidia(Vendor):
     def is_complete(self, build: Build) -> bool:
         return build.cuda is not None
 
+    def knows(self, build: Build, catalog: Catalog) -> bool:
+        """Within a major release, every CUDA runs on the same drivers."""
+        majors = {numbers(release.version)[:1] for release in catalog.table(tables.CUDA)}
+        return numbers(build.cuda or "")[:1] in majors
+
     def cards(self, machine: Machine, catalog: Catalog) -> Iterable[Card]:
         return [card for card in identify(machine, catalog) if card.runs_with(machine.driver)]
 
@@ -105,6 +130,9 @@ class Nvidia(Vendor):
 
     def obstacles(self, build: Build, situation: Situation) -> Iterable[str]:
         return fit.obstacles(build, situation)
+
+    def flaws(self, framework: Framework, build: Build, situation: Situation) -> Iterable[str]:
+        return known_failures.flaws(framework, build, situation)
 
     def libraries_agree(self, build: Build, other: Build) -> bool:
         return fit.libraries_agree(build, other)
@@ -130,9 +158,9 @@ class Nvidia(Vendor):
             return None
         if not gpus and (how := self.switched_off(machine)):
             return f"{self.verdict(machine, situation.catalog)} {how}"
-        if not gpus:
-            return _("It needs an NVIDIA card to use the GPU, and this computer has none.")
-        if not has_gpu_builds or own(situation.cards):
+        if jetson.is_jetson(machine):
+            return jetson.pointer()
+        if not (gpus and has_gpu_builds) or own(situation.cards):
             return None
         if are_too_old(identify(machine, situation.catalog)):
             return _("The {card} is too old for today’s CUDA.").format(card=gpus[0].name)
@@ -146,12 +174,12 @@ class Nvidia(Vendor):
         return [f"nvidia-cudnn-cu{major}<0" for major in others] if build.cudnn else []
 
     def choose_driver(self, choice: Choice, situation: Situation, spec: Spec) -> Choice:
+        if jetson.is_jetson(situation.machine):
+            kept = DriverChoice(reasons=(Reason("result", jetson.about_the_driver()),))
+            return Choice(kept, choice.selections)
+        if situation.machine.gpu_elsewhere:
+            return elsewhere.for_an_unseen_driver(choice, situation, spec)
         return legacy.revised(driver_choice.choose_driver(choice, situation, spec), situation, spec)
-
-    def flaws(
-        self, framework: Framework, build: Build, machine: Machine, catalog: Catalog
-    ) -> Iterable[str]:
-        return compiling.flaws(framework, build, identify(machine, catalog))
 
     def extension_words(self, build: Build, machine: Machine, catalog: Catalog) -> dict[str, str]:
         return compiling.words(build, identify(machine, catalog))

@@ -168,6 +168,7 @@ class Fitting:
         options = self.options
         python = options.python if version else None
         spec = Spec((self.request(version),), python, registries_only=options.registries_only)
+        spec = replace(spec, companions=self.catalog.frameworks[self.name].companions)
         return choose(self.index.machine, spec, self.catalog)
 
     @cached_property
@@ -187,9 +188,7 @@ class Fitting:
             return _("It would need a different driver.")
         if chosen.build == usual.selections[0].build:
             return None
-        framework, vendor = self.catalog.frameworks[self.name], self.catalog.vendor(chosen.device)
-        flaws = vendor.flaws(framework, chosen.build, self.index.machine, self.catalog)
-        return next(iter(flaws), None)
+        return chosen.flaw
 
     def _limits(self, builds: dict[str, Build]) -> Iterator[Callable[[str], bool]]:
         """The firmest first."""

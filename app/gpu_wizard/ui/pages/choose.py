@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from gpu_wizard.base import _
 from gpu_wizard.jobs import editing, overview, summary
 from gpu_wizard.model.spec import Spec
-from gpu_wizard.ui import focus, widgets
+from gpu_wizard.ui import focus, releases, widgets
 from gpu_wizard.ui.dialogs.advanced import AdvancedDialog
 from gpu_wizard.ui.pages.choosing import ChoosingPage
 from gpu_wizard.ui.panels.advice import Advice
@@ -26,6 +26,7 @@ class ChoosePage(ChoosingPage):
         self._say_why_we_are_here()
         self.advice = Advice(self.session)
         self.advice.wanted.connect(self.set_spec)
+        self.advice.look_up_wanted.connect(self._look_up)
         parts = [self._frameworks(), self.advice]
         for part in reversed(parts) if self._editing else parts:
             self.body.addWidget(part)
@@ -40,10 +41,14 @@ class ChoosePage(ChoosingPage):
         self.advanced = widgets.button(_("Advanced…"), self._open_advanced, "link")
         self.footer.addLayout(widgets.row(self.advanced, None, self.when_idle(back), self.onward))
         self._refresh()
+        self._look_up()
 
     def set_spec(self, spec: Spec) -> None:
         self.session.spec = spec
         self._refresh()
+
+    def _look_up(self) -> None:
+        releases.look_up_named(self, self._refresh)
 
     def _say_why_we_are_here(self) -> None:
         workspace = self.session.workspace

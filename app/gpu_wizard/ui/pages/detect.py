@@ -75,13 +75,15 @@ class DetectPage(DropScreen):
             chip = widgets.chip(_("Needs a different driver"), "warning")
         else:
             chip = widgets.chip(_("Ready"), "good") if uses_gpu else widgets.chip(_("CPU only"))
+            if uses_gpu and prospects[workspace.catalog.usual.name].warnings:
+                chip = widgets.chip(_("Untested"), "warning")
         colour = theme.colours.accent if uses_gpu else theme.colours.faint
         drawing = widgets.picture(theme.icon("card" if gpu else "processor", 150, colour))
         memory = gpu.memory_bytes if gpu and gpu.memory_bytes else None
         known = {
             _("GPU memory"): memory and units.memory(memory),
             _("Memory"): not memory and machine.memory_bytes and units.memory(machine.memory_bytes),
-            _("Driver"): machine.driver,
+            _("Driver"): (gpu and gpu.driver) or machine.driver,
             _("Compute capability"): gpu and gpu.cc,
         }
         figures = (widgets.figure(value, name) for name, value in known.items() if value)

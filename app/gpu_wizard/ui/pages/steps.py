@@ -14,6 +14,7 @@ from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.environments.parts import InstallPart
 from gpu_wizard.explain.causes import Finding
+from gpu_wizard.jobs import second_choice
 from gpu_wizard.model.journal import State
 from gpu_wizard.ui import errands, remedies, widgets
 from gpu_wizard.ui.dialogs.dialog import Dialog
@@ -138,7 +139,11 @@ class StepsPage(Screen):
         if not self.errand.job:  # a doctor's findings carry the buttons, and a pack is no install
             return []
         made = step.environment and step.environment.installed()
-        return remedies.buttons(self, cause, made if made and made.has_been_ready else None)
+        buttons = remedies.buttons(self, cause, made if made and made.has_been_ready else None)
+        if offer := second_choice.after(step, self.errand.job):
+            take = partial(errands.take_second_choice, self, offer)
+            buttons.insert(0, self.when_idle(widgets.button(offer.label, take)))
+        return buttons
 
     def _on_finished(self) -> None:
         """While the student is asked about stopping, the run waits at the end of its stage."""

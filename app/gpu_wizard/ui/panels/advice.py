@@ -24,6 +24,7 @@ _TILE = 36
 
 class Advice(QWidget):
     wanted = Signal(Spec)
+    look_up_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -58,6 +59,8 @@ class Advice(QWidget):
             parts += ["WSL"] if chosen.in_wsl else []
             chip = widgets.chip("GPU", "good") if chosen.uses_gpu else widgets.chip(_("CPU only"))
             chip = widgets.chip(_("Best guess"), "warning") if chosen.is_guess else chip
+            if chosen.warnings:
+                chip = widgets.chip(_("Known to fail") if chosen.flaw else _("Untested"), "warning")
         title = widgets.row(widgets.label(chosen.title, "large", wrap=False), chip, None)
         words = widgets.column(title, spacing=0)
         if parts:
@@ -72,7 +75,7 @@ class Advice(QWidget):
         urgent = (
             sentences(chosen.reasons, "cause", "advice") if offers or not chosen.uses_gpu else []
         )
-        urgent += sentences(chosen.reasons, "guess")
+        urgent += sentences(chosen.reasons, "warning", "guess")
         folded = [text for text in sentences(chosen.reasons) if text not in urgent]
         below = widgets.column(spacing=6)
         below.setContentsMargins(_TILE + 12, 0, 0, 0)
@@ -120,6 +123,10 @@ class Advice(QWidget):
         if nearest := chosen.nearest:
             text = _("Use {version}").format(version=nearest.version)
             offers.append(widgets.button(text, partial(self._use, nearest), "primary"))
+        if any(
+            one.framework == chosen.framework for one in session.workspace.unknown(session.spec)
+        ):
+            offers.append(widgets.button(_("Look it up on PyPI"), self.look_up_wanted.emit))
         if chosen.environment in session.workspace.helped_by_wsl(session.machine, session.spec):
             offers.append(self._offer(_("Use WSL"), replace(session.spec, wsl=True)))
         return offers
@@ -141,7 +148,7 @@ class Advice(QWidget):
         if driver.action != "keep":
             title = _("Needs an administrator’s password and a restart")
             return widgets.notice("shield", title, reasons)
-        if spec.system_cuda or any(chosen.in_wsl for chosen in choice.selections):
+        if driver.needs_admin or spec.system_cuda or any(one.in_wsl for one in choice.selections):
             return widgets.notice("shield", _("Needs an administrator’s password"), reasons)
         machine, workspace = self._session.machine, self._session.workspace
         if machine and needs_long_paths(choice, machine, workspace.home, workspace.catalog):

@@ -56,11 +56,11 @@ class ProjectPlanPanel(QWidget):
         top.addLayout(words, 1)
         layout, driver = widgets.column(top, spacing=6), plan.choice.driver
         said = [] if chosen.uses_gpu else sentences(chosen.reasons, "cause", "advice")
-        said += sentences(chosen.reasons, "guess")
+        said += sentences(chosen.reasons, "warning", "guess")
         if driver.should_change:
             top.addWidget(widgets.chip(_("Needs a different driver"), "warning"))
             said += sentences(driver.reasons)
-        elif self._needs_rights:
+        elif self._needs_rights or driver.needs_admin:
             top.addWidget(widgets.chip(_("Needs an administrator’s password"), "warning"))
         else:
             top.addWidget(widgets.chip(_("No administrator needed"), "good"))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox
 
 from gpu_wizard.base import _
 from gpu_wizard.jobs import summary
-from gpu_wizard.model.choice import sentences
+from gpu_wizard.model.choice import Selection, sentences
 from gpu_wizard.model.spec import Spec
 from gpu_wizard.ui.session import Session
 
@@ -49,8 +49,8 @@ class VersionBox(QComboBox):
         return not self._unjudged
 
     @cached_property
-    def _at_first(self) -> dict[tuple[str, str], str]:
-        return self._obstacles(self._spec)
+    def _at_first(self) -> tuple[Selection, ...]:
+        return self._selections(self._spec)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -71,20 +71,23 @@ class VersionBox(QComboBox):
             self._judging.stop()
             return
         at = self._unjudged.pop(0)
-        outcomes = self._obstacles(self._asking(self._spec, self._versions[at]))
-        broken = (why for key, why in outcomes.items() if key not in self._at_first)
-        if why_not := next(broken, ""):
-            item = self._model.item(at)
-            item.setText(f"{item.text()}   {why_not}")
-            item.setEnabled(False)
+        outcomes = self._selections(self._asking(self._spec, self._versions[at]))
+        item = self._model.item(at)
+        for before, after in zip(self._at_first, outcomes, strict=True):
+            if drawback := _drawback(before, after):
+                item.setText(f"{item.text()}   {drawback}")
+                item.setEnabled(after.build is not None)
+                return
 
-    def _obstacles(self, spec: Spec) -> dict[tuple[str, str], str]:
-        """Why each framework that cannot be had cannot."""
+    def _selections(self, spec: Spec) -> tuple[Selection, ...]:
         session = self._session
         assert session.machine
-        choice = session.workspace.choose(session.machine, session.asking(spec))
-        return {
-            (one.environment, one.framework): summary.paragraph(sentences(one.reasons, "cause"))
-            for one in choice.selections
-            if not one.build
-        }
+        return session.workspace.choose(session.machine, session.asking(spec)).selections
+
+
+def _drawback(before: Selection, after: Selection) -> str | None:
+    if before.build and not after.build:
+        return summary.paragraph(sentences(after.reasons, "cause"))
+    if before.uses_gpu and not after.uses_gpu:
+        return _("CPU only")
+    return after.flaw if after.build != before.build else None
