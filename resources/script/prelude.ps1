@@ -164,13 +164,21 @@ function Wizard-Create($Prefix, $List) {
     Wizard-Save "$Prefix/.gpu-wizard.json.conda" ''
 }
 
+# Source packages go last, to be built with the wheels' setuptools. Variables follow, as NAME=VALUE.
 function Wizard-InstallWheels($Prefix, $List) {
     if (Wizard-Exists "$Prefix/.gpu-wizard.json.wheel") { return }
     $words = (Wizard-Python $Prefix), '-I', '-m', 'pip', '--isolated', '--disable-pip-version-check', 'install', '--quiet',
         '--no-index', '--no-deps', '--no-cache-dir', '--no-compile', '--no-build-isolation', '--no-warn-script-location', '--ignore-installed',
-        '--requirement', "$Work/$List"
+        '--requirement', "$Work/$List.part"
     $nothing = if ($OnWindows) { 'nul' } else { '/dev/null' }
-    if (Wizard-Start $words @{ HOME = $Work; PIP_CONFIG_FILE = $nothing }) { Wizard-Stop 'pip failed.' }
+    $more = @{ HOME = $Work; PIP_CONFIG_FILE = $nothing }
+    foreach ($setting in $args) { $name, $value = $setting -split '=', 2; $more[$name] = $value }
+    $lines = @([IO.File]::ReadAllLines("$Work/$List"))
+    foreach ($part in ($lines -like '*.whl' -join "`n"), ($lines -notlike '*.whl' -join "`n")) {
+        if (-not $part) { continue }
+        Wizard-Save "$Work/$List.part" $part
+        if (Wizard-Start $words $more) { Wizard-Stop 'pip failed.' }
+    }
     Wizard-Save "$Prefix/.gpu-wizard.json.wheel" ''
 }
 

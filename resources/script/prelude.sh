@@ -163,11 +163,17 @@ create() {
     : >"$1/.gpu-wizard.json.conda"
 }
 
-# install_wheels PREFIX LIST
+# install_wheels PREFIX LIST NAME=VALUE...: source packages go last, to be built with the wheels' setuptools.
 install_wheels() {
+    local list
     [ ! -e "$1/.gpu-wizard.json.wheel" ] || return 0
-    HOME=$work PIP_CONFIG_FILE=/dev/null run "$1/bin/python" -I -m pip --isolated --disable-pip-version-check install --quiet \
-        --no-index --no-deps --no-cache-dir --no-compile --no-build-isolation --no-warn-script-location --ignore-installed --requirement "$work/$2"
+    sed -n '/\.whl$/p' "$work/$2" >"$work/$2.built"
+    sed '/\.whl$/d' "$work/$2" >"$work/$2.source"
+    for list in "$work/$2.built" "$work/$2.source"; do
+        [ -s "$list" ] || continue
+        run_in . "HOME=$work" PIP_CONFIG_FILE=/dev/null "${@:3}" "$1/bin/python" -I -m pip --isolated --disable-pip-version-check install --quiet \
+            --no-index --no-deps --no-cache-dir --no-compile --no-build-isolation --no-warn-script-location --ignore-installed --requirement "$list"
+    done
     : >"$1/.gpu-wizard.json.wheel"
 }
 

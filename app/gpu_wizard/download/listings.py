@@ -2,12 +2,14 @@
 
 import io
 import re
+import tarfile
 import threading
 import zipfile
 import zlib
 from contextlib import suppress
 from html import unescape
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import unquote, urljoin, urlsplit
 
 import msgspec
@@ -94,6 +96,8 @@ class Listings:
 
     def metadata(self, file: File) -> str | None:
         """From the file that PEP 658 puts beside a wheel, or else from the wheel's own end."""
+        if file.filename.endswith(".tar.gz"):
+            return source_metadata_in(io.BytesIO(self.content(file.url) or b""))
         with suppress(WizardError):
             is_absent = file.core_metadata is False
             reply = None if is_absent else self._get(f"{file.url}.metadata", {})
@@ -131,7 +135,7 @@ class Listings:
             raise http.failure(url, error) from error
 
 
-def metadata_in(wheel: Path | io.BufferedReader) -> str | None:
+def metadata_in(wheel: Path | BinaryIO) -> str | None:
     with (
         suppress(OSError, ValueError, zipfile.BadZipFile, zlib.error),
         zipfile.ZipFile(wheel) as zip_,
@@ -140,6 +144,20 @@ def metadata_in(wheel: Path | io.BufferedReader) -> str | None:
             is_wanted = re.fullmatch(r"[^/]+\.dist-info/METADATA", entry.filename)
             if is_wanted and entry.file_size < patience.LARGEST_PAGE_BYTES:
                 return zip_.read(entry).decode("utf-8", "replace")
+    return None
+
+
+def source_metadata_in(archive: BinaryIO) -> str | None:
+    """What a source package required when its makers packed it. Nothing of it is run."""
+    with (
+        suppress(OSError, EOFError, tarfile.TarError, zlib.error),
+        tarfile.open(fileobj=archive, mode="r:gz") as tar,
+    ):
+        for entry in tar:
+            is_wanted = entry.isfile() and re.fullmatch(r"[^/]+/PKG-INFO", entry.name)
+            is_small = entry.size < patience.LARGEST_PAGE_BYTES
+            if is_wanted and is_small and (stream := tar.extractfile(entry)):
+                return stream.read().decode("utf-8", "replace")
     return None
 
 

@@ -12,11 +12,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import FileIO
+from pathlib import Path
 
 import requests
 
 from gpu_wizard.base import Cancelled, WizardError, _, files
-from gpu_wizard.download import http, patience
+from gpu_wizard.download import http, patience, soundness
 from gpu_wizard.download.http import NETWORK_ERRORS
 from gpu_wizard.download.routes import MirrorSelector, Route
 from gpu_wizard.model.cache import Cache
@@ -115,7 +116,8 @@ class _Fetch:
         for _attempt in range(len(self._routes) + 1):
             with partial.open("a+b", buffering=0) as file:
                 last = self._complete(file)
-            if artifact.sha256 in (None, digest := self._hash.hexdigest()):
+            digest = self._hash.hexdigest()
+            if digest == artifact.sha256 or (not artifact.sha256 and self._is_sound(partial)):
                 size = self._transfer.held_bytes
                 self._transfer.artifact = replace(artifact, sha256=digest, size_bytes=size)
                 self._owner.cache.admit(self._transfer.artifact, partial)
@@ -128,9 +130,16 @@ class _Fetch:
         message = _(
             "{file} was downloaded twice and was damaged both times, so it was deleted."
         ).format(file=name)
-        details = f"expected {artifact.sha256}\nreceived {digest}"
+        details = f"expected {artifact.sha256}\nreceived {digest}" if artifact.sha256 else ""
         raise WizardError(
             "hash-mismatch", message, _("Retry, or choose another download source."), details
+        )
+
+    def _is_sound(self, path: Path) -> bool:
+        """The hash of a first download is believed ever after, so it must not be a damaged one."""
+        is_package = self._artifact.kind == "wheel"
+        return not is_package or soundness.is_sound(
+            path, self._artifact.file_name, self._owner.stop
         )
 
     def _complete(self, file: FileIO) -> Route | None:

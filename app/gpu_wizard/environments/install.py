@@ -30,6 +30,7 @@ from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.environment import RECEIPT, Environment, Receipt
 from gpu_wizard.model.lock import Artifact, Kind, Lock
 from gpu_wizard.model.network import Network, public
+from gpu_wizard.model.recipe import build_variables
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +143,9 @@ class InstallWheels(_Fill):
 
     def script(self, network: Network) -> Iterator[Action]:
         if self.environment.required_lock().of_kind(self.takes):
-            yield Call("install_wheels", [self.environment.prefix, self.script_list])
+            variables = build_variables(self.environment.recipe.wheel_pages)
+            settings = (f"{name}={value}" for name, value in variables.items())
+            yield Call("install_wheels", [self.environment.prefix, self.script_list, *settings])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -200,24 +203,14 @@ def _install_wheels(environment: Environment, context: Context) -> None:
         environment.note(
             wheels=tuple(file.package for file in lock.of_kind("wheel")), theirs=theirs
         )
-        _run_uv([file for file in artifacts if not file.is_source], environment, context)
-        sources = [file for file in artifacts if file.is_source]
-        _run_uv(sources, environment, context, "--no-build-isolation")
+        variables = build_variables(environment.recipe.wheel_pages)
+        wheels.install(artifacts, environment.python, _listing(environment), variables, context)
         contents, arrived = Contents(environment.prefix), set(map(identity, artifacts))
         new = (wheel for wheel in contents.wheels if identity(wheel) in arrived)
         private_files.separate(contents, new, context.cancel)
         _bring_back(carry.staying, environment)
 
     _fill(environment, "wheel", artifacts, work, context)
-
-
-def _run_uv(
-    artifacts: list[Artifact], environment: Environment, context: Context, *more: str
-) -> None:
-    if artifacts:
-        write_atomically(_listing(environment), wheels.requirements(artifacts, context.cache))
-        argv = [*wheels.install_command(environment.python, _listing(environment)), *more]
-        wheels.run_uv(argv, _("The Python packages could not be installed."), context)
 
 
 def _bring_back(staying: tuple[Package, ...], environment: Environment) -> None:

@@ -1,11 +1,11 @@
 """Picks a release's file among those that a page lists, and describes it for a lock."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.utils import InvalidWheelFilename, parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
 from gpu_wizard.base import numbers
@@ -29,6 +29,18 @@ def best_wheels(files: Iterable[File], recipe: Recipe) -> dict[Release, File]:
                 with suppress(InvalidWheelFilename):
                     fitting.append((parse_wheel_filename(file.filename)[:2], file))
     return dict(sorted(fitting, key=lambda pair: specificity(pair[1].filename)))
+
+
+def source_only(files: Collection[File]) -> dict[Release, File]:
+    """The releases that have no wheel for any system, and so need no compiler."""
+    archives, built = {}, set()
+    for file in files:
+        with suppress(ValueError):
+            if file.filename.endswith(".whl"):
+                built.add(parse_wheel_filename(file.filename)[:2])
+            elif file.filename.endswith(".tar.gz"):
+                archives[parse_sdist_filename(file.filename)] = file
+    return {release: file for release, file in archives.items() if release not in built}
 
 
 def specificity(file_name: str) -> tuple[Any, ...]:

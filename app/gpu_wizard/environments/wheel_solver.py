@@ -45,7 +45,7 @@ class WheelSolver:
         self._looked_up: dict[Release, dict[str, Any]] = {}
         self._from_source: list[str] = []
         self._write("pins.txt", recipe.pins)
-        self._write("provided.txt", provided)
+        self._write("provided.txt", (*provided, *recipe.provided))
         options = [*wheels.target_options(recipe), "--python", str(python), "--system-certs"]
         # Relative names, because uv splits some file options at spaces.
         options += ["--constraints", "pins.txt", "--excludes", "provided.txt"]
@@ -75,12 +75,14 @@ class WheelSolver:
                 if plain := sorted(filter(self._is_never_compiled, lacking)):
                     self._from_source += plain
                     continue
-                raise _worded(self._diagnosed(error), lacking) from None
+                raise self._pages.lack_in(error) or _worded(
+                    self._diagnosed(error), lacking
+                ) from None
 
     def _names_on_the_index(self) -> list[str]:
-        elsewhere = {page.path.strip("/").rpartition("/")[2] for page in self._recipe.wheel_pages}
+        elsewhere = {page.folder_and_package[1] for page in self._recipe.wheel_pages}
         names = (package_name(line) for line in self._recipe.wheels if " @ " not in line)
-        return [name for name in names if name not in elsewhere]
+        return [name for name in names if not (name in elsewhere or self._pages.owner(name))]
 
     def _diagnosed(self, error: WizardError) -> WizardError:
         address, context = self._address, self._context
@@ -108,8 +110,14 @@ class WheelSolver:
     def _compile(self, wanted: Iterable[str], prefer: Mapping[str, str], *more: str) -> Solution:
         self._write("wanted.txt", wanted)
         while True:
-            solution = self._run_uv(prefer, *more)
-            if not self._pages.learn(_release(one) for one in solution if "wheels" in one):
+            try:
+                solution = self._run_uv(prefer, *more)
+            except WizardError as error:
+                if not self._pages.learn_from(error):
+                    raise
+                continue
+            listed = (one for one in solution if "wheels" in one or "sdist" in one)
+            if not self._pages.learn(map(_release, listed)):
                 return solution
 
     def _run_uv(self, prefer: Mapping[str, str], *more: str) -> Solution:

@@ -4,11 +4,12 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from gpu_wizard.base import WizardError, _, numbers, process
+from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.base.process import Variables
 from gpu_wizard.engine import limits
 from gpu_wizard.engine.context import Context
@@ -103,6 +104,25 @@ def requirements(artifacts: Iterable[Artifact], cache: Cache) -> str:
         f"--find-links {cache.path(wheel).parent.as_uri()}\n{wheel.package}=={wheel.version}\n"
         for wheel in artifacts
     )
+
+
+def install(
+    artifacts: Collection[Artifact],
+    python: Path,
+    listing: Path,
+    build_variables: Mapping[str, str],
+    context: Context,
+    *options: str,
+) -> None:
+    """The wheels go first, because those that come as source are built with their setuptools."""
+    argv = [*install_command(python, listing), *options]
+    failure = _("The Python packages could not be installed.")
+    if built := [file for file in artifacts if not file.is_source]:
+        write_atomically(listing, requirements(built, context.cache))
+        run_uv(argv, failure, context)
+    if sources := [file for file in artifacts if file.is_source]:
+        write_atomically(listing, requirements(sources, context.cache))
+        run_uv([*argv, "--no-build-isolation"], failure, context, **build_variables)
 
 
 def install_command(python: Path, listing: Path) -> list[str]:

@@ -1,12 +1,14 @@
 """PyTorch, with the torchvision and torchaudio that match it."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from gpu_wizard.base import N_, _, at_least, minor
-from gpu_wizard.base.requirements import package_name, pinned_version, whole_series
+from gpu_wizard.base.requirements import package_name, whole_series
 from gpu_wizard.catalog import CheckSubject, Framework, Situation
+from gpu_wizard.frameworks import torch_sources as sources
+from gpu_wizard.frameworks.readers.torch import READER
+from gpu_wizard.frameworks.torch_sources import DEVICE_CODE
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.recipe import Listing, Recipe
 from gpu_wizard.model.results import Remedy, Symptom
@@ -24,21 +26,26 @@ class Torch(Framework):
     deepest_path = 195
     companions = ("torchvision", "torchaudio")
     extras_for = "torchaudio"
-    parts = "torchvision|torchaudio|triton"
+    parts = sources.PARTS
     adapts_from = "1.13"  # pytorch/pytorch#87595 and #47658
     watched = ("torch.load",)
+    reader = READER
 
     def sample(self, device: str) -> str:
-        named = {"metal": "mps"}.get(device, device)
+        named = {"metal": "mps", "rocm": "cuda"}.get(device, device)
         return f'''python -c "import torch; print(torch.ones(3, device='{named}'))"'''
 
     def recipe(self, build: Build, situation: Situation) -> Recipe:
         if build.source == "conda-forge":
             specs = (f"pytorch=={build.version}", *build.companions)
             return Recipe(conda=tuple(f"{spec} cpu*" for spec in specs))
-        wheels, pages = _from_its_source((f"torch=={build.version}", *build.companions), build)
-        twins = ("pytorch", "libtorch", *self.companions)
-        return Recipe(wheels=(*wheels, "numpy"), wheel_pages=pages, conda_twins=twins)
+        wanted = (f"torch=={build.version}", *build.companions)
+        return Recipe(
+            wheels=(*sources.requirements_for(wanted, build), *sources.device_code(build), "numpy"),
+            wheel_pages=sources.pages_for(map(package_name, wanted), build),
+            provided=("triton",) if sources.has_own_triton(build.variant) else (),
+            conda_twins=("pytorch", "libtorch", *self.companions),
+        )
 
     def companions_at(self, version: str, build: Build) -> tuple[str, ...]:
         return tuple(
@@ -60,6 +67,11 @@ class Torch(Framework):
     def project_warnings(
         self, build: Build, written_for: str, uses: Collection[str]
     ) -> Iterator[str]:
+        if build.device == "xpu":
+            yield _(
+                "On an Intel card, PyTorch calls the GPU “xpu”. Where the code says “cuda” or "
+                ".cuda(), change it to “xpu” or .to('xpu'), or it will fail or use the CPU."
+            )
         is_stricter = at_least(build.version, "2.6") and not at_least(written_for, "2.6")
         if is_stricter and "torch.load" in uses:
             yield _(
@@ -79,8 +91,7 @@ class Torch(Framework):
                 continue
             asked, torch = subject.python.requirement(name, on="torch"), versions["torch"]
             other_release = asked and not asked.specifier.contains(torch, prereleases=True)
-            # "cu12" or "cpu", since the minor CUDA version may differ.
-            kinds = {_variant(torch)[:4], _variant(versions[name])[:4]} - {""}
+            kinds = {_kind(torch), _kind(versions[name])} - {""}
             if other_release or (name == "torchvision" and len(kinds) > 1):
                 evidence = f"torch {torch}, {name} {versions[name]}"
                 yield Symptom("torchvision-mismatch", evidence, self._new([name], subject))
@@ -90,52 +101,39 @@ class Torch(Framework):
         return self._new(self.companions, subject) if is_mismatch else None
 
     def pages_for(self, package: str, version: str) -> tuple[Listing, ...]:
-        variant = _variant(version) if package in ("torch", *self.companions) else ""
-        return (Listing("pytorch", f"{variant}/{package}/"),) if variant else ()
+        return sources.pages_of_installed(package, version)
 
     def _new(self, companions: Collection[str], subject: CheckSubject) -> Remedy:
         """Keeps the student's torch. The catalog names what goes with it, where it can."""
         versions = subject.python.versions
         torch, present = versions["torch"], tuple(name for name in companions if name in versions)
-        variant, known = _variant(torch), subject.catalog.builds(self.name)
+        variant, known = sources.variant_of(torch), subject.catalog.builds(self.name)
+        source = sources.source_of(variant)
         series = [build for build in known if minor(build.version) == minor(torch)]
         same = (
             build
             for build in series
             if (build.variant == variant if variant else build.source == "pypi")
         )
-        if not (build := next(same, None) or next(iter(series), None)):
+        build = next(same, None)
+        if source is None or (source == "amd" and not build):
+            return Remedy()  # AMD numbers the companions in its own way, for each ROCm
+        if not (build := build or next((one for one in series if one.source != "amd"), None)):
             pages = tuple(page for name in present for page in self.pages_for(name, torch))
             return Remedy(packages=present, pages=pages, remove=present)
-        build = replace(build, variant=variant, source="pytorch" if variant else "pypi")
-        pins = {package_name(pin): pin for pin in self.companions_at(torch, build)}
-        wanted, pages = _from_its_source([pins.get(name, name) for name in present], build)
-        return Remedy(packages=wanted, pages=pages, remove=present)
+        theirs = (one for one in (build.targets or "").split() if DEVICE_CODE + one in versions)
+        build = replace(build, variant=variant, source=source, targets=" ".join(theirs) or None)
+        lines = build.companions if source == "amd" else self.companions_at(torch, build)
+        pins = {package_name(pin): pin for pin in lines}
+        wanted = sources.requirements_for([pins.get(name, name) for name in present], build)
+        return Remedy(packages=wanted, pages=sources.pages_for(present, build), remove=present)
 
 
 def _is_loose(companion: str, torch: str) -> bool:
     return companion in _LOOSE_FROM and at_least(torch, _LOOSE_FROM[companion])
 
 
-def _from_its_source(
-    requirements: Iterable[str], build: Build
-) -> tuple[tuple[str, ...], tuple[Listing, ...]]:
-    """The requirements as that source spells them, and its pages."""
-    wheels, pages = [], []
-    for requirement in requirements:
-        name = package_name(requirement)
-        # PyTorch's index has no torchaudio past CUDA 13.0 (pytorch/pytorch#193651).
-        on_pypi_only = name == "torchaudio" and at_least(build.cuda or "0", "13.2")
-        if build.source == "pytorch" and not on_pypi_only:
-            pages.append(Listing("pytorch", f"{build.variant}/{name}/"))
-            # Without the local version, the resolver may take PyPI's different build.
-            if pinned_version(requirement) and not requirement.endswith("*"):
-                requirement += f"+{build.variant}"
-        wheels.append(requirement)
-    return tuple(wheels), tuple(pages)
-
-
-def _variant(version: str) -> str:
-    """Such as "cu126" or "cpu", for a build from PyTorch's own index."""
-    local = version.partition("+")[2]
-    return local if re.fullmatch(r"cpu|cu\d+", local) else ""
+def _kind(version: str) -> str:
+    """Such as "cu12", "rocm10" or "cpu", since the minor version may differ."""
+    variant = sources.variant_of(version)
+    return variant[:4] if variant.startswith("cu") else variant.partition(".")[0]

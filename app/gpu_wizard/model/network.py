@@ -197,6 +197,7 @@ def _source_and_url(word: str) -> tuple[str, str]:
             "pypi": "/simple/?$",
             "conda-forge": "/conda-forge/?$",
             "pytorch": "(/whl|pytorch-wheels)/?$",
+            "amd": "/whl-next/?$",
         }
         source = next((name for name, form in forms.items() if re.search(form, url)), "")
     source, url = source.strip().lower(), url.strip()

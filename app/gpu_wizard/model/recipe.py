@@ -1,7 +1,8 @@
 """What goes into one environment, before any source has been asked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 from gpu_wizard.model.project import ProjectSetup
@@ -13,6 +14,26 @@ class Listing:
 
     source: str
     path: str
+    # With these names, which may hold "*", it is an index with a page for each package. They come
+    # from there or from nowhere, since PyPI's namesakes are placeholders or other builds.
+    packages: tuple[str, ...] = ()
+    build_variables: tuple[tuple[str, str], ...] = ()  # for those that it has only as source
+
+    @property
+    def folder_and_package(self) -> tuple[str, str]:
+        """Of a package's own page. Both are empty for one that lists everything, as JAX's does."""
+        folder, _slash, package = self.path.removesuffix("/").rpartition("/")
+        return (folder, package) if self.path.endswith("/") else ("", "")
+
+    def owns(self, package: str) -> bool:
+        return any(fnmatchcase(package, pattern) for pattern in self.packages)
+
+    def page_of(self, package: str) -> "Listing":
+        return Listing(self.source, f"{self.path}{package}/")
+
+
+def build_variables(listings: Iterable[Listing]) -> dict[str, str]:
+    return dict(pair for listing in listings for pair in listing.build_variables)
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,7 @@ class Recipe:
     conda_extras: tuple[str, ...] = ()  # left out, with a notice, where they cannot be had
     wheels: tuple[str, ...] = ()
     wheel_pages: tuple[Listing, ...] = ()  # where to find the wheels that PyPI lacks
+    provided: tuple[str, ...] = ()  # packages that its wheels stand in for, under other names
     archives: tuple[Archives, ...] = ()
     pins: tuple[str, ...] = ()  # limits on whatever else gets installed, now or later
     conda_twins: tuple[str, ...] = ()  # conda packages that would overwrite our wheels

@@ -10,7 +10,6 @@ from pathlib import Path
 from packaging.version import Version
 
 from gpu_wizard.base import WizardError, _, files
-from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.catalog import Vendor
 from gpu_wizard.engine.context import Context, is_unsolvable
 from gpu_wizard.engine.guard import Guard, Notify
@@ -28,7 +27,7 @@ from gpu_wizard.model.home import Home
 from gpu_wizard.model.journal import Record
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.python import Python
-from gpu_wizard.model.recipe import Recipe
+from gpu_wizard.model.recipe import Recipe, build_variables
 from gpu_wizard.model.results import Remedy
 
 _ROOM = 3  # the download, and the unpacked files
@@ -141,13 +140,14 @@ class DownloadChanges(RepairStep):
 class ChangePackages(RepairStep):
     def run(self, context: Context) -> None:
         python, listing = self.change.python.path, context.home.temp / "repair.txt"
-        write_atomically(listing, wheels.requirements(self.change.arriving, context.cache))
         wheels.uninstall(self.change.leaving(), python, context)
         for path in filter(os.path.isfile, self.change.written()):
             files.remove(Path(path))  # or the installer would write through to its saved link
+        variables = build_variables(page for one in self.change.remedies for page in one.pages)
         # Copies, so that nothing done to that environment can reach our cache.
-        argv = [*wheels.install_command(python, listing), "--link-mode", "copy"]
-        wheels.run_uv(argv, _("The Python packages could not be installed."), context)
+        wheels.install(
+            self.change.arriving, python, listing, variables, context, "--link-mode=copy"
+        )
 
 
 class WriteHook(RepairStep):

@@ -11,7 +11,7 @@ from gpu_wizard.base import WizardError, _, at_least
 from gpu_wizard.catalog import Catalog, known_packages
 from gpu_wizard.catalog.known_packages import Extension
 from gpu_wizard.download.listings import File
-from gpu_wizard.model.build import Build
+from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.project import Compiles
 from gpu_wizard.model.spec import Request
 from gpu_wizard.project.planning.index import Index, Release
@@ -52,7 +52,7 @@ class Extensions:
             return _("It does not work on {system}.").format(system=machine.system_name)
         if not self.has_gpu:
             # Only those that also serve a Mac can do without such a card.
-            return None if "macos" in extension.systems else _("It needs an NVIDIA card.")
+            return None if "macos" in extension.systems else self._needs_another_card()
         if not at_least(capability := self._words["capability"], extension.lowest_cc):
             message = _(
                 "Your card is too old for it. It needs compute capability {needed}, "
@@ -83,12 +83,21 @@ class Extensions:
                 "Run “xcode-select --install”, then set the project up again."
             )
         if compiles == "gpu" and not self.has_gpu:
-            return _("It needs an NVIDIA card.")
+            return self._needs_another_card()
         if compiles == "gpu" and not self.toolkit:
             return _(
                 "It has to be compiled, and no CUDA Toolkit fits both this build and the card."
             )
         return None
+
+    @property
+    def is_on_another_gpu(self) -> bool:
+        return self.build.device != CPU and not self.has_gpu
+
+    def _needs_another_card(self) -> str:
+        if self.is_on_another_gpu and self.target.machine.os != "macos":  # it may have a port
+            return _("It is written for NVIDIA cards, and the wizard cannot build it for this one.")
+        return _("It needs an NVIDIA card.")
 
     def name_here(self, name: str) -> str:
         """Some have a package for each CUDA version, or another one for Windows."""

@@ -93,7 +93,7 @@ class Filling:
     def _provided(self) -> dict[str, Version | None]:
         extensions = self.supply.extensions
         provided: dict[str, Version | None] = {one.name: None for one in self.sources if one.part}
-        provided |= dict.fromkeys(self.skip)
+        provided |= dict.fromkeys((*self.skip, *self.recipe.provided))
         provided["python"] = Version(self.supply.target.python)
         wheels = set(map(package_name, self.recipe.wheels))
         framework = extensions.catalog.frameworks[extensions.framework]

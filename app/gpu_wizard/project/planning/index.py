@@ -50,6 +50,10 @@ class Release:
     def is_yanked(self) -> bool:
         return all(file.yanked for file in (*self.wheels, *filter(None, [self.archive])))
 
+    @property
+    def is_source_only(self) -> bool:
+        return bool(self.archive) and not (self.wheels or self.is_compiled)
+
     def wheel_for(self, python: str) -> File | None:
         for file in self.wheels:
             _rest, interpreters, abis, _systems = file.filename.rsplit("-", 3)
@@ -156,10 +160,11 @@ class Index:
 
     def framework_page(self, listing: Listing, name: str) -> list[File]:
         """A page for each package or, on some mirrors, one flat list for each build."""
-        folder, _slash, rest = listing.path.partition("/")
-        if rest not in ("", f"{name}/"):
+        folder, package = listing.folder_and_package
+        if package not in ("", name):
             return []
-        return self.page(listing.source, listing.path) or self.page(listing.source, f"{folder}/")
+        files = self.page(listing.source, listing.path)
+        return files or (self.page(listing.source, f"{folder}/") if folder else [])
 
     def elsewhere(self, url: str, name: str) -> list[Release]:
         """On an index, or a page of links, that the project names."""

@@ -84,9 +84,8 @@ class Outcome:
 
     def _follows(self, name: str) -> bool:
         """The framework's recipe brings it."""
-        extensions = self.filling.supply.extensions
-        framework = extensions.catalog.frameworks[self.framework]
-        return extensions.catalog.is_part(name, of=framework)
+        catalog = self.filling.supply.extensions.catalog
+        return catalog.is_part(name, of=catalog.frameworks[self.framework])
 
     def _wheel(self, name: str) -> str:
         solver = self.filling.solver
@@ -197,6 +196,14 @@ class Outcome:
             if limit.kind == Kind.CODE and version and not limit.allows(version):
                 message = _("{reason} That does not fit here, so this code may fail.")
                 yield message.format(reason=reasons.uses(limit))
+        if self.filling.supply.extensions.is_on_another_gpu:
+            for part in self.parts:
+                if part.compiles != "nothing" and known_packages.extension(part.name):
+                    message = _(
+                        "The GPU code in {name} is written for NVIDIA cards. "
+                        "Here it may fail to build, or work only on the CPU."
+                    )
+                    yield message.format(name=part.name)
         on_pypi = [one.release for one in solver.chosen.values() if one.release.origin == "pypi"]
         if on_pypi and not any(release.date for release in on_pypi):
             yield _(

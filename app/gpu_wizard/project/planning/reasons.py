@@ -42,6 +42,8 @@ def why_moved(line: Demand, solver: Solver, framework: str) -> str:
 def why_missing(name: str, solver: Solver) -> str:
     supply = solver.supply
     extension = known_packages.extension(name)
+    if supply.owner(name):
+        return _not_with_its_makers(name, solver)
     if extension and (why := supply.extensions.obstacle(extension)):
         return why
     releases = supply.releases(name)
@@ -55,6 +57,17 @@ def why_missing(name: str, solver: Solver) -> str:
         return why
     message = _("It has no ready-to-install package for Python {python} on this system.")
     return message.format(python=supply.target.python)
+
+
+def _not_with_its_makers(name: str, solver: Solver) -> str:
+    """It, or one of the makers' packages that it needs."""
+    supply = solver.supply
+    lacking = (solver.refusals.get(release) for release in reversed(supply.releases(name)))
+    if demand := next(filter(None, lacking), None):
+        return _("It needs {requirement}, which does not fit this set-up.").format(
+            requirement=demand
+        )
+    return _("Its makers have no package for this framework and Python.")
 
 
 def known_break(demand: Demand, version: Version) -> str:

@@ -52,6 +52,10 @@ class Supply:
     def releases(self, name: str) -> list[Release]:
         return self.index.once((self, name), partial(self._releases, name))
 
+    def owner(self, name: str) -> Listing | None:
+        """The index of the framework's makers, if the package may come only from there."""
+        return next((page for page in self._pages if page.owns(name)), None)
+
     def usable(self, name: str, *, compiling: bool) -> frozenset[Release]:
         """As far as the listing shows. `offer` has the last word."""
         return self.index.once((self, name, compiling), partial(self._usable, name, compiling))
@@ -75,8 +79,11 @@ class Supply:
 
     def _releases(self, name: str) -> list[Release]:
         index, extensions = self.index, self.extensions
+        if owner := self.owner(name):
+            return index.grouped(index.framework_page(owner.page_of(name), name), name, "framework")
         if extensions.catalog.is_part(name) or name == extensions.framework:
-            files = [file for page in self._pages for file in index.framework_page(page, name)]
+            pages = (page for page in self._pages if not page.packages)
+            files = [file for page in pages for file in index.framework_page(page, name)]
             if own := [it for it in index.grouped(files, name, "framework") if it.version.local]:
                 return own
         found = []
@@ -97,6 +104,8 @@ class Supply:
 
     def _usable(self, name: str, compiling: bool) -> frozenset[Release]:
         def is_usable(release: Release) -> bool:
+            if release.origin == "framework" and release.is_source_only:
+                return True
             extension = known_packages.extension(name, release.version) if is_extension else None
             if extension and (
                 self.extensions.obstacle(extension)
@@ -140,7 +149,9 @@ class Supply:
     def _ready_made(self, release: Release) -> Offer | None:
         extension = known_packages.extension(release.name, release.version)
         file, origin = release.wheel_for(self.target.python), release.origin
-        if not file and extension:
+        if origin == "framework" and release.is_source_only:  # the recipe builds it, as no part
+            file = release.archive
+        elif not file and extension and origin != "framework":
             file, origin = self.extensions.wheel(extension, release.version), "makers"
         if not file or (text := self.index.metadata(file)) is None:
             return None
