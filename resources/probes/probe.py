@@ -5,6 +5,13 @@
 
 Each framework has a file prove_NAME.py whose `prove(device, report)` raises unless all is well.
 It may also have `trainer(device)`, which returns a function that does one whole training step.
+
+A card that has no self-test is described and timed through the framework, as far as that has:
+
+    properties(device)      a dictionary, with the keys that jobs/device_table.py has labels for
+    flops_test(device), bandwidth_test(device), upload_test(device)
+                            the operations or bytes of one launch, a function that launches, and one
+                            that waits for the device and returns its result over the right one
 """
 
 import atexit
@@ -23,6 +30,9 @@ from typing import Callable
 
 HERE = Path(__file__).parent
 CUDA_LIBRARY = re.compile(r"(lib)?(nvcuda|cu(da|dnn|blas|fft|rand|solver|sparse)|nvrtc|nvJit|nccl)")
+UNDESCRIBED = ("cpu", "cuda")  # the first is no card, and the second has its own test
+SPEED_SECONDS = {"flops": 1.5, "bandwidth": 1.5, "upload": 0.2}  # the sensors have to show two
+BATCH_S = 0.05  # of launches, so that waiting for the device hardly counts
 
 
 def report(**facts: object) -> None:
@@ -91,6 +101,47 @@ def time_training(trainer: Callable, device: str) -> None:
         traceback.print_exc()
 
 
+def rate(amount: float, launch: Callable, finish: Callable, for_s: float) -> float:
+    """The median over batches of launches. A wrong result has no speed."""
+
+    def batch_seconds(launches: int) -> float:
+        started = time.perf_counter()
+        for _ in range(launches):
+            launch()
+        ratio = finish()
+        if not abs(ratio - 1) < 1e-2:
+            raise RuntimeError(f"the timed result is {ratio:.3g} times the right one")
+        return time.perf_counter() - started
+
+    batch_seconds(1)  # pays for compiling
+    launches = 1
+    while batch_seconds(launches) < BATCH_S:
+        launches *= 2
+    times, deadline = [], time.perf_counter() + for_s
+    while len(times) < 2 or time.perf_counter() < deadline:
+        times.append(batch_seconds(launches))
+    return amount * launches / sorted(times)[(len(times) - 1) // 2]
+
+
+def measure_card(framework: dict, device: str) -> None:
+    """What cannot be had is left out, and the proof stands."""
+    try:
+        found = framework["properties"](device) if "properties" in framework else {}
+        known = {key: value for key, value in found.items() if isinstance(value, (int, str))}
+        report(properties=known)
+    except Exception:
+        traceback.print_exc()
+    speeds = {}
+    for name, for_s in SPEED_SECONDS.items():
+        if name + "_test" in framework:
+            report(training=name)
+            try:
+                speeds[name] = rate(*framework[name + "_test"](device), for_s)
+            except Exception:
+                traceback.print_exc()
+            report(training="", speeds=speeds)
+
+
 def leave(passed: list) -> None:
     """Skips the libraries' native shutdown, in which Taichi can spin for ever."""
     sys.stdout.flush()
@@ -109,6 +160,8 @@ def main(task: str, *arguments: str) -> None:
         framework["prove"](*arguments, report)
         passed.append(task)
         report(passed=True)
+        if arguments[0] not in UNDESCRIBED:
+            measure_card(framework, *arguments)
         if "trainer" in framework:
             time_training(framework["trainer"], *arguments)
     finally:

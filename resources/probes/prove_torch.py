@@ -1,22 +1,51 @@
-"""A convolution, forward and backward, compared with the CPU's result in double precision."""
+"""Trains a convolution with batch norm, and an LSTM, beside the CPU in double precision."""
 
+import copy
 import importlib.util
 import os
+import re
 from pathlib import Path
 from typing import Callable
 
 import torch
 
+HIP = getattr(torch.version, "hip", None)  # a ROCm build answers to "cuda" too
+# Our name for a property of the card, then PyTorch's. Older releases have fewer.
+PROPERTIES = {
+    "rocm": {
+        "name": "name",
+        "memory_bytes": "total_memory",
+        "architecture": "gcnArchName",
+        "multiprocessors": "multi_processor_count",
+        "clock_khz": "clock_rate",
+        "memory_clock_khz": "memory_clock_rate",
+        "memory_bus_bits": "memory_bus_width",
+        "l2_cache_bytes": "L2_cache_size",
+        "warp_size": "warp_size",
+        "threads_per_multiprocessor": "max_threads_per_multi_processor",
+        "local_memory_bytes": "shared_memory_per_block",
+        "integrated": "is_integrated",
+    },
+    "xpu": {
+        "name": "name",
+        "memory_bytes": "total_memory",
+        "execution_units": "gpu_eu_count",
+        "subslices": "gpu_subslice_count",
+        "memory_bus_bits": "memory_bus_width",
+        "l2_cache_bytes": "last_level_cache_size",
+        "threads_per_group": "max_work_group_size",
+        "local_memory_bytes": "local_mem_size",
+        "float16": "has_fp16",
+        "float64": "has_fp64",
+        "integrated": "is_integrated_gpu",
+        "platform": "platform_name",
+        "driver": "driver_version",
+    },
+}
+
 
 def named(device: str) -> torch.device:
-    return torch.device({"metal": "mps"}.get(device, device))
-
-
-def convolve(images: torch.Tensor, filters: torch.Tensor) -> list:
-    images, filters = images.clone().requires_grad_(), filters.clone().requires_grad_()
-    output = torch.nn.functional.conv2d(images, filters, padding=1)
-    (output * output).sum().backward()
-    return [output.detach(), images.grad, filters.grad]
+    return torch.device({"metal": "mps", "rocm": "cuda"}.get(device, device))
 
 
 def prove(device: str, report: Callable) -> None:
@@ -26,33 +55,83 @@ def prove(device: str, report: Callable) -> None:
     report(
         build={
             "cuda": torch.version.cuda or "",
+            "hip": HIP or "",
             "kernels": kernels or "",
             "compiler_path": str(Path(toolkit, "bin")) if toolkit else os.environ.get("PATH", ""),
         }
     )
     if importlib.util.find_spec("numpy"):
         torch.zeros(1).numpy()
+    refuse_another_build(device)
     target = named(device)
     torch.manual_seed(0)
-    images, filters = torch.randn(8, 16, 32, 32), torch.randn(32, 16, 3, 3)
-    on_device = images.to(target), filters.to(target)
-    where = device
+    images = torch.randn(8, 16, 32, 32)
+    where = place_of(images.to(target), device)
+
+    nn = torch.nn
+    prove_layers("the convolution", nn.Conv2d(16, 32, 3, padding=1), images, target)
+    # These two use other parts of cuDNN, and ROCm compiles them on the spot, which can fail.
+    # On Metal, PyTorch's LSTM crashed or gave wrong gradients until 2.1 (its issue 90421).
+    release = tuple(map(int, re.findall(r"\d+", torch.__version__)[:2]))
+    if device != "metal" or release >= (2, 1):
+        normed = nn.Sequential(nn.Conv2d(16, 32, 3, padding=1, bias=False), nn.BatchNorm2d(32))
+        prove_layers("batch norm", normed, images, target)
+        prove_layers("the LSTM", nn.LSTM(16, 32), torch.randn(12, 8, 16), target)
+    prove_companions(target)
+    report(where=where)
+
+
+def refuse_another_build(device: str) -> None:
+    """PyTorch says so itself when it lacks CUDA or Metal."""
+    if device == "rocm" and not HIP:
+        raise RuntimeError("Torch not compiled with ROCm enabled")
+    if device == "cuda" and HIP:
+        raise RuntimeError("Torch not compiled with CUDA enabled: this build is for ROCm")
+    if device == "xpu" and not hasattr(torch, "xpu"):
+        raise RuntimeError("Torch not compiled with XPU enabled")
+
+
+def place_of(tensor: torch.Tensor, device: str) -> str:
     if device == "cuda":
-        if not torch.backends.cudnn.is_acceptable(on_device[0]):
+        if not torch.backends.cudnn.is_acceptable(tensor):
             raise RuntimeError("cuDNN is not available to PyTorch")
         number = torch.backends.cudnn.version()  # 8902 is 8.9.2, and 91900 is 9.19.0
         major, rest = divmod(number, 10000 if number >= 90000 else 1000)
-        where = f"{torch.cuda.get_device_name(target)}, cuDNN {major}.{rest // 100}"
+        return f"{torch.cuda.get_device_name(tensor.device)}, cuDNN {major}.{rest // 100}"
+    if device in PROPERTIES:
+        return getattr(torch, tensor.device.type).get_device_name(tensor.device)
+    return device
 
-    for got, expected in zip(convolve(*on_device), convolve(images.double(), filters.double())):
+
+def prove_layers(
+    title: str, layers: torch.nn.Module, inputs: torch.Tensor, target: torch.device
+) -> None:
+    """The device computes in float32: Arc A cards and Macs have no float64."""
+    on_cpu = train(copy.deepcopy(layers).double(), inputs.double())
+    for got, expected in zip(train(layers.to(target), inputs.to(target)), on_cpu):
         if got.device.type != target.type:
             raise RuntimeError(f"PyTorch fell back to {got.device}")
         error = float((got.cpu().double() - expected).abs().max() / expected.abs().max())
         if not error < 1e-2:  # TensorFloat-32 keeps ten bits
-            raise RuntimeError(f"the convolution differs from the CPU's by {error:.2g}")
+            raise RuntimeError(f"{title} differs from the CPU's by {error:.2g}")
 
-    prove_companions(target)
-    report(where=where)
+
+def train(layers: torch.nn.Module, inputs: torch.Tensor) -> list:
+    """The outputs and gradients of two steps, of which the second rests on the first's update."""
+    found = []
+    for _ in range(2):
+        layers.zero_grad()
+        given = inputs.clone().requires_grad_()
+        output = layers(given)
+        output = output[0] if isinstance(output, tuple) else output  # an LSTM adds its state
+        # A target that varies, because batch norm leaves no gradient towards a constant one.
+        wanted = torch.cat([inputs, inputs], 1 if inputs.dim() == 4 else 2)
+        (output - wanted).pow(2).mean().backward()
+        found += [output.detach(), given.grad]
+        for weights in layers.parameters():
+            found.append(weights.grad.clone())
+            weights.data -= weights.grad.data
+    return found
 
 
 def prove_companions(target: torch.device) -> None:
@@ -91,3 +170,54 @@ def trainer(device: str) -> Callable:
         loss.item()  # waits for the device
 
     return step
+
+
+def properties(device: str) -> dict:
+    if device == "metal":
+        backend, memory = torch.backends.mps, getattr(torch, "mps", None)
+        questions = {
+            "name": getattr(backend, "get_name", None),
+            "cores": getattr(backend, "get_core_count", None),
+            "usable_memory_bytes": getattr(memory, "recommended_max_memory", None),
+        }
+        return {key: ask() for key, ask in questions.items() if ask}
+    module = getattr(torch, named(device).type)
+    card = module.get_device_properties(module.current_device())
+    found = {key: getattr(card, theirs, None) for key, theirs in PROPERTIES[device].items()}
+    if device == "rocm":
+        found["architecture"] = (found["architecture"] or "").partition(":")[0]  # gfx90a:xnack-
+        found["hip"] = HIP
+        if hasattr(card, "pci_bus_id"):
+            found["slot"] = (
+                f"{card.pci_domain_id:04x}:{card.pci_bus_id:02x}:{card.pci_device_id:02x}"
+            )
+    elif getattr(card, "device_id", None):
+        found["pci_id"] = f"8086:{card.device_id:04x}"
+    return found
+
+
+def flops_test(device: str) -> tuple:
+    side, target = 2048, named(device)
+    matrix = torch.rand(side, side)
+    on_device, product = matrix.to(target), torch.empty(side, side, device=target)
+    return (
+        2 * side**3,
+        lambda: torch.mm(on_device, on_device, out=product),
+        lambda: product[-1, -1].item() / (matrix[-1] * matrix[:, -1]).sum().item(),
+    )
+
+
+def bandwidth_test(device: str) -> tuple:
+    source = torch.ones(2**26, device=named(device))  # 256 MB, which is more than the caches hold
+    doubled = torch.zeros_like(source)
+    return (
+        2 * 4 * len(source),
+        lambda: torch.add(source, source, out=doubled),
+        lambda: doubled[-1].item() / 2,
+    )
+
+
+def upload_test(device: str) -> tuple:
+    source = torch.ones(2**24)
+    arrived = torch.zeros(len(source), device=named(device))
+    return 4 * len(source), lambda: arrived.copy_(source), lambda: arrived[-1].item()
