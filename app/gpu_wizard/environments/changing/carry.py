@@ -158,6 +158,7 @@ def follow_python(environment: Environment) -> None:
 def _held(environment: Environment) -> set[str]:
     """The packages whose versions are not the student's to change."""
     names = set(map(package_name, filter(pinned_version, environment.recipe.wheels)))
+    names.update(environment.recipe.provided)
     for member in environment.members:
         names.update([member.framework, *map(package_name, member.build.companions)])
     return names
