@@ -2,18 +2,20 @@
 
 python -m tools.catalog resolve [FRAMEWORK...]   resolves each build for each platform
 python -m tools.catalog resolve legacy           resolves only the old set-ups
-python -m tools.catalog draft                    prints entries for new releases
+python -m tools.catalog check [NAME[==VERSION]]  compares its rows with the wheels on PyPI
+python -m tools.catalog draft [FRAMEWORK...]     prints entries for new releases
 python -m tools.catalog export                   prints a file for --catalog
 """
 
 import io
+import json
 import os
-import re
 import shutil
 import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -21,7 +23,7 @@ from pathlib import Path
 from gpu_wizard.base import units
 from gpu_wizard.base.bundled import resource
 from gpu_wizard.base.errors import WizardError
-from gpu_wizard.base.versions import numbers
+from gpu_wizard.base.versions import minor
 from gpu_wizard.catalog import catalog as catalog_module
 from gpu_wizard.catalog.inputs import Situation
 from gpu_wizard.choose import choose
@@ -31,23 +33,20 @@ from gpu_wizard.elevated.nvidia import old_recipes as legacy
 from gpu_wizard.engine.context import Context, Tally
 from gpu_wizard.environments import conda
 from gpu_wizard.environments.wheel_solver import WheelSolver
-from gpu_wizard.jobs.workspace import load_catalog
+from gpu_wizard.jobs import refresh
+from gpu_wizard.jobs.registry import Registry, oldest_machine
+from gpu_wizard.jobs.workspace import Workspace, load_catalog
+from gpu_wizard.model.build import Build
 from gpu_wizard.model.home import Home
-from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import Network
-from gpu_wizard.model.recipe import Recipe
-from gpu_wizard.model.spec import Asked
+from gpu_wizard.model.spec import Asked, Request
 from tests.standins import old_systems
 
 CATALOG = load_catalog()
-SYSTEMS = {"linux": "linux", "win": "windows", "osx": "macos"}
-PROJECTS = {
-    "torch": "torch",
-    "tensorflow": "tensorflow",
-    "jax": "jax",
-    "cupy": "cupy-cuda12x",
-    "taichi": "taichi",
-}
+FACTS = (
+    *("python", "device", "glibc", "macos", "cuda", "driver_only", "cudnn", "kernels", "cc"),
+    *("companions", "extras", "conda_extras"),
+)
 SCRATCH = Path(tempfile.gettempdir(), f"gpu-wizard-catalog-{os.getpid()}")
 
 
@@ -56,19 +55,6 @@ def context(folder=SCRATCH):
     home.temp.mkdir(parents=True, exist_ok=True)
     quiet = {"emit": lambda _event: None, "cancel": threading.Event(), "log_file": io.StringIO()}
     return Context(home=home, network=Network(), step_id="", tally=Tally(), elevation=None, **quiet)
-
-
-def oldest_machine(build, platform):
-    """The oldest system that the entry claims to run on, and that uv can name from afar."""
-    system, arch = platform.split("-")
-    arch = "x86_64" if arch == "64" else "arm64"
-    return Machine(
-        os=SYSTEMS[system],
-        os_version=build.macos,
-        arch=arch,
-        glibc=build.glibc.replace("2.27", "2.28"),
-        gpus=(),
-    )
 
 
 @cache
@@ -80,7 +66,9 @@ def recipes_of(name):
     """Each with its label."""
     for build in CATALOG.builds(name):
         for platform in build.on if build.source in ("pypi", "conda-forge") else ():
-            situation = Situation(oldest_machine(build, platform), CATALOG, None, ())
+            # uv cannot name glibc 2.27 from afar.
+            nameable = replace(build, glibc=build.glibc.replace("2.27", "2.28"))
+            situation = Situation(oldest_machine(nameable, platform), CATALOG, None, ())
             label = f"{name} {build.version} {build.variant} {platform}"
             yield label, recipe_for(name, build, situation, Asked())
 
@@ -119,33 +107,80 @@ def resolve(*names):
     return bool(failures)
 
 
-def draft():
-    for name, project in PROJECTS.items():
-        companions = ("torchvision", "torchaudio") if name == "torch" else ()
-        recipe = Recipe(
-            platform="linux-64", system_version="2.39", python="3.13", wheels=(project, *companions)
-        )
-        solver = WheelSolver(recipe, Path(sys.executable), context())
-        found = {wheel.package: wheel.version for wheel in solver.resolve(prefer={})}
-        print(drafted(name, found) or f"# {name}: {found[project]} is in the catalog")
+def draft(*names):
+    """From the same reader as `refresh`, which finds only the builds on PyPI."""
+    requests = [Request(name) for name in names or readable()]
+    for finding in refresh.look_up(requests, Workspace(Home(SCRATCH), CATALOG)).findings:
+        print(drafted(finding))
 
 
-def drafted(name, found):
-    """The newest entry again, with the versions that PyPI now resolves to."""
-    known, newest = CATALOG.builds(name)[0].version, found[PROJECTS[name]]
-    if numbers(newest) <= numbers(known):
-        return None
-    entry = resource("catalog", f"{name}.toml").read_text("utf-8").split(f"[[{name}]]")[1]
-    entry = re.sub(
-        r'"([\w-]+)==[\w.]+"',
-        lambda x: f'"{x[1]}=={found[x[1]]}"' if x[1] in found else x[0],
-        entry,
-    )
-    cuda = ", ".join(
-        f"{x} {version}" for x, version in found.items() if re.search("cudnn|cuda-runtime", x)
-    )
-    note = f"# DRAFT: check kernels, Python and glibc. PyPI's build brings: {cuda or 'no CUDA'}"
-    return f"{note}\n[[{name}]]{entry.replace(known, newest, 1)}"
+def drafted(finding):
+    lines = [f"# Left out of {finding.title}: {reason}" for reason in finding.left_out]
+    rows = {}
+    for build in finding.builds:
+        facts = {name: getattr(build, name) for name in FACTS}
+        own = {name: it for name, it in facts.items() if it != getattr(Build, name, None)}
+        text = ", ".join(f"{name} = {json.dumps(value)}" for name, value in own.items())
+        rows.setdefault((build.variant, text), []).extend(build.on)
+    if rows:
+        lines += [f"[[{finding.framework}]]", f'version = "{finding.version}"', "builds = ["]
+        for (variant, text), platforms in rows.items():
+            lines.append(f'  {{ variant = "{variant}", on = {json.dumps(platforms)}, {text} }},')
+        lines.append("]")
+    return "\n".join([*lines, ""])
+
+
+def check(*words):
+    """Each framework's newest series, or the releases that are named as NAME==VERSION."""
+    wanted = []
+    for name, _equals, version in (word.partition("==") for word in words or readable()):
+        listed = dict.fromkeys(one.version for one in CATALOG.listed(name) if one.source == "pypi")
+        series = list(dict.fromkeys(map(minor, listed)))[: refresh.MOST_SERIES]
+        versions = [version] if version else [it for it in listed if minor(it) in series]
+        wanted += [(name, it) for it in versions]
+    faults = 0
+    with closing(Registry(Network(), threading.Event())) as registry:
+        for name, version in wanted:
+            found = refresh.read_release(CATALOG.frameworks[name], version, CATALOG, registry)
+            listed = [build for build in CATALOG.listed(name) if build.version == version]
+            wrong = list(differences(listed, found.builds)) if found.builds else []
+            state = "DIFFERS" if wrong else "ok" if found.builds else "unread"
+            heading = f"{state:8}{name} {version}, {units.size(found.read_bytes)} read"
+            print("\n    ".join([heading, *wrong, *found.left_out]), flush=True)
+            faults += bool(wrong)
+    return bool(faults)
+
+
+def differences(listed, read):
+    """Between a release's rows for PyPI in the catalog, and the builds read from its wheels."""
+    ours, theirs = facts_by_place(listed), facts_by_place(read)
+    for place in sorted(ours.keys() | theirs.keys()):
+        label = " ".join(place[:2])
+        if place not in ours or place not in theirs:
+            yield f"{label}: only {'in the catalog' if place in ours else 'on PyPI'}"
+            continue
+        for name in FACTS:
+            ours_is, theirs_is = ours[place][name], theirs[place][name]
+            is_rounded = name == "cudnn" and f"{theirs_is}.".startswith(f"{ours_is}.")
+            if ours_is != theirs_is and not is_rounded:
+                yield f"{label}: {name} is {theirs_is}, not {ours_is}"
+
+
+def facts_by_place(builds):
+    """A variant may come twice for one platform, the second time for older systems."""
+    places = {}
+    for build in (build for build in builds if build.source == "pypi"):
+        for platform in build.on:
+            facts = {name: getattr(build, name) for name in FACTS}
+            facts["glibc"] = build.glibc if platform.startswith("linux") else None
+            facts["macos"] = build.macos if platform.startswith("osx") else None
+            earlier = sum(place[:2] == (build.variant, platform) for place in places)
+            places[build.variant, platform, earlier] = facts
+    return places
+
+
+def readable():
+    return [name for name, framework in CATALOG.frameworks.items() if framework.reader]
 
 
 def export():
@@ -160,7 +195,7 @@ def export():
 
 
 if __name__ == "__main__":
-    tasks = {"resolve": resolve, "draft": draft, "export": export}
+    tasks = {"resolve": resolve, "check": check, "draft": draft, "export": export}
     try:
         sys.exit(tasks[sys.argv[1]](*sys.argv[2:]) if set(sys.argv[1:2]) & set(tasks) else __doc__)
     finally:

@@ -110,11 +110,7 @@ def test_a_zip_entry_that_climbs_out_lands_inside(tmp_path):
     assert list(tmp_path.rglob("escaped")) == [tmp_path / "a/b/vendor/escaped"]
 
 
-def test_a_drafted_entry_and_the_exported_catalog_both_load(tmp_path, capsys):
-    found = {"torch": "9.0.0", "torchvision": "1.2.3", "nvidia-cudnn-cu14": "10.1"}
-    (tmp_path / "draft.toml").write_text("format = 1\n" + maintenance.drafted("torch", found))
-    newest = load_catalog(tmp_path / "draft.toml").builds("torch")[0]
-    assert (newest.version, newest.companions[0]) == ("9.0.0", "torchvision==1.2.3")
+def test_the_exported_catalog_loads(tmp_path, capsys):
     maintenance.export()
     (tmp_path / "all.toml").write_text(capsys.readouterr().out)
     assert load_catalog(tmp_path / "all.toml").builds("jax") == load_catalog().builds("jax")

@@ -9,11 +9,13 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from gpu_wizard.base import BadInput, _, bundled_toml
+from gpu_wizard.base import BadInput, _, at_least, bundled_toml, minor, numbers, starts_with
 from gpu_wizard.base.text import parse_toml, read_user_file
 from gpu_wizard.catalog.framework import Framework
 from gpu_wizard.catalog.vendor import Grade, Vendor
 from gpu_wizard.model.build import CPU, Build, Count
+from gpu_wizard.model.choice import Choice
+from gpu_wizard.model.learned import Learned, merged
 from gpu_wizard.model.spec import Request
 
 FORMAT = 1
@@ -39,6 +41,12 @@ class _Processor(Vendor):
         return Grade.CPU
 
 
+def _covers(build: Build, version: str) -> bool:
+    """A series' last patch stands for the earlier ones."""
+    is_earlier = minor(build.version) == minor(version) and at_least(build.version, version)
+    return is_earlier or starts_with(build.version, version)
+
+
 class Catalog:
     """A table in `file` replaces the built-in one of its name."""
 
@@ -53,6 +61,8 @@ class Catalog:
         self._newer: dict[str, Any] = {}
         self._tables: dict[str, Any] = {}
         self._only: Mapping[str, tuple[Build, ...]] | None = None
+        self._learned: Learned = {}
+        self._with_learned: dict[str, tuple[Build, ...]] = {}
         if file:
             self._adopt(file)
 
@@ -90,7 +100,48 @@ class Catalog:
     def builds(self, framework: str) -> tuple[Build, ...]:
         if self._only is not None:
             return self._only.get(framework, ())
+        if framework not in self._learned:
+            return self.listed(framework)
+        if framework not in self._with_learned:
+            new = [build for build in self._learned[framework] if self._is_news(framework, build)]
+            both = (*self.listed(framework), *new)
+            newest_first = sorted(both, key=lambda build: numbers(build.version), reverse=True)
+            self._with_learned[framework] = tuple(newest_first)
+        return self._with_learned[framework]
+
+    def listed(self, framework: str) -> tuple[Build, ...]:
+        """Without those that were learned."""
         return self.table(Table(framework, framework, self._read_builds))
+
+    def has_listed(self, framework: str, version: str) -> bool:
+        return any(_covers(build, version) for build in self.listed(framework))
+
+    def lacks(self, request: Request) -> bool:
+        """Whether it names a release to look up. Old ones need pins that no wheel tells of."""
+        name, version = request.framework, request.version
+        if not (version and self.frameworks[name].reader):
+            return False
+        is_recent = any(at_least(version, build.version) for build in self.listed(name))
+        return is_recent and not any(_covers(build, version) for build in self.builds(name))
+
+    def knowing(self, learned: Learned) -> "Catalog":
+        """With these builds too, wherever it does not list their releases itself."""
+        more = copy.copy(self)
+        more._learned, more._with_learned = merged(self._learned, learned), {}
+        return more
+
+    def learned_for(self, choice: Choice) -> Learned:
+        """All the builds of each learned release that was chosen."""
+        chosen = {
+            (one.framework, minor(one.build.version))
+            for one in choice.selections
+            if one.build and one.build.learned
+        }
+        return {
+            name: builds
+            for name, known in self._learned.items()
+            if (builds := tuple(one for one in known if (name, minor(one.version)) in chosen))
+        }
 
     def download_mb(self, framework: str, device: str) -> int | None:
         sizes = self._newer.get("download_mb")
@@ -118,6 +169,13 @@ class Catalog:
             and build.device in self._by_device
             and self.vendor(build.device).is_complete(build)
             and self.installer_of(framework, build).is_complete(build)
+        )
+
+    def _is_news(self, framework: str, build: Build) -> bool:
+        return (
+            not self.has_listed(framework, build.version)
+            and self.accepts(framework, build)
+            and self.vendor(build.device).knows(build, self)
         )
 
     def _read_builds(self, table: Any) -> tuple[Build, ...]:

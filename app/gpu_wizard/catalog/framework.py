@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from gpu_wizard.base.requirements import whole_series
@@ -16,10 +17,20 @@ from gpu_wizard.model.spec import Spec
 
 if TYPE_CHECKING:
     from gpu_wizard.catalog.inputs import CheckSubject, PlanInputs, Situation
+    from gpu_wizard.catalog.releases import Release
     from gpu_wizard.engine.step import Step
     from gpu_wizard.model.environment import Environment
+    from gpu_wizard.model.python import Python
 
 ArchivePart = tuple[str, str, str, Any]  # name, version, path under the source, and its entry
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How to learn one of a framework's releases from its wheels."""
+
+    projects: tuple[str, ...]  # on PyPI, whose versions are the framework's
+    read: Callable[[Release], Iterable[Build]]  # gives each build for one platform
 
 
 class Framework(ABC):
@@ -34,6 +45,7 @@ class Framework(ABC):
     serves_others = False  # chosen after the other frameworks, and installed before them
     system_wide = False  # it can also be installed for the whole system
     packable = True
+    is_also_a_package = False  # beside other frameworks, a list may name it as an ordinary one
     not_in_pack = ""  # a sentence on what still needs the network
     deepest_path = 100  # of a file inside the environment, for Windows' limit
     tools: tuple[str, ...] = ()  # conda packages that come with it, but that a pack may lack
@@ -43,8 +55,8 @@ class Framework(ABC):
     extras_for = ""  # a project gets a build's extras only if it uses this package
     parts = ""  # a pattern for the other packages that belong to its builds
     loaded_late: tuple[str, ...] = ()  # its modules that can fail although its test passes
-    adapts_from = ""  # before this release, its run-time compiler rejects newer cards
     watched: tuple[str, ...] = ()  # dotted names to look for in a project's code
+    reader: Reader | None = None  # for `refresh`
     harmful_variables: ClassVar[Mapping[str, str]] = {}  # a pattern for each one's bad values
 
     def label(self, build: Build | None) -> str:
@@ -122,6 +134,10 @@ class Framework(ABC):
         return ()
 
     # The doctor
+
+    def device_in(self, python: Python, best: str) -> str:
+        """Where to test it in a student's own Python, given the best that the machine allows."""
+        return best
 
     def checks(self, subject: CheckSubject) -> Iterable[Symptom]:
         return ()

@@ -7,6 +7,7 @@ from gpu_wizard.base import BadInput, Cancelled, _
 from gpu_wizard.choose.names import parse_spec
 from gpu_wizard.cli.commands.choose import choice_text
 from gpu_wizard.cli.commands.install import show_admin_commands
+from gpu_wizard.cli.commands.refresh import with_named_releases
 from gpu_wizard.cli.existing import job_for
 from gpu_wizard.cli.invocation import Invocation
 from gpu_wizard.cli.terminal_questions import ask, index_of, plain, yes_or_no
@@ -23,7 +24,8 @@ from gpu_wizard.model.spec import Spec
 
 def agreed_job(invocation: Invocation, machine: Machine) -> Job:
     workspace, first_home = invocation.with_network(), invocation.workspace.home
-    spec = _with_offers(invocation, workspace, machine, _ask_spec(invocation, workspace, machine))
+    spec, workspace = _ask_spec(invocation, workspace, machine)
+    spec = _with_offers(invocation, workspace, machine, spec)
     home = ask(
         _("Install folder"), str(first_home.root), lambda answer: _home_from(answer, first_home)
     )
@@ -48,7 +50,10 @@ def agreed_job(invocation: Invocation, machine: Machine) -> Job:
     return job
 
 
-def _ask_spec(invocation: Invocation, workspace: Workspace, machine: Machine) -> Spec:
+def _ask_spec(
+    invocation: Invocation, workspace: Workspace, machine: Machine
+) -> tuple[Spec, Workspace]:
+    """The workspace comes back with any release that had to be looked up."""
     suggested = workspace.suggestion()
     invocation.tell(_("What do you want to use?"))
     for number, framework in enumerate(workspace.catalog.frameworks.values(), 1):
@@ -59,10 +64,11 @@ def _ask_spec(invocation: Invocation, workspace: Workspace, machine: Machine) ->
         )
         invocation.tell(chosen.format(name=workspace.course.name))
 
-    def understand(answer: str) -> Spec:
+    def understand(answer: str) -> tuple[Spec, Workspace]:
         spec = _spec_from(answer, suggested, workspace) if answer else suggested
-        Job.start(workspace, spec, machine).check_choice()
-        return spec
+        knowing = with_named_releases(invocation, workspace, spec)
+        Job.start(knowing, spec, machine).check_choice()
+        return spec, knowing
 
     question = _("Enter numbers or names, such as “1 3” or “torch==2.1”")
     return ask(question, " ".join(map(str, suggested.requests)), understand)

@@ -2,6 +2,7 @@
 
 from gpu_wizard.base import N_
 from gpu_wizard.catalog import Framework, Situation
+from gpu_wizard.frameworks.readers.cupy import READER
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.recipe import Recipe
 
@@ -10,6 +11,7 @@ class CuPy(Framework):
     name = "cupy"
     title = "CuPy"
     summary = N_("NumPy and SciPy on the GPU")
+    reader = READER
     aliases = ("cupycuda11x", "cupycuda12x", "cupycuda13x")
 
     def sample(self, device: str) -> str:

@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from gpu_wizard.base import N_, _, numbers
 from gpu_wizard.catalog import CheckSubject, Framework, Situation
+from gpu_wizard.frameworks.readers.jax import READER
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
 from gpu_wizard.model.python import Python
@@ -19,6 +20,7 @@ class Jax(Framework):
     name = "jax"
     title = "JAX"
     summary = N_("NumPy with automatic gradients, for research")
+    reader = READER
     aliases = ("jaxlib",)
     needs_wsl = True
     parts = "jaxlib|jax-cuda.*"

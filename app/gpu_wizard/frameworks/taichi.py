@@ -2,6 +2,7 @@
 
 from gpu_wizard.base import N_
 from gpu_wizard.catalog import Framework, Situation
+from gpu_wizard.frameworks.readers.taichi import READER
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.recipe import Recipe
 
@@ -10,6 +11,7 @@ class Taichi(Framework):
     name = "taichi"
     title = "Taichi"
     summary = N_("Simulation and graphics")
+    reader = READER
     aliases = ("ti", "taichilang", "太极")
     harmful_variables = {
         "TI_ARCH": "(?!cuda|gpu).*",

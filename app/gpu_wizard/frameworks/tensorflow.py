@@ -7,6 +7,7 @@ from gpu_wizard.base import N_, _, at_least, edits, starts_with, within
 from gpu_wizard.base.actions import Edit
 from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import Framework, Situation
+from gpu_wizard.frameworks.readers.tensorflow import READER
 from gpu_wizard.model.activation import Activation
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
@@ -20,6 +21,7 @@ class TensorFlow(Framework):
     name = "tensorflow"
     title = "TensorFlow"
     summary = N_("Deep learning, with Keras included")
+    reader = READER
     aliases = ("tf", "tf2", "tensorflow2", "tensorflowgpu", "keras")
     needs_wsl = True
     deepest_path = 200

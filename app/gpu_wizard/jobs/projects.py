@@ -4,12 +4,13 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-from gpu_wizard.base import BadInput, _
+from gpu_wizard.base import BadInput, WizardError, _
 from gpu_wizard.hardware.compilers import has_cpp_tools
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.build import CPU
+from gpu_wizard.model.learned import Learned
 from gpu_wizard.model.machine import Machine
-from gpu_wizard.model.spec import Asked
+from gpu_wizard.model.spec import Asked, Request
 from gpu_wizard.project.planning.plan import Options, ProjectPlan
 from gpu_wizard.project.planning.planner import plan_project
 
@@ -25,7 +26,24 @@ def plan(
         raise BadInput(_("A project cannot be set up from an offline pack."))
     if not workspace.given_machine:
         machine = replace(machine, cpp_tools=has_cpp_tools())
-    return plan_project(path, options, machine, workspace.catalog, workspace.network, cancel)
+    notes: list[str] = []
+
+    def look_up(request: Request) -> Learned:
+        """Without it, the project moves to the nearest release that is known."""
+        from gpu_wizard.jobs import refresh
+
+        try:
+            report = refresh.look_up([request], workspace, cancel=cancel)
+        except WizardError as error:
+            notes.append(error.problem.message)
+            return {}
+        notes.extend(line for one in report.findings if not one.builds for line in one.lines())
+        return report.learned
+
+    catalog, network = workspace.catalog, workspace.network
+    made = plan_project(path, options, machine, catalog, network, cancel, look_up)
+    made.warnings.extend(notes)
+    return made
 
 
 def options_of(asked: Asked) -> Options:

@@ -12,6 +12,7 @@ from gpu_wizard.hardware.detect import detect
 from gpu_wizard.hardware.vendors import VENDORS
 from gpu_wizard.jobs.flags import Flags
 from gpu_wizard.jobs.pack import Pack
+from gpu_wizard.model import learned
 from gpu_wizard.model.choice import Choice
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.machine import Machine, load_machine
@@ -39,7 +40,11 @@ class Workspace:
     @classmethod
     def open(cls, flags: Flags) -> "Workspace":
         machine = load_machine(flags.machine_file) if flags.machine_file else None
-        return cls(flags.home, load_catalog(flags.catalog_file), machine)
+        home = flags.home
+        return cls(home, load_catalog(flags.catalog_file), machine).knowing(learned.load(home))
+
+    def knowing(self, builds: learned.Learned) -> "Workspace":
+        return replace(self, catalog=self.catalog.knowing(builds)) if builds else self
 
     def with_course(self, profile: Path | None, pack: Path | None) -> "Workspace":
         profile = profile or beside_the_app()
@@ -93,6 +98,10 @@ class Workspace:
     def choose(self, machine: Machine, spec: Spec) -> Choice:
         choice = choose(machine, spec, self.offered)
         return self.pack.explained(choice) if self.pack else choice
+
+    def unknown(self, spec: Spec) -> list[Request]:
+        """Those that name a release which could be looked up. A pack has only its own."""
+        return [one for one in spec.requests if not self.pack and self.catalog.lacks(one)]
 
     def helped_by_wsl(self, machine: Machine, spec: Spec) -> list[str]:
         """The environments that would reach the GPU there."""

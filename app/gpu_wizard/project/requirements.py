@@ -2,18 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.specifiers import Specifier
 from packaging.utils import canonicalize_name
 
 from gpu_wizard.base import BadInput, _, numbers
 from gpu_wizard.base.requirements import as_constraint, with_newer
 from gpu_wizard.base.text import MistakeInFile
 from gpu_wizard.catalog import Catalog
+from gpu_wizard.catalog.known_packages import true_name
 from gpu_wizard.choose.names import parse_spec
 from gpu_wizard.model.spec import Request, Spec
 from gpu_wizard.project.facts import Need
@@ -76,21 +78,27 @@ def _not_from_pypi(text: str) -> BadInput:
 def completed(spec: Spec, listed: Listed, catalog: Catalog) -> Spec:
     """With these packages. A framework among them is asked for as a framework."""
     asked = {request.framework for request in spec.requests}
-    asked.update(filter(None, (_framework_of(line, catalog) for line in listed.packages)))
+    named = set(filter(None, (_framework_of(line, catalog) for line in listed.packages)))
+    asked |= {name for name in named if not catalog.frameworks[name].is_also_a_package}
+    asked = asked or named
+    wanted = [line for line in listed.packages if _framework_of(line, catalog) in asked]
     limits = [line for line in listed.constraints if _framework_of(line, catalog) in asked]
     words = [*map(str, spec.requests)]
-    words += frameworks_among([*listed.packages, *limits], spec.requests, catalog)
-    packages = with_newer(spec.packages, extras_among(listed.packages, catalog))
-    pins = (*spec.pins, *map(as_constraint, extras_among(listed.constraints, catalog)))
+    words += frameworks_among([*wanted, *limits], spec.requests, catalog)
+    packages = with_newer(spec.packages, extras_among(listed.packages, catalog, asked))
+    pins = (*spec.pins, *map(as_constraint, extras_among(listed.constraints, catalog, asked)))
     requests = parse_spec(words, catalog).requests if words else ()
-    return replace(spec, requests=requests, packages=packages, pins=pins)
+    names = (canonicalize_name(line.name) for line in listed.packages)
+    companions = (*spec.companions, *filter(catalog.is_companion, names))
+    return replace(spec, requests=requests, packages=packages, pins=pins, companions=companions)
 
 
 def with_extras(spec: Spec, words: Iterable[str], catalog: Catalog) -> Spec:
     """Packages that the user has typed, so none is left out without a word."""
     lines = [requirement(unicodedata.normalize("NFKC", word).strip()) for word in words]
+    asked = {request.framework for request in spec.requests}
     for line in lines:
-        if not extras_among([line], catalog):
+        if not extras_among([line], catalog, asked):
             message = _(
                 "“{name}” is part of a framework, so the wizard chooses its version for you."
             )
@@ -98,14 +106,26 @@ def with_extras(spec: Spec, words: Iterable[str], catalog: Catalog) -> Spec:
             raise BadInput(message.format(name=line.name), remedy)
     if not any(catalog.frameworks[request.framework].importable for request in spec.requests):
         raise BadInput(_("Extra packages can only be added together with a Python framework."))
+    # A framework's GPU package works only as the build that suits the card and its neighbours.
+    for_gpu = [line for line in lines if _framework_of(line, catalog) not in (None, line.name)]
+    if for_gpu and len(spec.names) == 1:
+        joining = parse_spec(frameworks_among(for_gpu, (), catalog), catalog).named(spec.names[0])
+        spec = replace(spec, requests=(*spec.requests, *joining.requests))
+        lines = [line for line in lines if line not in for_gpu]
     return replace(spec, packages=with_newer(spec.packages, list(map(str, lines))))
 
 
-def extras_among(requirements: Iterable[Requirement], catalog: Catalog) -> tuple[str, ...]:
+def extras_among(
+    requirements: Iterable[Requirement], catalog: Catalog, asked: Collection[str] = ()
+) -> tuple[str, ...]:
     """All but the frameworks and the parts of their builds, which are the wizard's to choose."""
-    others = (line for line in requirements if not _framework_of(line, catalog))
-    extras = (str(line) for line in others if not catalog.is_part(canonicalize_name(line.name)))
-    return tuple(dict.fromkeys(extras))
+
+    def is_extra(line: Requirement) -> bool:
+        if name := _framework_of(line, catalog):
+            return catalog.frameworks[name].is_also_a_package and name not in asked
+        return not catalog.is_part(canonicalize_name(line.name))
+
+    return tuple(dict.fromkeys(map(str, filter(is_extra, requirements))))
 
 
 def frameworks_among(
@@ -123,6 +143,7 @@ def frameworks_among(
 
 def _framework_of(line: Requirement, catalog: Catalog) -> str | None:
     name = re.sub(r"-(gpu|cpu|cuda[a-z0-9]+)$", "", canonicalize_name(line.name))
+    name = name if name in catalog.frameworks else true_name(name)
     return name if name in catalog.frameworks and catalog.frameworks[name].importable else None
 
 
@@ -134,7 +155,20 @@ def _words(framework: str, lines: list[Requirement], catalog: Catalog) -> list[s
     known = sorted({build.version for build in catalog.builds(framework)}, key=numbers)
     allowed = [version for version in known if all(limit.contains(version) for limit in limits)]
     if not allowed:
+        if (floor := lowest_named(limits)) and catalog.lacks(Request(framework, floor)):
+            return [f"{framework}=={floor}"]  # which an install looks up
         message = _("No known version matches “{text}”.").format(text=", ".join(map(str, lines)))
         raise BadInput(message, _("Enter a name, or a name with a version, such as torch==2.1."))
     # A range that reaches the newest release leaves each card free to take an older one.
-    return [framework if allowed[-1] == known[-1] else f"{framework}=={allowed[-1]}"]
+    if allowed[-1] == known[-1]:
+        return [framework]
+    # A learned release has fewer builds, so it is no release to hold a whole class to.
+    listed = [version for version in allowed if catalog.has_listed(framework, version)]
+    return [f"{framework}=={(listed or allowed)[-1]}"]
+
+
+def lowest_named(limits: Iterable[Specifier]) -> str | None:
+    """The release or the series that a range starts with, if the range includes it."""
+    floors = (numbers(limit.version) for limit in limits if limit.operator in (">=", "~=", "=="))
+    floor = max(floors, default=())
+    return ".".join(map(str, floor if any(floor[2:]) else floor[:2])) or None

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from gpu_wizard.base import BadInput, _
 from gpu_wizard.cli import progress
+from gpu_wizard.cli.commands.refresh import with_named_releases
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.engine.run import Run
 from gpu_wizard.jobs.pack import Pack
@@ -15,11 +16,13 @@ from gpu_wizard.model.machine import load_machine
 def run(invocation: Invocation) -> Exit:
     # A profile may name the very pack that is about to be made.
     workspace = replace(invocation.with_network(), pack=None)
+    spec = invocation.spec(workspace)
+    workspace = with_named_releases(invocation, workspace, spec)
     target = Pack(invocation.flag("output").absolute(), workspace.catalog)
     if target.folder.is_file():
         raise BadInput(_("{path} is not a folder.").format(path=target.folder))
     machines = list(map(load_machine, invocation.flag("machine") or ())) or [workspace.machine()]
-    steps, left_out = packing(target, invocation.spec(workspace), machines)
+    steps, left_out = packing(target, spec, machines)
     with Home.scratch() as home:
         progress.execute(work := Run(steps, home, workspace.network), retryable=False)
     left_out += outdated(target) if work.succeeded else []

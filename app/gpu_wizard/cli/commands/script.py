@@ -7,6 +7,7 @@ from pathlib import Path
 from gpu_wizard.base import BadInput, Cancelled, WizardError, _
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.cli import progress
+from gpu_wizard.cli.commands.refresh import with_named_releases
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.engine.run import Run
 from gpu_wizard.model.home import Home
@@ -18,6 +19,7 @@ def run(invocation: Invocation) -> Exit:
     if output and output.is_dir():
         raise BadInput(_("{path} is a folder, not a file.").format(path=output))
     spec, machine = invocation.spec(workspace), workspace.machine()
+    workspace = with_named_releases(invocation, workspace, spec)
     shell = "powershell" if machine.os == "windows" else "bash"
     if invocation.flag("shell") == "bash" and shell != "bash":
         raise BadInput(_("A script for Windows must be a PowerShell script."))

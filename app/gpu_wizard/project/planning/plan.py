@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gpu_wizard.model.choice import Choice
+from gpu_wizard.model.learned import Learned
 from gpu_wizard.model.project import Part, ProjectSetup
 from gpu_wizard.model.spec import Spec
 from gpu_wizard.project.facts import LeftOut, Project
@@ -46,6 +47,7 @@ class ProjectPlan:
     added: list[Change] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    learned: Learned = field(default_factory=dict)  # for its framework, if the catalog lacked it
 
     @property
     def name(self) -> str:

@@ -3,6 +3,7 @@
 import re
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from datetime import date, timedelta
@@ -16,11 +17,13 @@ from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import Catalog, known_packages
 from gpu_wizard.choose import choose
 from gpu_wizard.choose.names import environment_name
+from gpu_wizard.model.learned import Learned
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.network import Network
-from gpu_wizard.model.spec import Spec
+from gpu_wizard.model.recipe import combined
+from gpu_wizard.model.spec import Request, Spec
 from gpu_wizard.project.facts import Line, Link, Need, Project
-from gpu_wizard.project.planning import parts, tables
+from gpu_wizard.project.planning import joining, parts, tables
 from gpu_wizard.project.planning.extensions import Extensions
 from gpu_wizard.project.planning.filling import Filling
 from gpu_wizard.project.planning.framework import Fitting, framework_of
@@ -31,6 +34,9 @@ from gpu_wizard.project.planning.supply import Supply
 from gpu_wizard.project.planning.target import Target
 from gpu_wizard.project.planning.wishes import Wishes, checked, pin_dates, wishes_of
 from gpu_wizard.project.reading import read_project
+from gpu_wizard.project.requirements import lowest_named
+
+LookUp = Callable[[Request], Learned]  # for a release that the catalog lacks
 
 _LIKELY_PYTHON = "3.10"  # for markers, until the real one is known
 _WORK_GOES_ON = timedelta(days=180)  # after the newest pin
@@ -44,6 +50,7 @@ def plan_project(
     catalog: Catalog,
     network: Network,
     cancel: threading.Event | None = None,
+    look_up: LookUp = lambda _request: {},
 ) -> ProjectPlan:
     with (
         tempfile.TemporaryDirectory(prefix="gpu-wizard-", ignore_cleanup_errors=True) as scratch,
@@ -52,7 +59,7 @@ def plan_project(
         index.ahead(index.releases, "setuptools")  # connects while the folder is read
         own = (name for framework in catalog.frameworks.values() for name in framework.watched)
         project = read_project(path, {*tables.watched(), *own})
-        return _Planner(path, project, options, catalog, index).plan()
+        return _Planner(path, project, options, catalog, index).plan(look_up)
 
 
 class _Planner:
@@ -64,7 +71,7 @@ class _Planner:
         self.name = environment_name(options.name) if options.name else _name_for(project)
         self.skip = frozenset(map(canonicalize_name, options.skip))
 
-    def plan(self) -> ProjectPlan:
+    def plan(self, look_up: LookUp) -> ProjectPlan:
         project, index = self.project, self.index
         guess = Target(self.machine, self.options.python or project.named_python or _LIKELY_PYTHON)
         self._read_ahead(self._wishes([], guess))
@@ -82,6 +89,9 @@ class _Planner:
         ]
         wishes = self._wishes(sources, guess)
         framework = framework_of(project, wishes.listed, self.catalog)
+        named = Request(framework, _named_release(wishes, framework))
+        if self.catalog.lacks(named):
+            self.catalog = self.catalog.knowing(look_up(named))
         day = self._date(wishes)
         wishes = checked(wishes, project, day, index, self.catalog)
         fitting = Fitting(framework, project, wishes, day, self.options, self.catalog, index)
@@ -117,7 +127,10 @@ class _Planner:
         request = replace(fitting.request(fit.build.version), environment=self.name)
         extras = tuple(one for one in options.extras if not self._is_framework(one, framework))
         spec = Spec((request,), packages=extras, registries_only=options.registries_only)
-        chosen = choose(self.machine, replace(spec, python=fit.python), self.catalog).selections[0]
+        spec = replace(spec, companions=self.catalog.frameworks[framework].companions)
+        spec = replace(spec, python=fit.python)
+        spec = joining.joined(spec, fitting.wishes, self.machine, self.catalog)
+        chosen, *others = choose(self.machine, spec, self.catalog).selections
         if not (chosen.build and chosen.recipe):
             raise BadInput(" ".join(reason.text for reason in chosen.reasons))
 
@@ -129,7 +142,7 @@ class _Planner:
         wishes = checked(
             self._wishes(sources, target), project, fitting.day, self.index, self.catalog
         )
-        recipe = chosen.recipe
+        recipe = combined([one.recipe for one in (chosen, *others) if one.recipe])
         offered = [line for line in chosen.build.extras if line in recipe.wheels]
         wanted = self._wanted_of(offered, framework, wishes, target)
         own = [line for line in recipe.wheels if line not in offered]
@@ -140,22 +153,24 @@ class _Planner:
         outcome = Outcome(filling, fit, framework, chosen.title)
         setup = outcome.setup(str(self.path))
         toolkit = [extensions.toolkit] if setup.toolkit and extensions.toolkit else []
-        spec = replace(
-            spec, requests=(request, *toolkit), packages=(*extras, *wanted), project=setup
-        )
+        requests, packages = (*spec.requests, *toolkit), (*extras, *wanted)
+        spec = replace(spec, requests=requests, python=None, packages=packages, project=setup)
         warnings = [*fit.warnings, *outcome.warnings(), *project.notes]
+        choice = choose(self.machine, spec, self.catalog)
+        warnings += joining.warnings(spec, choice, wishes, self.catalog)
         return ProjectPlan(
             project=project,
             date=fitting.day,
             setup=setup,
             spec=spec,
-            choice=choose(self.machine, spec, self.catalog),
+            choice=choice,
             packages=outcome.packages,
             download_bytes=outcome.download_bytes,
-            changes=list(outcome.changes()),
+            changes=[*outcome.changes(), *joining.changes(others, wishes)],
             added=list(outcome.added()),
             left_out=list(dict.fromkeys(outcome.left_out())),
             warnings=warnings,
+            learned=self.catalog.learned_for(choice),
         )
 
     def _wishes(self, sources: list[parts.Source], target: Target) -> Wishes:
@@ -190,6 +205,12 @@ class _Planner:
         if self.project.dated_by == "files" and len(pins) >= _TELLING_PINS:
             day = min(day, max(pins) + _WORK_GOES_ON)
         return max([day, *pins])
+
+
+def _named_release(wishes: Wishes, framework: str) -> str | None:
+    if pin := wishes.pins.get(framework):
+        return pin.base_version
+    return lowest_named(limit for line in wishes.on(framework) for limit in line.specifier)
 
 
 def _is_for(link: Link, target: Target) -> bool:

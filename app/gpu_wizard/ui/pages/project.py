@@ -71,6 +71,7 @@ class ProjectPage(ChoosingPage):
             self._show_problem(answer)
         else:
             self._draft.plan = answer
+            self.session.workspace = self.session.workspace.knowing(answer.learned)
             self._show_plan(answer)
         self.focus_the_way_on()
 

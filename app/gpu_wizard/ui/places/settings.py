@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from gpu_wizard import __version__
 from gpu_wizard.base import _, files, units
-from gpu_wizard.ui import errands, focus, home_actions, widgets
+from gpu_wizard.ui import errands, focus, home_actions, releases, widgets
 from gpu_wizard.ui.dialogs.messages import show_message, showing_problems
 from gpu_wizard.ui.dialogs.pack import PackDialog
 from gpu_wizard.ui.panels.sources import SourcesForm
@@ -36,6 +36,7 @@ class SettingsPlace(Screen):
             self.sources.edited.connect(self.sources.apply)
             self.body.addWidget(_section(_("Download sources"), self.sources))
             self.body.addWidget(self._folder())
+            self.body.addWidget(self._versions())
             self.body.addWidget(self._for_teachers())
             self.body.addStretch(1)
             self.footer.addWidget(widgets.label(f"GPU Wizard {__version__}", "small"))
@@ -47,6 +48,12 @@ class SettingsPlace(Screen):
         clean = widgets.button(_("Free up space…"), partial(home_actions.free_space, self))
         change = widgets.button(_("Change folder…"), partial(home_actions.pick_folder, self))
         return _section(_("Folder"), widgets.row(where, *map(self.when_idle, (clean, change))))
+
+    def _versions(self) -> QWidget:
+        about = _("The wizard only looks for newer versions of the frameworks when you ask.")
+        check = widgets.button(_("Look for newer versions"), partial(releases.check, self))
+        row = widgets.row(widgets.label(about, "muted"), self.when_idle(check))
+        return _section(_("Framework versions"), row)
 
     def _for_teachers(self) -> QWidget:
         about = _(

@@ -1,0 +1,1 @@
+"""Where each framework keeps the facts about a release, in its wheels on PyPI."""
