@@ -76,3 +76,27 @@ def trainer(device: str) -> Callable:
             layers[0].numpy()  # waits for the device
 
     return step
+
+
+def flops_test(_device: str) -> tuple:
+    side = 2048
+    matrix = np.random.RandomState(0).rand(side, side).astype("float32")
+    corner = float(matrix[-1] @ matrix[:, -1])
+    return timed(2 * side**3, matrix, lambda given: tf.matmul(given, given), corner)
+
+
+def bandwidth_test(_device: str) -> tuple:
+    ones = np.ones((2**13, 2**13), "float32")  # 256 MB, which is more than the caches hold
+    return timed(2 * ones.nbytes, ones, lambda given: given + given, 2)
+
+
+def timed(amount: int, values: np.ndarray, work: Callable, corner: float) -> tuple:
+    with tf.device("/GPU:0"):
+        given = tf.identity(values)
+    latest = [given]
+
+    def launch() -> None:
+        with tf.device("/GPU:0"):
+            latest[0] = work(given)
+
+    return amount, launch, lambda: float(latest[0][-1, -1]) / corner

@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpu_wizard.choose import choose
+from gpu_wizard.hardware.amd.vendor import Amd
+from gpu_wizard.hardware.intel.vendor import Intel
 from gpu_wizard.hardware.nvidia import tables
 from gpu_wizard.jobs.workspace import load_catalog
 from gpu_wizard.model.choice import sentences
@@ -21,7 +23,6 @@ CATALOG = load_catalog()  # today's, since these hold for any
 known_cards = (
     st.sampled_from(sorted(CATALOG.table(tables.PCI).items()))
     .map(lambda x: Gpu(f"card {x[1]}", f"10de:{x[0]}", x[1]))
-    .filter(lambda gpu: gpu.cc != "11.0")
 )
 any_cards = st.builds(
     Gpu,
@@ -29,6 +30,14 @@ any_cards = st.builds(
     st.none() | st.from_regex(r"(10de|1002|8086|1a03):[0-9a-f]{4}", fullmatch=True),
     st.none() | st.from_regex(r"1?[0-9]\.[0-9]", fullmatch=True),
 )
+CHIPS = {
+    f"{maker}:{device}": chip
+    for maker, vendor in (("1002", Amd), ("8086", Intel))
+    for chip in CATALOG.table(vendor.chip_table)
+    for device in chip.ids.split()
+}
+usable = sorted(pci_id for pci_id, chip in CHIPS.items() if chip.support != "none")
+other_cards = (st.sampled_from(usable) | st.sampled_from(sorted(CHIPS))).map(lambda x: Gpu(x, x))
 drivers = st.builds("{}.{}".format, st.integers(300, 660), st.integers(10, 199))
 frameworks = st.sampled_from(list(CATALOG.frameworks))
 systems = {
@@ -37,6 +46,7 @@ systems = {
     "admin": st.booleans(),
     "driver": st.none() | drivers,
 }
+maybe = st.none() | st.booleans()
 one_card_machines = st.builds(Machine, gpus=st.tuples(known_cards), **systems)
 
 
@@ -93,14 +103,17 @@ def test_a_newer_driver_that_is_kept_never_gives_an_older_release(machine, name,
         },
         os_version=st.sampled_from(["", "10.13.6", "12", "15.5", "Ubuntu 22.04", "?"]),
         arch=st.sampled_from(["x86_64", "x86_64", "arm64", "ppc64le"]),
-        gpus=st.none() | st.lists(known_cards | any_cards, max_size=3).map(tuple),
+        cpp_tools=maybe,
+        gpu_access=maybe,
+        level_zero=maybe,
+        gpus=st.none() | st.lists(known_cards | other_cards | any_cards, max_size=3).map(tuple),
     ),
     st.lists(
         st.builds(
             Request,
             frameworks,
             st.none() | st.from_regex(r"1?[0-9](\.1?[0-9]){0,2}", fullmatch=True),
-            st.sampled_from([None, None, None, "cpu", "cu118", "x"]),
+            st.sampled_from([None, None, None, "cpu", "cu118", "rocm", "xpu", "x"]),
         ),
         min_size=1,
         max_size=3,
@@ -108,10 +121,94 @@ def test_a_newer_driver_that_is_kept_never_gives_an_older_release(machine, name,
     ),
     st.sampled_from([None, None, "2.7", "3.8", "3.10", "3.15"]),
     st.booleans(),
+    st.sampled_from([None, None, None, "K80", "A100", "B200", "MI250", "Vega", "Arc A770"]),
 )
-def test_choose_never_raises_and_always_gives_reasons(machine, requests, python, update_driver):
-    choice = choose(machine, Spec(tuple(requests), python, update_driver), CATALOG)
+def test_choose_never_raises_and_always_gives_reasons(machine, requests, python, update, gpu):
+    gpu = None if machine.os == "macos" else gpu
+    choice = choose(machine, Spec(tuple(requests), python, update, gpu=gpu), CATALOG)
     assert all(
         part.reasons and all(sentences(part.reasons))
         for part in (choice.driver, *choice.selections)
     )
+
+
+@pytest.mark.slow
+@settings(max_examples=300)
+@given(
+    st.builds(
+        Machine,
+        **systems | {"driver": st.none()},
+        gpus=st.lists(other_cards, min_size=1, max_size=3).map(tuple),
+        cpp_tools=maybe,
+    ),
+    st.just("torch") | frameworks,
+)
+def test_amd_and_intel_get_code_for_their_best_card_and_never_nvidias_driver(machine, name):
+    choice = choose(machine, Spec((Request(name),)), CATALOG)
+    chosen, chips = choice[name], [CHIPS[gpu.pci_id] for gpu in machine.gpus]
+    assert choice.driver.action == "keep" and chosen.device not in ("cuda", "metal")
+    assert "NVIDIA" not in " ".join(sentences(chosen.reasons))
+    if chosen.device in ("rocm", "xpu"):
+        served = [chip for chip in chips if chip.target == chosen.build.targets]
+        assert served and served[0].support in ("listed", "unlisted")
+        assert chosen.build.targets.startswith("gfx") == (chosen.device == "rocm")
+        assert machine.os != "wsl" and chosen.warnings
+        assert machine.os == "windows" or pair(machine.glibc) >= (2, 28)
+    if name == "torch" and machine.os == "linux" and machine.glibc == "2.39":
+        cards = [chip.target for chip in chips if chip.is_usable and not chip.integrated]
+        assert not cards or chosen.build.targets in cards
+
+
+@pytest.mark.slow
+@settings(max_examples=200)
+@given(one_card_machines, other_cards, st.sampled_from(["torch", "onnxruntime"]))
+def test_a_second_make_of_gpu_never_takes_cuda_away(machine, other, name):
+    alone = choose(machine, Spec((Request(name),)), CATALOG)
+    both = choose(replace(machine, gpus=(other, *machine.gpus)), Spec((Request(name),)), CATALOG)
+    if alone[name].device == "cuda" and pair(alone[name].build.cuda) >= (11,):
+        assert both[name].build == alone[name].build
+        assert both.driver.target == alone.driver.target
+
+
+@pytest.mark.slow
+@settings(max_examples=200)
+@given(
+    st.builds(
+        Machine,
+        os=st.just("macos"),
+        os_version=st.sampled_from(["11.7", "12.3", "13.6", "14.7", "26.1"]),
+        arch=st.sampled_from(["x86_64", "arm64"]),
+        gpus=st.tuples(st.just(Gpu("Apple M3")) | other_cards),
+    ),
+    frameworks,
+)
+def test_a_mac_gets_only_apples_devices_and_a_build_that_its_system_runs(machine, name):
+    chosen = choose(machine, Spec((Request(name),)), CATALOG)[name]
+    assert chosen.device in ("metal", "coreml", "cpu", "none")
+    assert not chosen.build or pair(machine.os_version) >= pair(chosen.build.macos)
+
+
+@pytest.mark.slow
+@settings(max_examples=150)
+@given(
+    st.sampled_from(["5.3", "6.2", "7.2", "8.7", "11.0"]), st.none() | drivers, frameworks, maybe
+)
+def test_a_jetson_keeps_its_driver_and_gets_only_its_own_code(cc, driver, name, update):
+    board = Machine(os="linux", arch="arm64", glibc="2.39", driver=driver, gpus=(Gpu("GPU", cc=cc),))
+    choice = choose(board, Spec((Request(name),), update_driver=bool(update)), CATALOG)
+    assert not (choice.driver.should_change or choice.driver.offer)
+    assert choice[name].device != "cuda" or cc in choice[name].build.kernels.split()
+
+
+@pytest.mark.slow
+@settings(max_examples=200)
+@given(one_card_machines, st.sampled_from(["torch", "tensorflow"]), st.sampled_from(["3.7", "3.9"]))
+def test_what_is_known_to_fail_is_neither_chosen_nor_recommended(machine, name, python):
+    chosen = choose(machine, Spec((Request(name),), python), CATALOG)[name]
+    if chosen.nearest:
+        chosen = choose(machine, Spec((chosen.nearest,)), CATALOG)[name]
+    if chosen.device == "cuda":
+        version, cc = pair(chosen.build.version), pair(machine.gpus[0].cc)
+        assert not (name == "torch" and version < (1, 13) and cc >= (8, 9))
+        assert not (name == "tensorflow" and version < (2, 22) and cc >= (10, 0))
+        assert not (chosen.build.cuda == "11.0" and cc >= (8, 6))

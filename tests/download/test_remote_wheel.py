@@ -37,7 +37,7 @@ def test_only_what_is_asked_for_is_fetched_and_all_of_that_is_counted(opened):
 
 def test_reading_stops_at_the_limits(opened):
     wheel, server, _budget = opened()
-    with pytest.raises(OverBudget, match="more than 1.0 MB"):
+    with pytest.raises(OverBudget, match=r"more than 1\.0 MB"):
         list(wheel.pieces("a/large.so"))
     assert server.sent_bytes <= 10**6
     with pytest.raises(OverBudget, match="too long"):

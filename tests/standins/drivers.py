@@ -1,4 +1,4 @@
-"""Compiles the stand-in CUDA driver and NVML."""
+"""Compiles the stand-in CUDA driver and NVML, and Windows' own graphics libraries."""
 
 import json
 import subprocess
@@ -9,7 +9,7 @@ H200 = json.loads((HERE.parent / "data/h200.json").read_text())
 PEAK_FLOPS, PEAK_BANDWIDTH = 66.90816e12, 4814.304e9  # worked out by hand from its attributes
 
 LINUX = {"cuda.c": "libcuda.so.1", "nvml.c": "libnvidia-ml.so.1"}
-WINDOWS = {"cuda.c": "nvcuda.dll", "nvml.c": "nvml.dll"}
+WINDOWS = {"cuda.c": "nvcuda.dll", "nvml.c": "nvml.dll", "wddm.c": "wddm.dll"}
 
 
 def compile_into(folder, compiler="gcc", names=LINUX):

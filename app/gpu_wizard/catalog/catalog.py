@@ -143,11 +143,11 @@ class Catalog:
             if (builds := tuple(one for one in known if (name, minor(one.version)) in chosen))
         }
 
-    def download_mb(self, framework: str, device: str) -> int | None:
+    def download_mb(self, framework: str, device: str, variant: str = "") -> int | None:
         sizes = self._newer.get("download_mb")
         sizes = sizes or bundled_toml("catalog", f"{framework}.toml").get("download_mb", {})
         own: dict[str, int] = sizes.get(framework, {})
-        return own.get(device, own.get("other"))
+        return own.get(variant) or own.get(device, own.get("other"))
 
     def limited_to(self, builds: Mapping[str, tuple[Build, ...]]) -> "Catalog":
         """The same facts, with only these builds to choose from."""

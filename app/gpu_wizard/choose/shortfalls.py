@@ -60,7 +60,8 @@ def why_no_gpu(request: Request, situation: Situation) -> str:
     if not machine.gpus:
         return _("The wizard found no graphics card in this computer.")
     if not on_gpu:
-        return _("It has no GPU version for {system}.").format(system=machine.system_name)
+        system = machine.system_name + (" (Arm)" if machine.platform == "linux-aarch64" else "")
+        return _("It has no GPU version for {system}.").format(system=system)
     card = vendors[0].main_gpu(machine, catalog) or machine.gpus[0]
     return _("The wizard has no version of it that can use the {card}.").format(card=card.name)
 
@@ -70,10 +71,10 @@ def _why_none_of(framework: str, builds: Sequence[Build], situation: Situation) 
     if not (closest and (why := least_obstacle(framework, [closest], situation))):
         return None
     # It is named, because it may be of another release than the one that gets installed.
-    name = situation.catalog.frameworks[framework].label(closest)
-    return _("The GPU version of {name} cannot be used here. {reason}").format(
-        name=name, reason=why
-    )
+    message = _("The GPU version of {name} cannot be used here. {reason}")
+    if not obstacle(framework, closest, situation):
+        message = _("The GPU version of {name} is only installed if you ask for it. {reason}")
+    return message.format(name=situation.catalog.frameworks[framework].label(closest), reason=why)
 
 
 def why_not_newer(request: Request, build: Build, situation: Situation) -> str | None:
@@ -84,7 +85,7 @@ def why_not_newer(request: Request, build: Build, situation: Situation) -> str |
     if newest == build.version:
         return _why_last(request, build, situation)
     missed = [other for other in alike if other.version == newest]
-    why = least_obstacle(request.framework, missed, situation) or _held_back(request, missed)
+    why = least_obstacle(request.framework, missed, situation) or _held_back(request, missed, build)
     return why and _("Why not {version}? {reason}").format(version=newest, reason=why)
 
 
@@ -101,12 +102,12 @@ def _why_last(request: Request, build: Build, situation: Situation) -> str | Non
     return message.format(kind=request.variant or device)
 
 
-def _held_back(request: Request, builds: Sequence[Build]) -> str | None:
+def _held_back(request: Request, builds: Sequence[Build], chosen: Build) -> str | None:
     """For builds that would work, but that are chosen only on request."""
     if not all(build.on_request for build in builds):
         return None
     message = _("The wizard only installs it if you ask for {request}.")
-    if not any(build.source in REGISTRIES for build in builds):
+    if chosen.source in REGISTRIES and not any(build.source in REGISTRIES for build in builds):
         message = _(
             "The version for this computer is not on the usual download sites "
             "(PyPI and conda-forge), so the wizard only installs it if you ask for {request}."
@@ -115,10 +116,9 @@ def _held_back(request: Request, builds: Sequence[Build]) -> str | None:
 
 
 def least_obstacle(framework: str, builds: Sequence[Build], situation: Situation) -> str | None:
-    closest = _closest(framework, builds, situation)
-    return closest and (
-        obstacle(framework, closest, situation) or flaw(framework, closest, situation)
-    )
+    if not (closest := _closest(framework, builds, situation)):
+        return None
+    return obstacle(framework, closest, situation) or flaw(framework, closest, situation)
 
 
 def _closest(framework: str, builds: Sequence[Build], situation: Situation) -> Build | None:

@@ -84,8 +84,9 @@ class _Printer:
     def show_readings(self, readings: list[Reading]) -> None:
         busiest = max(readings, key=lambda card: card.utilization or 0)
         known = (one for one in monitoring.QUANTITIES if one.value(busiest) is not None)
-        text = f"{_(monitoring.LOAD.title)} " + " · ".join(one.text(busiest) for one in known)
-        self._overwrite(f"{text} {self._activity}")
+        text = " · ".join(one.text(busiest) for one in known)
+        title = "" if busiest.utilization is None else _(monitoring.LOAD.title)
+        self._overwrite(" ".join(filter(None, (title, text, self._activity))))
 
     def show(self, event: Event) -> None:
         match event:

@@ -16,6 +16,7 @@ from gpu_wizard.download.listings import File, Listings
 _LEAST_SPAN = 2**15  # so that a file's header and a short file take one request
 _PIECE = 2**18
 _LARGEST_TEXT, _LARGEST_UNPACKED = 2**21, 2**29
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile unpacks the others without a limit
 
 
 class Unreadable(Exception):
@@ -81,10 +82,9 @@ class RemoteWheel:
 
     def _entry(self, pattern: str, most_bytes: int) -> zipfile.ZipInfo:
         for entry in self._zip.infolist():
-            if re.fullmatch(pattern, entry.filename) and entry.file_size <= most_bytes:
-                # Other methods unpack without a limit, and wheels do not use them.
-                if entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    return entry
+            is_safe = entry.file_size <= most_bytes and entry.compress_type in _METHODS
+            if is_safe and re.fullmatch(pattern, entry.filename):
+                return entry
         raise self.unfamiliar()
 
     @contextmanager

@@ -7,6 +7,7 @@ from gpu_wizard.catalog import Catalog, Situation, Vendor
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.makers import AMD, APPLE
+from gpu_wizard.model.readings import Reading
 
 
 class Apple(Vendor):
@@ -16,6 +17,16 @@ class Apple(Vendor):
 
     def verdict(self, machine: Machine, catalog: Catalog) -> str | None:
         return _("This Mac can use its GPU through Apple’s Metal.") if self.gpus(machine) else None
+
+    def readings(self) -> list[Reading]:
+        from gpu_wizard.hardware import ioreg
+
+        return ioreg.readings()
+
+    def properties(self) -> dict[str, bool | int | str]:
+        from gpu_wizard.hardware import macos
+
+        return macos.metal_gpu()
 
     def obstacles(self, build: Build, situation: Situation) -> Iterator[str]:
         machine = situation.machine

@@ -101,7 +101,7 @@ class ChipVendor(Vendor, ABC):
 
     def named(self, model: str, catalog: Catalog) -> Gpu | None:
         chip = chips.by_name(model, catalog.table(self.chip_table))
-        return chip and Gpu(model, f"{self.pci_vendor}:{chip.ids.split()[0]}")
+        return Gpu(model, f"{self.pci_vendor}:{chip.ids.split()[0]}") if chip else None
 
     def has(self, gpu: Gpu, machine: Machine, catalog: Catalog) -> bool:
         wanted = self.known_cards(replace(machine, gpus=(gpu,)), catalog)

@@ -3,6 +3,8 @@
 import re
 import sys
 
+import psutil
+
 from gpu_wizard.base import process
 from gpu_wizard.hardware import unix
 from gpu_wizard.model import makers
@@ -20,8 +22,35 @@ def describe() -> Machine:
         os_build=_ask("/usr/bin/sw_vers", "-buildVersion") or None,
         arch="arm64" if apple_silicon else this_system().arch,
         admin=unix.can_elevate(),
-        gpus=parse_displays(_ask("/usr/sbin/system_profiler", "SPDisplaysDataType")),
+        gpus=gpus(),
     )
+
+
+def gpus() -> tuple[Gpu, ...] | None:
+    return parse_displays(_displays())
+
+
+def metal_gpu() -> dict[str, bool | int | str]:
+    """The properties of the GPU that frameworks take: a card, if the Mac has one."""
+    sections = _displays().split("Chipset Model:")[1:]
+    if not sections:
+        return {}
+    section = max(sections, key=lambda section: "VRAM (Total)" in section)
+    gpu, is_card = _gpu(section), "VRAM (Total)" in section
+    cores = re.search(r"Total Number of Cores: *(\d{1,4})", section)
+    # "Metal Support: Metal 3", or before macOS 13, "Metal Family: Supported, Metal GPUFamily ..."
+    metal = re.search(r"^ *Metal[\w ]*: *(?:Supported, )?(.+)", section, re.MULTILINE)
+    system = _ask("/usr/bin/sw_vers", "-productVersion")
+    found = {
+        "name": gpu.name,
+        "cores": cores and int(cores[1]),
+        "memory_bytes": gpu.memory_bytes,
+        "unified_memory_bytes": None if gpu.memory_bytes else psutil.virtual_memory().total,
+        "metal": metal and metal[1].strip(),
+        "integrated": not is_card,
+        "system": f"macOS {system}" if system else None,
+    }
+    return {key: value for key, value in found.items() if isinstance(value, int | str)}
 
 
 def parse_displays(report: str) -> tuple[Gpu, ...] | None:
@@ -37,6 +66,10 @@ def _gpu(section: str) -> Gpu:
     pci_id = f"{vendor_id}:{model[1]}" if vendor_id and model else None
     size = int(memory[1]) * 2 ** (20 if memory[2] == "M" else 30) if memory else None
     return Gpu(section.partition("\n")[0].strip(), pci_id, memory_bytes=size)
+
+
+def _displays() -> str:
+    return _ask("/usr/sbin/system_profiler", "SPDisplaysDataType")
 
 
 def _ask(*argv: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -32,16 +32,24 @@ class _Watchdog(threading.Event):
 
 
 def watch(
-    on_readings: OnReadings, stop: threading.Event, interval_s: float, processor: bool = False
+    on_readings: OnReadings,
+    stop: threading.Event,
+    interval_s: float,
+    processor: bool = False,
+    devices: Sequence[str] = (),
 ) -> None:
-    """Blocks until `stop` is set, or there is nothing to read. With `processor`, reads the CPU."""
+    """Blocks until `stop` is set, or there is nothing to read.
+
+    With `processor`, it reads the CPU. With `devices`, it reads the cards that can serve as those.
+    """
     watchdog = _Watchdog(stop, interval_s + SILENCE_S)
 
     def on_reply(message: child.Message) -> None:
         on_readings(msgspec.convert(message["readings"], list[Reading]))
         watchdog.feed()
 
-    request = json.dumps({"interval_s": interval_s, "processor": processor}).encode()
+    wanted = {"interval_s": interval_s, "processor": processor, "devices": devices}
+    request = json.dumps(wanted).encode()
     argv, details = child.command("hardware.sensor_child"), None
     with suppress(Cancelled):
         sort = child.replies_to(on_reply)

@@ -2,14 +2,20 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from gpu_wizard.base import N_, _, units
 from gpu_wizard.model.readings import Program, Reading, Slowdown
+from gpu_wizard.model.results import Verification
+
+if TYPE_CHECKING:
+    from gpu_wizard.environments.prove import Probe
 
 MISSING = "—"
-NO_CARD = N_("No graphics card is reporting any readings. The monitor needs an NVIDIA driver.")
+NO_CARD = N_("No graphics card is reporting any readings. The card’s driver may be missing.")
+ASLEEP = N_("This card is asleep to save power. It wakes when a program uses it.")
 PROGRAM_COLUMNS = (N_("Program"), N_("Environment"), N_("GPU memory"), N_("Running for"), "PID")
 
 _POINTS = 300  # more than this cannot be told apart on a screen
@@ -111,6 +117,10 @@ class Trace:
             self.values.popleft()
 
     @property
+    def has_values(self) -> bool:
+        return not all(map(math.isnan, self.values))
+
+    @property
     def peak(self) -> float:
         return max((value for value in self.values if not math.isnan(value)), default=0)
 
@@ -143,6 +153,44 @@ class History:
         return self._traces[key]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Tested:
+    """What is known of the card that a test is using."""
+
+    vendor: str | None = None  # None if any make will do
+    number: int | None = None  # among that vendor's readings
+    slot: str | None = None
+    name: str | None = None
+    pci_id: str | None = None
+
+    @classmethod
+    def by(cls, probe: "Probe", found: Verification) -> "Tested":
+        device, check = probe.target.device, found.check
+        vendor, result = probe.catalog.vendor(device), found.frameworks.get(probe.reported_as)
+        planned = vendor.main_gpu(probe.machine, probe.catalog)
+        known = result.properties if result else {}
+        return cls(
+            vendor=vendor.name if vendor.pci_vendor else None,
+            number=check.gpus[0].number if check and check.gpus and check.device == device else None,
+            slot=str(known.get("slot", "")),
+            name=result and (result.card_name or result.where),
+            pci_id=str(known.get("pci_id") or (planned and planned.pci_id) or ""),
+        )
+
+    def among(self, readings: Sequence[Reading]) -> int:
+        """Frameworks take a card before an integrated GPU, so the first is the best guess."""
+        own = [at for at, one in enumerate(readings) if self.vendor in (None, one.vendor)]
+        if self.number is not None and self.number < len(own):
+            return own[self.number]
+
+        def likeness(at: int) -> list[bool]:
+            one = readings[at]
+            pairs = (self.slot, one.slot), (self.name, one.name), (self.pci_id, one.pci_id)
+            return [bool(known) and known == found for known, found in pairs]
+
+        return max(own, key=likeness, default=0)
+
+
 def slowdown(reading: Reading) -> tuple[str, str] | None:
     """A few words for why the card is slowed, and a sentence on what to do."""
     if not reading.slowed_by:
@@ -164,6 +212,8 @@ def program_cells(program: Program) -> tuple[str, ...]:
 
 
 def why_no_programs(reading: Reading) -> str:
+    if reading.asleep:
+        return _(ASLEEP)
     if reading.processes is None:
         return _("This driver does not say which programs use the card.")
     return _("No program is using this card.")

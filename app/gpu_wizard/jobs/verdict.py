@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from gpu_wizard.base import _
-from gpu_wizard.jobs import summary
+from gpu_wizard.jobs import device_table, summary
 from gpu_wizard.model.build import CPU
 from gpu_wizard.model.results import Verification
 
 
 def headline(found: Verification) -> str:
     results = list(found.frameworks.values())
-    cards = found.check.gpus if found.check else ()
-    card = summary.short_name(cards[0].name) if cards else "GPU"
+    cards = {check.gpus[0].name for check in device_table.checks(found) if check.gpus}
+    card = summary.short_name(cards.pop()) if len(cards) == 1 else "GPU"
     if not results:
         return _("Your {card} passed its test").format(card=card)
     places = {result.device == CPU for result in results}

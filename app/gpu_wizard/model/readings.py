@@ -6,6 +6,8 @@ from typing import Literal, TypeVar
 Number = TypeVar("Number", int, float)
 Slowdown = Literal["heat", "power-supply", "hardware", "power-limit"]
 
+FIRST_SPAN_S = 0.2  # over which the first reading takes the rise of a counter
+
 _HOTTEST_C = 150
 _HIGHEST_WATTS = 3000
 _LAPTOP_WATTS = 175  # the most that any is allowed. The cards that give no limit are in laptops.
@@ -18,13 +20,18 @@ class Program:
     pid: int
     name: str | None = None
     environment: str | None = None
-    memory_bytes: int | None = None  # Windows never tells
+    memory_bytes: int | None = None  # on Windows, NVIDIA's driver never tells
     running_seconds: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     name: str
+    vendor: str | None = None  # the name of the one that read it
+    pci_id: str | None = None
+    slot: str | None = None  # on the PCI bus, as Linux writes it
+    integrated: bool = False  # it shares the processor's memory
+    asleep: bool = False  # and was left so, unread
     utilization: float | None = None  # percent
     memory_used_bytes: int | None = None
     memory_bytes: int | None = None

@@ -61,6 +61,7 @@ class GpuCheck:
     finished: bool = False
     problem: Problem | None = None
     text: str = ""  # the whole, as the vendor's own tool would print it
+    measured_by: str = ""  # a framework's title, if the vendor has no test of its own
 
     @property
     def last_line(self) -> str:
@@ -80,7 +81,22 @@ class ProbeResult:
     libraries: tuple[str, ...] = ()  # the CUDA libraries that really loaded
     step_seconds: float | None = None  # one small training step, on the planned device
     cpu_step_seconds: float | None = None  # the same on the CPU, if that is another device
+    # Of a card with no test of its own. jobs/device_table.py has the properties' labels.
+    properties: dict[str, bool | int | str] = field(default_factory=dict)
+    speeds: dict[str, float] = field(default_factory=dict)  # by their names in GpuReport
     problem: Problem | None = None
+
+    @property
+    def card_name(self) -> str | None:
+        return str(self.properties.get("name", "")) or None
+
+    @property
+    def card_memory_bytes(self) -> int | None:
+        size = self.properties.get("memory_bytes") or self.properties.get("unified_memory_bytes")
+        return int(size) if size else None
+
+    def speed(self, name: str) -> Speed | None:
+        return Speed(self.speeds[name]) if name in self.speeds else None
 
     @property
     def speed_up(self) -> float | None:
@@ -96,10 +112,23 @@ class Verification:
     imports: dict[str, str] = field(default_factory=dict)  # a project's, each with any error
     import_errors: dict[str, str] = field(default_factory=dict)  # of the doctor's own imports
 
+    @property
+    def measured(self) -> list[ProbeResult]:
+        """For each device that frameworks have described or timed, the one that found the most."""
+        best: dict[str, ProbeResult] = {}
+        for result in self.frameworks.values():
+            rival = best.get(result.device)
+            if not result.problem and _findings(result) > (_findings(rival) if rival else 0):
+                best[result.device] = result
+        return list(best.values())
+
     def as_json(self) -> dict[str, Any]:
         check = self.check or GpuCheck()
         return {
-            "gpus": [_gpu_json(gpu) for gpu in check.gpus],
+            "gpus": [
+                *(_gpu_json(gpu, check.device) for gpu in check.gpus),
+                *map(_measured_json, self.measured),
+            ],
             "problem": check.problem and vars(check.problem),
             "imports": {module: error or None for module, error in self.imports.items()},
             "frameworks": {
@@ -118,11 +147,30 @@ class Verification:
         }
 
 
-def _gpu_json(gpu: GpuReport) -> dict[str, Any]:
+def _findings(result: ProbeResult) -> int:
+    return len(result.properties) + len(result.speeds)
+
+
+def _gpu_json(gpu: GpuReport, device: str) -> dict[str, Any]:
     speeds = {"flops": gpu.flops, "bandwidth": gpu.bandwidth, "upload": gpu.upload}
     plain = ("name", "cc", "memory_bytes", "attributes", "kernel_seconds")
     measured = {name: speed and vars(speed) for name, speed in speeds.items()}
-    return {name: getattr(gpu, name) for name in plain} | measured
+    source = {"device": device, "measured_with": None}
+    return {name: getattr(gpu, name) for name in plain} | measured | source
+
+
+def _measured_json(result: ProbeResult) -> dict[str, Any]:
+    speeds = {name: result.speed(name) for name in ("flops", "bandwidth", "upload")}
+    return {
+        "name": result.card_name,
+        "cc": None,
+        "memory_bytes": result.card_memory_bytes,
+        "attributes": result.properties,
+        "kernel_seconds": None,
+        **{name: speed and vars(speed) for name, speed in speeds.items()},
+        "device": result.device,
+        "measured_with": result.framework,
+    }
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,16 @@ class Watch(QObject):
     _arrived = Signal(object, object)
 
     def __init__(
-        self, screen: QWidget, history: History, interval_s: float, processor: bool = False
+        self,
+        screen: QWidget,
+        history: History,
+        interval_s: float,
+        processor: bool = False,
+        devices: tuple[str, ...] = (),
     ) -> None:
         super().__init__(screen)
         self.history, self.processor, self._interval_s = history, processor, interval_s
+        self._devices = devices
         self._stop = threading.Event()
         self._stop.set()
         self._arrived.connect(self._take)
@@ -55,7 +61,7 @@ class Watch(QObject):
         if stop.wait(PAINT_S):
             return
         try:
-            sensors.watch(send, stop, self._interval_s, self.processor)
+            sensors.watch(send, stop, self._interval_s, self.processor, self._devices)
         except WizardError as error:
             send(error.problem)
         else:

@@ -4,7 +4,7 @@ from gpu_wizard.base import _
 from gpu_wizard.cli import progress
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.environments import probes
-from gpu_wizard.jobs import summary
+from gpu_wizard.jobs import device_table, summary
 from gpu_wizard.jobs.verifying import gpu_offers, targets_in_home, targets_in_python, verification
 from gpu_wizard.model.results import Verification
 
@@ -19,7 +19,7 @@ def run(invocation: Invocation) -> Exit:
     with verification(targets, machine, workspace.catalog) as proofs:
         progress.execute(proofs, retryable=False)
     found, passed = proofs.tally.verification, proofs.succeeded and bool(proofs.steps)
-    nothing = _("There is nothing to verify: no NVIDIA card, and no environment in {path}.")
+    nothing = _("There is nothing to verify: {path} has no environment.")
     text = verification_text(found, whole=True) or nothing.format(path=workspace.home.root)
     offers = gpu_offers(targets, machine, workspace.catalog)
     document = {"passed": passed, **found.as_json(), "notices": offers}
@@ -29,9 +29,12 @@ def run(invocation: Invocation) -> Exit:
 
 def verification_text(found: Verification, whole: bool = False) -> str:
     lines = []
-    if found.check:
-        lines.append(found.check.text if whole else f"deviceQuery: {found.check.last_line}")
-        for gpu in found.check.gpus:
+    for check in device_table.checks(found):
+        if whole:
+            lines.append(check.text)
+        elif not check.measured_by:
+            lines.append(f"deviceQuery: {check.last_line}")
+        for gpu in check.gpus:
             lines += [f"{gpu.name}, {name}: {text}" for name, text, _speed in summary.speeds(gpu)]
     for result in found.frameworks.values():
         title = f"{result.title} {result.version or ''}".strip()

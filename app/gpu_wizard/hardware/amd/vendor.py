@@ -1,4 +1,4 @@
-"""AMD as a vendor. ROCm comes inside the framework's packages, so only the driver is the system's."""
+"""AMD as a vendor. ROCm comes in the framework's packages, so only the driver is the system's."""
 
 from __future__ import annotations
 

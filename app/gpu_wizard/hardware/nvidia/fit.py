@@ -32,6 +32,8 @@ def obstacles(build: Build, situation: Situation) -> Iterator[str]:
     needed = driver_for(build.cuda, situation, full=needs_jit(build, situation))
     if not has_driver(needed, situation):
         message = _("It needs driver {needed} or newer, but this computer has {found}.")
+        if situation.machine.gpu_elsewhere:
+            message = _("It needs driver {needed} or newer, which the other computer may not have.")
         yield message.format(needed=needed, found=situation.driver)
 
 

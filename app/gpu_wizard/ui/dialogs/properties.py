@@ -1,4 +1,4 @@
-"""All that deviceQuery says about a card."""
+"""All that deviceQuery or a framework says about a card."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
@@ -11,8 +11,9 @@ from gpu_wizard.ui.dialogs.dialog import Dialog
 
 class PropertiesDialog(Dialog):
     def __init__(self, check: GpuCheck, gpu: GpuReport, parent: QWidget) -> None:
-        super().__init__("deviceQuery", parent)
-        self.table = controls.table("deviceQuery", (_("Property"), _("Value")))
+        title = _("All properties") if check.measured_by else "deviceQuery"
+        super().__init__(title, parent)
+        self.table = controls.table(title, (_("Property"), _("Value")))
         controls.fill_table(self.table, [(_(name), value) for name, value in gpu.rows])
         # Queued, because the signal comes before every column has its new width.
         resized = self.table.horizontalHeader().sectionResized

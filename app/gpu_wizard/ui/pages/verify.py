@@ -9,9 +9,11 @@ from gpu_wizard.base import _
 from gpu_wizard.engine.events import Event, StepChanged, Verifying
 from gpu_wizard.engine.step import Stage
 from gpu_wizard.environments import launching
+from gpu_wizard.environments.deferring import Defer
 from gpu_wizard.environments.prove import Probe
 from gpu_wizard.explain.causes import Finding
 from gpu_wizard.jobs import overview, summary, verdict
+from gpu_wizard.jobs.monitoring import Tested
 from gpu_wizard.model.build import CPU
 from gpu_wizard.model.choice import sentences
 from gpu_wizard.model.environment import Environment
@@ -46,7 +48,11 @@ class VerifyPage(StepsPage):
         assert self.session.machine
         self._probes = [step for step in self.run.steps.values() if isinstance(step, Probe)]
         on_cpu = bool(self._probes) and all(one.target.device == CPU for one in self._probes)
-        self._recording = self.errand.recording = self.errand.recording or Recording(on_cpu)
+        self._on_gpu = [probe for probe in self._probes if probe.target.device != CPU]
+        self._deferred = [step for step in self.run.steps.values() if isinstance(step, Defer)]
+        devices = tuple(probe.target.device for probe in self._on_gpu)
+        self._recording = self.errand.recording or Recording(on_cpu, devices=devices)
+        self.errand.recording = self._recording
         self._why_cpu = self._why_on_cpu() if on_cpu else ""
         self._listing, self._is_unfolded, self._notes = rows, False, widgets.column()
         made = next((probe.environment for probe in self._probes if probe.environment), None)
@@ -80,6 +86,9 @@ class VerifyPage(StepsPage):
             )
             self.say(_("Testing with real calculations…"), next(running, "") or self._subject())
             badge = colours.faint, "waiting"
+        elif passed == count and self._deferred:
+            self.say(_("Installed, but not tested on its GPU yet"))
+            badge = colours.faint, "note"
         elif passed == count and self._has_no_framework():
             self.say(_("This Python has no framework to test"), self._subject())
             badge = colours.faint, "note"
@@ -96,12 +105,14 @@ class VerifyPage(StepsPage):
 
         is_bad = not working and not is_good
         text = _("{passed} of {count} checks passed").format(passed=passed, count=count)
-        text = text if count > 1 else _("Details")
+        text = text if count > 1 and not self._deferred else _("Details")
         widgets.rename(self.checks, text + (" ▴" if self._is_unfolded or is_bad else " ▾"))
         widgets.restyle(self.checks, "tone", "warning" if is_bad else "")
         self.checks.setEnabled(not is_bad)
         self._listing.setVisible(count > 0 and (self._is_unfolded or is_bad or self.failed))
-        self.results.setVisible(not is_bad or bool(found.check and found.check.gpus))
+        has_card = bool(found.measured or (found.check and found.check.gpus))
+        self.results.setVisible(has_card or not (is_bad or self._is_all_deferred()))
+        self._follow_the_test()
         self.next_steps.offer(ready)
         self.show_ways_out()
         self.cancel.setVisible(working)
@@ -133,9 +144,21 @@ class VerifyPage(StepsPage):
         return self.doctor.diagnosis.findings if self.doctor.diagnosis else ()
 
     def _add_plot(self) -> None:
-        if self.is_entered:
+        if self.is_entered and not self._is_all_deferred():
             self.live = LivePanel(self._recording)
             self._live_slot.addWidget(self.live)
+
+    def _is_all_deferred(self) -> bool:
+        return len(self._deferred) == len(self.rows) > 0
+
+    def _follow_the_test(self) -> None:
+        """The plot shows the card of the latest proof, or of the first while none has begun."""
+        if not self._on_gpu:
+            return
+        begun = [one for one in self._on_gpu if self.run.records[one.id].state != "pending"]
+        running = [one for one in begun if self._is_running(one.id)]
+        probe = (running or begun or self._on_gpu[:1])[-1]
+        self._recording.tested = Tested.by(probe, self.run.tally.verification)
 
     def _finish(self) -> None:
         """A change that has been taken back is not offered as unfinished work."""
@@ -185,6 +208,7 @@ class VerifyPage(StepsPage):
 
     def _show_found(self, found: Verification) -> None:
         self.results.show_found(found, self._why_cpu)
+        self._follow_the_test()
         for result in found.frameworks.values():
             words = summary.paragraph([summary.proof(result), summary.training(result)])
             note = f"{result.title} {result.version}: {words}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from gpu_wizard.base import Problem, _
-from gpu_wizard.jobs.monitoring import MEMORY, QUANTITIES, History
+from gpu_wizard.jobs.monitoring import MEMORY, QUANTITIES, History, Tested
 from gpu_wizard.ui import controls, plots, widgets
 from gpu_wizard.ui.plots import Mark
 from gpu_wizard.ui.watch import Watch
@@ -27,6 +27,8 @@ class Recording:
     started: float = field(default_factory=time.monotonic)
     history: History = field(default_factory=_history)
     marks: list[Mark] = field(default_factory=list)
+    devices: tuple[str, ...] = ()  # those of the tests
+    tested: Tested = field(default_factory=Tested)
 
     def note(self, activity: str) -> None:
         last = self.marks[-1] if self.marks and self.marks[-1].end is None else None
@@ -48,7 +50,7 @@ class Recording:
 class LivePanel(QWidget):
     def __init__(self, recording: Recording) -> None:
         super().__init__()
-        self._recording = recording
+        self._recording, self._follows_the_test = recording, True
         self.tabs = controls.Tabs([_(quantity.title) for quantity in QUANTITIES])
         self.cards = QComboBox()
         self.cards.setAccessibleName(_("Graphics card"))
@@ -59,10 +61,14 @@ class LivePanel(QWidget):
         inside.addWidget(self.plot, 1)
         self.setLayout(widgets.column(widgets.card(inside)))
         self.cards.hide()
-        self.watch = Watch(self, recording.history, _INTERVAL_S, recording.processor)
+        self.watch = Watch(self, recording.history, _INTERVAL_S, recording.processor, recording.devices)
+        self.cards.activated.connect(self._stop_following)
         self.watch.ended.connect(self._on_ended)
         for signal in (self.watch.read, self.tabs.picked, self.cards.activated):
             signal.connect(self._draw)
+
+    def _stop_following(self) -> None:
+        self._follows_the_test = False
 
     def _on_ended(self, problem: Problem | None) -> None:
         if problem or self._recording.processor:
@@ -80,13 +86,16 @@ class LivePanel(QWidget):
             self.cards.clear()
             self.cards.addItems([f"{at}: {one.name}" for at, one in enumerate(history.latest)])
             self.cards.setVisible(len(history.latest) > 1)
+        if self._follows_the_test:
+            self.cards.setCurrentIndex(recording.tested.among(history.latest))
         card = self.cards.currentIndex()
         reading, quantity = history.latest[card], QUANTITIES[self.tabs.index]
         for tab, one in zip(self.tabs.buttons, QUANTITIES, strict=True):
             title = _("Memory") if one is MEMORY and recording.processor else _(one.title)
             tab.setText(f"{title} {one.text(reading)}")
-            tab.setVisible(one.value(reading) is not None or not recording.processor)
-        self.status.setText("● " + (_("Live, from the CPU") if recording.processor else _("Live")))
+            tab.setVisible(one is quantity or history.trace(card, one, _LONGEST_S).has_values)
+        status = _("Live, from the CPU") if recording.processor else _("Live")
+        self.status.setText(_("Asleep") if reading.asleep else f"● {status}")
         start, end = recording.window(history.now)
         self.plot.set_time(start, end, plots.ticks_between(start, end))
         trace = history.trace(card, quantity, _LONGEST_S)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLayout, QWidget
 
 from gpu_wizard.base import _, units
-from gpu_wizard.jobs import summary
+from gpu_wizard.jobs import device_table, summary
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.results import GpuCheck, GpuReport, ProbeResult, Verification
 from gpu_wizard.ui import focus, widgets
@@ -21,6 +21,7 @@ class ResultCards(QWidget):
         super().__init__()
         self._machine, self._found, self._shown, self._card = machine, Verification(), object(), 0
         self._why_cpu = ""
+        self._tested: list[tuple[GpuCheck, GpuReport]] = []
         self.left, self._right = widgets.column(spacing=4), widgets.column(spacing=4)
         self._cards = widgets.card(self.left), widgets.card(self._right)
         layout = widgets.row(spacing=12)
@@ -34,21 +35,30 @@ class ResultCards(QWidget):
         if shown == self._shown:
             return
         self._found, self._shown, self._why_cpu = found, shown, why_cpu
-        results, check = list(found.frameworks.values()), found.check
+        results = list(found.frameworks.values())
+        self._tested = [(check, gpu) for check in device_table.checks(found) for gpu in check.gpus]
         with focus.kept(self, self):
             widgets.clear(self.left)
             widgets.clear(self._right)
-            if check and check.gpus:
-                self._show_card(check, check.gpus[self._card], results)
+            if self._tested:
+                self._card = min(self._card, len(self._tested) - 1)
+                self._show_speeds(*self._tested[self._card], results)
             else:
-                self._show_computer(results, why_cpu)
+                self._show_without_card(results, why_cpu)
+            if self._tested and self._tested[self._card][1].figures:
+                self._show_figures(*self._tested[self._card])
+            else:
+                self._show_computer(results)
         self._cards[0].setVisible(bool(self.left.count()))
 
-    def _show_card(self, check: GpuCheck, gpu: GpuReport, results: Sequence[ProbeResult]) -> None:
-        title = widgets.row(widgets.label(_("Speed, against this card’s limit"), "strong"))
+    def _show_speeds(self, check: GpuCheck, gpu: GpuReport, results: Sequence[ProbeResult]) -> None:
+        words = _("Speed, against this card’s limit")
+        if check.measured_by:
+            words = _("Speed, measured with {name}").format(name=check.measured_by)
+        title = widgets.row(widgets.label(words, "strong"))
         self.left.addLayout(title)
-        if len(check.gpus) > 1:
-            title.addWidget(self._picker(check))
+        if len(self._tested) > 1:
+            title.addWidget(self._picker())
         bars = [_bar(name, text, speed.share) for name, text, speed in summary.speeds(gpu)]
         for part in (*bars, *_training(results)):
             self.left.addLayout(part)
@@ -57,8 +67,10 @@ class ResultCards(QWidget):
             self.left.addWidget(widgets.label(waiting, "muted"))
         self.left.addStretch(1)
 
-        heading = widgets.row(widgets.label("deviceQuery", "strong", wrap=False))
-        if check.finished:
+    def _show_figures(self, check: GpuCheck, gpu: GpuReport) -> None:
+        title = _("This GPU") if check.measured_by else "deviceQuery"
+        heading = widgets.row(widgets.label(title, "strong", wrap=False))
+        if check.finished and not check.measured_by:
             verdict = ("FAIL", "bad") if check.problem else ("PASS", "good")
             heading.addWidget(widgets.chip(*verdict))
         heading.addStretch(1)
@@ -67,7 +79,7 @@ class ResultCards(QWidget):
         self._right.addLayout(heading)
         self._right.addLayout(_grid((value, _(name)) for name, value in gpu.figures), 1)
 
-    def _show_computer(self, results: Sequence[ProbeResult], why_cpu: str) -> None:
+    def _show_without_card(self, results: Sequence[ProbeResult], why_cpu: str) -> None:
         if why_cpu:
             self.left.addWidget(widgets.label(_("Why not on a GPU?"), "strong"))
             self.left.addWidget(widgets.label(why_cpu, "muted"))
@@ -75,6 +87,8 @@ class ResultCards(QWidget):
             self.left.addLayout(line)
         if self.left.count():
             self.left.addStretch(1)
+
+    def _show_computer(self, results: Sequence[ProbeResult]) -> None:
         memory = self._machine.memory_bytes
         seconds = next((one.step_seconds for one in results if one.step_seconds), None)
         figures = {
@@ -87,7 +101,7 @@ class ResultCards(QWidget):
             _grid((str(value), name) for name, value in figures.items() if value), 1
         )
 
-    def _picker(self, check: GpuCheck) -> QComboBox:
+    def _picker(self) -> QComboBox:
         """It numbers the cards as the plot above it and the monitor do."""
 
         def pick(row: int) -> None:
@@ -97,18 +111,17 @@ class ResultCards(QWidget):
         picker = QComboBox()
         picker.setAccessibleName(_("Card whose results are shown"))
         numbers = (
-            (gpu.index if gpu.number is None else gpu.number, gpu.index) for gpu in check.gpus
+            (check.measured_by, gpu.index if gpu.number is None else gpu.number, at)
+            for at, (check, gpu) in enumerate(self._tested)
         )
-        for number, index in sorted(numbers):
-            picker.addItem(f"GPU {number}", index)
+        for framework, number, at in sorted(numbers):
+            picker.addItem(framework or f"GPU {number}", at)
         picker.setCurrentIndex(picker.findData(self._card))
         picker.activated.connect(pick)
         return picker
 
     def _show_properties(self) -> None:
-        check = self._found.check
-        assert check
-        PropertiesDialog(check, check.gpus[self._card], self).open()
+        PropertiesDialog(*self._tested[self._card], self).open()
 
 
 def _training(results: Iterable[ProbeResult]) -> Iterator[QLayout]:

@@ -31,8 +31,8 @@ class Gauge(QWidget):
 
     def draw(self, history: History, card: int, span_s: int) -> None:
         quantity, reading = self._quantity, history.latest[card]
-        text = _("Not reported") if quantity.value(reading) is None else quantity.text(reading)
-        self.value.setText(text)
+        missing = _("Asleep") if reading.asleep else _("Not reported")
+        self.value.setText(missing if quantity.value(reading) is None else quantity.text(reading))
         if not quantity.is_share and (limit := quantity.limit(reading)):
             self.plot.setToolTip(
                 _("The card slows down at {limit}.").format(limit=quantity.amount(limit))
