@@ -92,7 +92,7 @@ def test_each_boundary_has_one_owner(library, allowed):
     assert users and all(name.startswith(allowed) for name in users), users
 
 
-SUBJECTS = ("frameworks/", "hardware/nvidia/", "hardware/apple", "hardware/vulkan", "model/makers")
+SUBJECTS = ("frameworks/", "model/makers", *(f"hardware/{one.name}" for one in CATALOG.vendors))
 
 
 def compared_names(tree):

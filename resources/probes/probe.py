@@ -80,13 +80,13 @@ def loaded_libraries() -> set:
 def step_seconds(step: Callable, for_s: float, where: str) -> float:
     """The median, after a first step that pays for compiling and for choosing algorithms."""
     step()
-    report(training=where)
+    report(timing=where)
     times, deadline = [], time.perf_counter() + for_s
     while len(times) < 2 or time.perf_counter() < deadline:
         started = time.perf_counter()
         step()
         times.append(time.perf_counter() - started)
-    report(training="")
+    report(timing="")
     return sorted(times)[(len(times) - 1) // 2]
 
 
@@ -134,12 +134,12 @@ def measure_card(framework: dict, device: str) -> None:
     speeds = {}
     for name, for_s in SPEED_SECONDS.items():
         if name + "_test" in framework:
-            report(training=name)
+            report(timing=name)
             try:
                 speeds[name] = rate(*framework[name + "_test"](device), for_s)
             except Exception:
                 traceback.print_exc()
-            report(training="", speeds=speeds)
+            report(timing="", speeds=speeds)
 
 
 def leave(passed: list) -> None:

@@ -83,6 +83,11 @@ def run_on(provider: str, network: bytes, inputs: dict) -> list:
 def prove(device: str, report: Callable) -> None:
     report(version=onnxruntime.__version__)
     onnxruntime.disable_telemetry_events()  # Windows' own tracing ignores the variable
+    # In the wizard's own environments, which have a receipt, no program should need this call.
+    is_the_wizards = Path(sys.prefix, ".gpu-wizard.json").exists()
+    if device == "cuda" and not is_the_wizards and hasattr(onnxruntime, "preload_dlls"):
+        with redirect_stdout(sys.stderr):
+            onnxruntime.preload_dlls()
     random = np.random.RandomState(0)
     shapes = ((4, 8, 16, 16), (8, 8, 3, 3), (64, 64), (64, 64))
     images, filters, left, right = (random.randn(*shape).astype("float32") for shape in shapes)

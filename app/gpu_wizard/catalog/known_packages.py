@@ -100,6 +100,12 @@ def implied_framework(name: str) -> str | None:
     return next((framework for framework in implies if name in implies[framework]), None)
 
 
+def runs_on(name: str) -> str | None:
+    """The framework on which a package only runs its models."""
+    users = table("packages")["runs_on"]
+    return next((framework for framework in users if name in users[framework]), None)
+
+
 def is_built_upon(framework: str) -> bool:
     return framework in table("packages")["implies"]
 

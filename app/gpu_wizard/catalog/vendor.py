@@ -97,6 +97,10 @@ class Vendor:
         """Called again and again, in a child process."""
         return ()
 
+    def properties(self) -> dict[str, bool | int | str]:
+        """What the system knows of the GPU that frameworks take, for jobs/device_table.py."""
+        return {}
+
     # Choosing
 
     def is_complete(self, build: Build) -> bool:

@@ -41,7 +41,12 @@ def circumstances(environment: Environment, machine: Machine, catalog: Catalog) 
     receipt, contents = environment.receipt(), Contents(environment.prefix)
     ours = {*receipt.conda, *receipt.wheels} if receipt else set()
     every = (*contents.conda, *contents.distributions)
-    key = [one.record for one in every if one.name in ours or catalog.is_part(one.name)]
+    owners = [None, *(catalog.frameworks.get(member.framework) for member in environment.members)]
+    key = [
+        one.record
+        for one in every
+        if one.name in ours or any(catalog.is_part(one.name, of=owner) for owner in owners)
+    ]
     return Circumstances(
         driver=None if machine.driver_fault else machine.driver,
         cards=tuple(sorted(gpu.pci_id or gpu.name for gpu in machine.gpus or ())),

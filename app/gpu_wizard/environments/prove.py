@@ -105,12 +105,17 @@ class Probe(Step):
     def _compute(self, context: Context) -> ProbeResult:
         framework, device = self.target.framework, self.target.device
         answer: child.Message = {}
-        activities = {"planned": _("{name} training"), "cpu": _("On the CPU")}
+        activities = {
+            "planned": _("{name} training"),
+            "cpu": _("On the CPU"),
+            "flops": _("Compute test"),
+            "bandwidth": _("Memory test"),
+        }
 
         def on_reply(message: child.Message) -> None:
             answer.update(message)
-            if "training" in message:
-                activity = activities.get(message["training"], "")
+            if "timing" in message:
+                activity = activities.get(message["timing"], "")
                 context.report(activity=activity.format(name=framework.title))
 
         context.report(activity=_("Starting {name}").format(name=framework.title))
@@ -124,7 +129,8 @@ class Probe(Step):
         result = msgspec.convert(answer | planned | {"step_id": self.id}, ProbeResult)
         if outcome.ok and answer.get("passed"):
             context.log(f"{framework.name} {result.version}: {result.where}")
-            return result
+            known = self.catalog.vendor(device).properties()
+            return replace(result, properties=known | result.properties)
         details = outcome.stderr[-8000:] or f"(exit status {outcome.exit_code})"
         card = context.tally.verification.check
         if card and card.problem and card.device == device:  # the card's failure explains this one

@@ -1,6 +1,6 @@
 """One module per framework. A vendor lists those that exist only for its cards."""
 
-from gpu_wizard.frameworks import cupy, jax, julia, taichi, tensorflow, torch
+from gpu_wizard.frameworks import cupy, jax, julia, onnxruntime, taichi, tensorflow, torch
 
 FRAMEWORKS = (
     torch.Torch(),
@@ -8,5 +8,6 @@ FRAMEWORKS = (
     jax.Jax(),
     cupy.CuPy(),
     taichi.Taichi(),
+    onnxruntime.OnnxRuntime(),
     julia.Julia(),
 )

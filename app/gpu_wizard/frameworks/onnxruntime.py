@@ -7,6 +7,7 @@ from pathlib import Path
 from gpu_wizard.base import N_, _, numbers, resource
 from gpu_wizard.base.actions import FileAction, Write
 from gpu_wizard.catalog import CheckSubject, Framework, Situation
+from gpu_wizard.frameworks.readers.onnxruntime import READER
 from gpu_wizard.model.activation import Activation
 from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.choice import Reason
@@ -37,6 +38,7 @@ class OnnxRuntime(Framework):
     parts = "|".join(_PACKAGES)
     deepest_path = 150
     is_also_a_package = True
+    reader = READER
 
     def sample(self, device: str) -> str:
         return 'python -c "import onnxruntime; print(onnxruntime.get_available_providers())"'

@@ -27,7 +27,6 @@ class Torch(Framework):
     companions = ("torchvision", "torchaudio")
     extras_for = "torchaudio"
     parts = sources.PARTS
-    adapts_from = "1.13"  # pytorch/pytorch#87595 and #47658
     watched = ("torch.load",)
     reader = READER
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from gpu_wizard.base import _
 from gpu_wizard.catalog import Framework, Situation, Vendor
+from gpu_wizard.hardware.apple import Apple
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
 
@@ -11,6 +12,9 @@ from gpu_wizard.model.choice import Reason
 class CoreML(Vendor):
     name = "coreml"
     devices = {"coreml": "Core ML"}
+
+    def properties(self) -> dict[str, bool | int | str]:
+        return Apple().properties()
 
     def reasons(self, framework: Framework, build: Build, situation: Situation) -> Iterator[Reason]:
         message = _(

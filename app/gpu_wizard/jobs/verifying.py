@@ -41,7 +41,7 @@ def targets_in_python(path: Path, workspace: Workspace, machine: Machine) -> lis
     catalog, targets = workspace.catalog, []
     python = probes.describe(path, catalog)
     if not (names := python.frameworks):
-        message = _("{python} does not have PyTorch, TensorFlow, JAX, CuPy or Taichi installed.")
+        message = _("{python} has none of the frameworks that the wizard can test.")
         remedy = _("Choose another Python, or let the wizard install a framework.")
         raise BadInput(message.format(python=path), remedy)
     choice = choose(replace(machine, admin=True), Spec(tuple(map(Request, names))), catalog)
@@ -51,7 +51,8 @@ def targets_in_python(path: Path, workspace: Workspace, machine: Machine) -> lis
         # A CPU build is no fault there. The build for such a card says so, as in "2.14.0+xpu".
         is_for_it = build.device in python.versions.get(name, "")
         device = CPU if is_a_gamble and not is_for_it else build.device
-        targets.append(Target(catalog.frameworks[name], path, device))
+        framework = catalog.frameworks[name]
+        targets.append(Target(framework, path, framework.device_in(python, device)))
     return targets
 
 

@@ -1,1 +1,1 @@
-"""Everything that is particular to Amd's cards."""
+"""Everything that is particular to AMD's cards."""

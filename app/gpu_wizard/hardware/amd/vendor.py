@@ -19,6 +19,7 @@ from gpu_wizard.model.build import Build
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.makers import AMD
+from gpu_wizard.model.readings import Reading
 from gpu_wizard.model.results import Symptom
 
 if TYPE_CHECKING:
@@ -51,6 +52,11 @@ class Amd(ChipVendor):
         if not (nodes and (self._root / detect.COMPUTE_DEVICE.lstrip("/")).exists()):
             return replace(machine, undriven=(*machine.undriven, AMD))
         return device_files.with_devices(machine, [detect.COMPUTE_DEVICE, *nodes], self._root)
+
+    def readings(self) -> list[Reading]:
+        from gpu_wizard.hardware.amd import sensors
+
+        return sensors.readings(self._root)
 
     def is_complete(self, build: Build) -> bool:
         return build.rocm is not None and super().is_complete(build)

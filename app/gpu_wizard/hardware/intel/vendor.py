@@ -15,6 +15,7 @@ from gpu_wizard.hardware.chips import Chip, KnownCard
 from gpu_wizard.hardware.intel import level_zero
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.makers import INTEL
+from gpu_wizard.model.readings import Reading
 
 if TYPE_CHECKING:
     from gpu_wizard.engine.step import Step
@@ -42,6 +43,11 @@ class Intel(ChipVendor):
             return replace(machine, undriven=(*machine.undriven, INTEL))
         machine = device_files.with_devices(machine, nodes, self._root)
         return replace(machine, level_zero=level_zero.is_installed(self._root))
+
+    def readings(self) -> list[Reading]:
+        from gpu_wizard.hardware.intel import sensors
+
+        return sensors.readings(self._root)
 
     def system_obstacles(self, machine: Machine) -> Iterator[str]:
         yield from super().system_obstacles(machine)

@@ -69,7 +69,8 @@ def framework_of(project: Project, listed: list[str], catalog: Catalog) -> str:
     own = [name for name, one in catalog.frameworks.items() if one.importable and votes[name]]
     # One that others build upon outranks one that is only a library among them.
     leading = [name for name in own if known_packages.is_built_upon(name)]
-    if found := leading or list(implied) or own:
+    runners = [known_packages.runs_on(name) for name, count in votes.items() if count]
+    if found := leading or list(implied) or own or list(filter(None, runners)):
         return max(found, key=lambda name: (votes[name], implied[name]))
     message = _("The wizard found no sign of a GPU framework in {folder}.")
     remedy = _("Check that this is the project’s own folder. Or name one, as in --with torch.")
