@@ -20,9 +20,8 @@ CUDA_KNOWS = {10: (3.0, 7.5), 11: (3.5, 9.0), 12: (5.0, 12.1), 13: (7.5, 12.1)}
 
 CATALOG = load_catalog()  # today's, since these hold for any
 
-known_cards = (
-    st.sampled_from(sorted(CATALOG.table(tables.PCI).items()))
-    .map(lambda x: Gpu(f"card {x[1]}", f"10de:{x[0]}", x[1]))
+known_cards = st.sampled_from(sorted(CATALOG.table(tables.PCI).items())).map(
+    lambda x: Gpu(f"card {x[1]}", f"10de:{x[0]}", x[1])
 )
 any_cards = st.builds(
     Gpu,
@@ -194,7 +193,9 @@ def test_a_mac_gets_only_apples_devices_and_a_build_that_its_system_runs(machine
     st.sampled_from(["5.3", "6.2", "7.2", "8.7", "11.0"]), st.none() | drivers, frameworks, maybe
 )
 def test_a_jetson_keeps_its_driver_and_gets_only_its_own_code(cc, driver, name, update):
-    board = Machine(os="linux", arch="arm64", glibc="2.39", driver=driver, gpus=(Gpu("GPU", cc=cc),))
+    board = Machine(
+        os="linux", arch="arm64", glibc="2.39", driver=driver, gpus=(Gpu("GPU", cc=cc),)
+    )
     choice = choose(board, Spec((Request(name),), update_driver=bool(update)), CATALOG)
     assert not (choice.driver.should_change or choice.driver.offer)
     assert choice[name].device != "cuda" or cc in choice[name].build.kernels.split()

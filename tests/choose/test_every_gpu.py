@@ -175,8 +175,9 @@ def test_a_refusal_never_points_to_a_known_failure():
 def test_linux_without_a_card_gets_the_newest_build_that_has_what_was_named():
     usual, with_audio = torch_on(on_linux()), ask(on_linux(), "torch", "torchaudio")["torch"]
     assert numbers(usual.build.version) > numbers(with_audio.build.version)
-    assert f"without torchaudio. If you need that, choose version {with_audio.build.version}" in said(
-        usual.reasons
+    assert (
+        f"without torchaudio. If you need that, choose version {with_audio.build.version}"
+        in said(usual.reasons)
     )
     assert any("torchaudio" in package for package in with_audio.recipe.conda)
 

@@ -77,7 +77,9 @@ def test_the_kernel_names_the_target_of_a_card_that_the_table_lacks(tmp_path, ho
 
 
 def test_a_card_with_no_device_files_has_no_driver(tmp_path):
-    driven(tmp_path, RX_7900)  # it shows a picture, but the kernel was built without its compute part
+    driven(
+        tmp_path, RX_7900
+    )  # it shows a picture, but the kernel was built without its compute part
     assert Amd(tmp_path).inspect(linux(RX_7900), CATALOG).undriven == ("1002",)
     assert Intel(tmp_path).inspect(linux(ARC), CATALOG).undriven == ("8086",)
 
@@ -188,7 +190,9 @@ def test_only_a_hope_that_fails_brings_the_offer_of_the_cpu(home):
         job = job_for(home, machine, "torch==2.14")
         return second_choice.after(job.run.steps["verify:torch"], job)
 
-    assert offer(linux(ARC, driver=None)).command == "gpu-wizard install torch==2.14+cpu --name torch"
+    assert (
+        offer(linux(ARC, driver=None)).command == "gpu-wizard install torch==2.14+cpu --name torch"
+    )
     assert offer(linux(RTX_4090)) is None and offer(linux()) is None
 
 
@@ -210,7 +214,9 @@ def test_the_integrated_gpu_does_not_take_the_place_of_a_card_that_is_away(home)
 def test_a_newer_build_never_takes_a_companion_away(home):
     installed(job_for(home, linux(), "torchaudio"))
     for upgrade in (False, True):
-        assert "torchaudio" in str(job_for(home, linux(), upgrade=upgrade).choice["torch"].recipe.conda)
+        assert "torchaudio" in str(
+            job_for(home, linux(), upgrade=upgrade).choice["torch"].recipe.conda
+        )
 
 
 def test_a_jetson_is_found_in_the_device_tree(tmp_path):

@@ -1,7 +1,7 @@
 """Steps that only act their part, so that the window can be walked through any machine's plan."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 
 from gpu_wizard.base import power
@@ -10,6 +10,7 @@ from gpu_wizard.engine.events import Downloading, FileProgress
 from gpu_wizard.environments.prove_project import ProveProject
 from gpu_wizard.jobs import job
 from gpu_wizard.model.results import ProbeResult
+from tests.standins.gpus import MEASURED
 
 
 @dataclass
@@ -62,4 +63,5 @@ class Rehearsal:
             named = {"framework": framework.name, "title": framework.title, "step_id": step.id}
             times = {"step_seconds": 0.01, "cpu_step_seconds": None if device == "cpu" else 0.2}
             result = ProbeResult(**named, **times, device=device, version="1.0", where="a stand-in")
+            result = replace(result, **MEASURED.get(device, {}))
             context.report_result(name, result)

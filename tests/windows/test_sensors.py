@@ -79,7 +79,9 @@ def test_without_the_counters_there_are_gaps(laptop):
 def test_without_dxcore_little_memory_means_integrated(laptop, monkeypatch):
     standin = adapters.library
     monkeypatch.setattr(
-        adapters, "library", lambda name: ctypes.WinDLL("absent") if name == "dxcore" else standin(name)
+        adapters,
+        "library",
+        lambda name: ctypes.WinDLL("absent") if name == "dxcore" else standin(name),
     )
     monkeypatch.setattr(adapters, "_SMALLEST_CARD_BYTES", 5 * GIB)
     assert [one.integrated for one in adapters.adapters()] == [True, False, True]

@@ -82,7 +82,9 @@ class Catalog:
 
     def is_part(self, package: str, of: Framework | None = None) -> bool:
         """Whether it belongs to a framework's build, and so is ours to choose."""
-        frameworks = [of] if of else [it for it in self.frameworks.values() if not it.is_also_a_package]
+        frameworks = (
+            [of] if of else [it for it in self.frameworks.values() if not it.is_also_a_package]
+        )
         owners: list[Framework | Vendor] = [*frameworks, *self.vendors]
         return any(re.fullmatch(owner.parts, package) for owner in owners)
 

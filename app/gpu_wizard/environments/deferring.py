@@ -19,10 +19,10 @@ def reminder(name: str, card: str) -> str:
     return message.format(name=name, card=card)
 
 
-def deferral(environment: Environment, card: str, after: str) -> Step:
+def deferral(environment: Environment, card: str, *after: str) -> Step:
     title = _("Leave the test of “{name}” for the {card}").format(name=environment.name, card=card)
     text = reminder(environment.name, card)
-    return Defer(title=title, environment=environment, needs=(after,), text=text)
+    return Defer(title=title, environment=environment, needs=after, text=text)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -63,4 +63,6 @@ def _listed(maker: str | None) -> Gpu:
     from gpu_wizard.hardware import macos  # which Windows cannot import
 
     cards = {gpu for gpu in macos.gpus() or () if gpu.maker == maker}
-    return cards.pop() if len(cards) == 1 else Gpu(f"{makers.NAMES.get(maker or '', '')} GPU".strip())
+    return (
+        cards.pop() if len(cards) == 1 else Gpu(f"{makers.NAMES.get(maker or '', '')} GPU".strip())
+    )

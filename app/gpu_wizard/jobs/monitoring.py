@@ -171,7 +171,9 @@ class Tested:
         known = result.properties if result else {}
         return cls(
             vendor=vendor.name if vendor.pci_vendor else None,
-            number=check.gpus[0].number if check and check.gpus and check.device == device else None,
+            number=check.gpus[0].number
+            if check and check.gpus and check.device == device
+            else None,
             slot=str(known.get("slot", "")),
             name=result and (result.card_name or result.where),
             pci_id=str(known.get("pci_id") or (planned and planned.pci_id) or ""),

@@ -13,6 +13,7 @@ from gpu_wizard.choose import choose
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Step
 from gpu_wizard.environments import probes
+from gpu_wizard.environments.deferring import deferral
 from gpu_wizard.environments.prove import Target, card_tests, proof_steps
 from gpu_wizard.environments.prove_project import project_proof
 from gpu_wizard.explain import explained
@@ -66,9 +67,13 @@ def verification(
     targets: Sequence[Target], machine: Machine, catalog: Catalog, more: Sequence[Step] = ()
 ) -> Iterator[Run]:
     """A run that only proves things, in a scratch home, and leaves only its verdicts behind."""
-    steps = [*card_tests(targets, catalog), *proof_steps(targets, machine, catalog)]
     ours = dict.fromkeys(target.environment for target in targets if target.environment)
-    steps += [project_proof(made, machine, catalog) for made in ours if made.recipe.project]
+    away = {made: card for made in ours if (card := states.card_elsewhere(made, machine, catalog))}
+    here = [one for one in targets if one.device == CPU or one.environment not in away]
+    steps = [*card_tests(here, catalog), *proof_steps(here, machine, catalog)]
+    projects = (made for made in ours if made.recipe.project and made not in away)
+    steps += [project_proof(made, machine, catalog) for made in projects]
+    steps += [deferral(made, card) for made, card in away.items()]
     if not targets:
         present = (vendor for vendor in catalog.vendors if vendor.gpus(machine))
         steps = [step for vendor in present for step in vendor.test_steps(())]

@@ -4,6 +4,7 @@ from gpu_wizard.base import _
 from gpu_wizard.cli import progress
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.environments import probes
+from gpu_wizard.environments.deferring import Defer
 from gpu_wizard.jobs import device_table, summary
 from gpu_wizard.jobs.verifying import gpu_offers, targets_in_home, targets_in_python, verification
 from gpu_wizard.model.results import Verification
@@ -18,12 +19,14 @@ def run(invocation: Invocation) -> Exit:
         targets = targets_in_home(workspace)
     with verification(targets, machine, workspace.catalog) as proofs:
         progress.execute(proofs, retryable=False)
-    found, passed = proofs.tally.verification, proofs.succeeded and bool(proofs.steps)
+    found = proofs.tally.verification
+    untested = [step.text for step in proofs.steps.values() if isinstance(step, Defer)]
+    passed = proofs.succeeded and bool(proofs.steps) and not untested
+    notices = [*untested, *gpu_offers(targets, machine, workspace.catalog)]
+    text = "\n".join(filter(None, [verification_text(found, whole=True), *notices]))
     nothing = _("There is nothing to verify: {path} has no environment.")
-    text = verification_text(found, whole=True) or nothing.format(path=workspace.home.root)
-    offers = gpu_offers(targets, machine, workspace.catalog)
-    document = {"passed": passed, **found.as_json(), "notices": offers}
-    invocation.answer(document, "\n".join([text, *offers]))
+    document = {"passed": passed, **found.as_json(), "notices": notices}
+    invocation.answer(document, text or nothing.format(path=workspace.home.root))
     return Exit.DONE if passed else Exit.FAILED
 
 

@@ -61,7 +61,9 @@ class LivePanel(QWidget):
         inside.addWidget(self.plot, 1)
         self.setLayout(widgets.column(widgets.card(inside)))
         self.cards.hide()
-        self.watch = Watch(self, recording.history, _INTERVAL_S, recording.processor, recording.devices)
+        self.watch = Watch(
+            self, recording.history, _INTERVAL_S, recording.processor, recording.devices
+        )
         self.cards.activated.connect(self._stop_following)
         self.watch.ended.connect(self._on_ended)
         for signal in (self.watch.read, self.tabs.picked, self.cards.activated):
