@@ -204,7 +204,7 @@ def test_windows_on_arm_gets_intels_packages_if_it_can_emulate_them():
     ("model", "kind"),
     [
         ("A100", "8.0"),
-        ("ａ１００", "8.0"),
+        ("ａ１００", "8.0"),  # noqa: RUF001
         (" NVIDIA A100-SXM4-80GB ", "8.0"),
         ("a10", "8.6"),
         ("A10G", "8.6"),

@@ -140,13 +140,14 @@ class Wheels:
         if self.is_linux or self.is_mac:
             oldest = max(needs, *(one.oldest_system for one in every), key=numbers)
             facts["macos" if self.is_mac else "glibc"] = oldest
+        facts.setdefault("device", CPU)
         return Build(
             version=self.release.version,
             variant=variant,
             on=(self.platform,),
             python=f"{pythons[0]}-{pythons[-1]}",
             learned=True,
-            **({"device": CPU} | facts),
+            **facts,
         )
 
     @property

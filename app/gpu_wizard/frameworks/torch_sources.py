@@ -41,7 +41,7 @@ def requirements_for(requirements: Iterable[str], build: Build) -> tuple[str, ..
 
 
 def device_code(build: Build) -> tuple[str, ...]:
-    """Named outright, because an unknown extra earns only a warning, and every kernel then fails."""
+    """Named outright, since an unknown extra earns only a warning, and every kernel then fails."""
     targets = _targets(build) if build.source == "amd" else []
     return tuple(f"{DEVICE_CODE}{one}=={build.version}+{build.variant}" for one in targets)
 

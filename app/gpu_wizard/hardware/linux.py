@@ -74,11 +74,11 @@ def _cards_on_bus(root: Path) -> tuple[Gpu, ...] | None:
             pci_id = f"{vendor.removeprefix('0x')}:{model.removeprefix('0x')}"
             if not re.fullmatch(r"[0-9a-f]{4}:[0-9a-f]{4}", pci_id):  # unplugged as we read
                 return None
-            cards.append(Gpu(_name(root, pci_id), pci_id))
+            cards.append(Gpu(card_name(root, pci_id), pci_id))
     return tuple(cards)
 
 
-def _name(root: Path, pci_id: str) -> str:
+def card_name(root: Path, pci_id: str) -> str:
     """From the system's PCI list, where "GP106 [GeForce GTX 1060 6GB]" ends in the shop name."""
     vendor, model = pci_id.split(":")
     listing = next(filter(None, (read_or_empty(root / path) for path in _PCI_NAME_LISTS)), "")

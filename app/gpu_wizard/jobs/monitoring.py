@@ -175,7 +175,7 @@ class Tested:
             if check and check.gpus and check.device == device
             else None,
             slot=str(known.get("slot", "")),
-            name=result and (result.card_name or result.where),
+            name=(result.card_name or result.where) if result else None,
             pci_id=str(known.get("pci_id") or (planned and planned.pci_id) or ""),
         )
 
