@@ -28,7 +28,8 @@ class Lab:
     def __init__(self, scratch):
         self.disk, self.outside = scratch / "disk", scratch / "outside"
         self.home = Home(self.disk / "我的 GPU")
-        for folder in (self.disk, self.outside):
+        self.temp = self.outside / "temp"
+        for folder in (self.disk, self.outside, self.temp):
             folder.mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4g", "tmpfs", self.disk], check=True)
         (self.outside / "machine.json").write_bytes(msgspec.json.encode(machines.linux()))
@@ -41,7 +42,7 @@ class Lab:
         return subprocess.Popen(
             [*NO_PRIVILEGES, sys.executable, "-m", "gpu_wizard", *command, *options],
             cwd=self.outside,
-            env=own | dict.fromkeys(("HOME", "TMPDIR"), str(self.outside)) | {"LANGUAGE": "en"},
+            env=own | {"HOME": str(self.outside), "TMPDIR": str(self.temp), "LANGUAGE": "en"},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
@@ -51,10 +52,15 @@ class Lab:
         return answer_of(self.start("install", "taichi", "--yes"))
 
     def check_outside(self):
-        assert self._outside_state() == self.untouched, "something changed outside the home"
+        changed = {
+            str(path) for path, _time in self._outside_state().items() ^ self.untouched.items()
+        }
+        assert not changed, f"something changed outside the home: {sorted(changed)}"
 
     def _outside_state(self):
         paths = {self.outside, *self.outside.rglob("*"), *self.disk.iterdir()} - {self.home.root}
+        # A proof gets the student's temporary folder, and Taichi makes one of its own there.
+        paths -= {self.temp, *self.temp.glob("taichi-*")}
         return {path: path.stat().st_mtime_ns for path in paths}
 
     def environment_state(self):

@@ -225,10 +225,10 @@ def test_jupyter_is_installed_and_started_and_vs_code_gets_the_interpreter(
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_all: str(code))
     person.click("Open in VS Code")
     person.wait(lambda: opened.exists() and opened.read_text())
-    assert json.loads(opened.read_text()) == {
-        "folders": [{"path": str(code)}],
-        "settings": {"python.defaultInterpreterPath": str(term.python())},
-    }
+    workspace = json.loads(opened.read_text())
+    assert workspace["folders"] == [{"path": str(code)}]
+    assert workspace["settings"]["python.defaultInterpreterPath"] == str(term.python())
+    assert workspace["settings"]["terminal.integrated.defaultProfile.linux"] == "GPU Wizard"
     assert list(code.iterdir()) == []
 
 
