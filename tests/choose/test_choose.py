@@ -192,7 +192,7 @@ def test_usual_spellings(spelling, meant):
     ("words", "hint"),
     [
         (["pytroch"], "Did you mean “torch”"),
-        (["mxnet"], "taichi, julia"),
+        (["mxnet"], "taichi, onnxruntime, julia"),
         (["torch>=2"], "torch==2.1"),
         (["tf==2.1", "tf==2.2"], "one version"),
     ],

@@ -93,7 +93,7 @@ def terminal(home):
 def test_bad_answers_are_asked_again_and_leaving_changes_nothing(terminal, no_gpu, home, key):
     wizard = terminal(*no_gpu)
     wizard.answer("torch==2.1", "99")
-    wizard.answer("from 1 to 7", "pytroch")
+    wizard.answer("from 1 to 8", "pytroch")
     wizard.answer("Did you mean", "torch == 99")
     wizard.answer("Enter numbers or names", "\uff11，\uff15")
     wizard.expect("Taichi")

@@ -100,7 +100,7 @@ def test_nvml_describes_the_card(driver, cli):
         None,
     )
     card = {"name": "NVIDIA H200", "pci_id": "10de:2335", "cc": "9.0", "memory_bytes": 150754820096}
-    assert machine["gpus"][0] == card
+    assert machine["gpus"][0] == card | {"target": None, "driver": None}
     assert machine["memory_bytes"] > 0
 
 

@@ -44,6 +44,11 @@ def test_one_reading_as_json(cli, driver, training):
     (program,) = first.pop("processes")
     assert first == {
         "name": "NVIDIA H200",
+        "vendor": "nvidia",
+        "pci_id": None,
+        "slot": None,
+        "integrated": False,
+        "asleep": False,
         "utilization": 91,
         "memory_used_bytes": 644939776,
         "memory_bytes": 150754820096,
@@ -106,7 +111,8 @@ def test_a_program_that_cannot_be_seen_and_tells_no_memory(cli, driver):
 def test_an_impossible_or_absent_reading_is_missing_alone(driver, behaviour, field):
     driver(**behaviour)
     (reading,) = sensors.read_once()
-    assert {name for name, value in vars(reading).items() if value is None} == {field, "slowed_by"}
+    missing = {name for name, value in vars(reading).items() if value is None}
+    assert missing == {field, "slowed_by", "pci_id", "slot"}
 
 
 @pytest.mark.parametrize("limit", [115, None, 0])

@@ -31,7 +31,7 @@ def with_card(card):
     ("kind", "machine", "tabs", "figures"),
     [
         ("radeon", with_card(gpus.RADEON), 4, {"gfx1100", "24 GB", "2.37 GHz"}),
-        ("arc", with_card(gpus.ARC), 3, {"512", "16 GB"}),
+        ("arc", with_card(gpus.ARC), 2, {"512", "16 GB"}),
         ("mac", machines.mac(), 2, {"10", "Metal 3", "Unified memory"}),
     ],
 )
@@ -46,7 +46,7 @@ def test_verify_has_a_plot_speeds_and_a_table(
     person.settle_on(person.wizard.verify)
     person.wait(lambda: "● Live" in person.text)
     assert sum(tab.isVisible() for tab in person.page.live.tabs.buttons) == tabs
-    speeds = {"Speed, measured with PyTorch", "3.1 TFLOP/s", "88 GB/s"}
+    speeds = {"Speed, measured with PyTorch", "3.10 TFLOP/s", "88.0 GB/s"}
     assert figures | speeds <= set(person.text.splitlines())
     person.click("All properties")
     assert person.dialog.table.rowCount() > 6

@@ -19,6 +19,8 @@ def test_setupapi_finds_a_card_with_or_without_a_driver(card, cli):
         "pci_id": "10de:2684",
         "cc": "8.9",
         "memory_bytes": None,
+        "target": None,
+        "driver": None,
     } in machine["gpus"]
     set_values(CARD_DRIVER, DriverVersion="32.0.15.6094")
     assert cli("detect", "--json").json["driver"] == "560.94"
