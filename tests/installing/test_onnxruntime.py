@@ -1,5 +1,6 @@
 """ONNX Runtime, really installed from PyPI."""
 
+import re
 import subprocess
 
 import pytest
@@ -45,13 +46,14 @@ def test_for_cuda_it_finds_its_libraries_keeps_its_files_and_fails_without_a_car
     loaded = output_of(python, "-c", LOADED)
     for library in (f"libcudart.so.{cuda}", f"libcublas.so.{cuda}", "libcudnn.so.9", "libcufft.so"):
         assert any(library in line and str(prefix) in line for line in loaded.splitlines()), library
-    assert "cannot open shared object" not in (done := probe(python, "cuda")).stderr
-    assert done.returncode and "driver" in done.stderr.lower(), done.stderr
+    details = result["problem"]["details"]
+    assert set(re.findall(r"(\S+): cannot open shared object", details)) <= {"libcuda.so.1"}
+    assert "ran on CPUExecutionProvider" in details and "driver" in result["problem"]["cause"]
 
     pip = [python, "-m", "pip", "install"]
     output_of(*pip, "onnxruntime")
     for wanted in (["--upgrade", "onnxruntime"], ["--force-reinstall", "onnxruntime"]):
         subprocess.run([*pip, *wanted], capture_output=True)
         assert "CUDAExecutionProvider" in output_of(python, "-c", PROVIDERS), wanted
-    assert subprocess.run([*pip, "onnxruntime==1.26.0"], capture_output=True).returncode
+    assert subprocess.run([*pip, "onnxruntime==1.24.4"], capture_output=True).returncode
     assert "CUDAExecutionProvider" in output_of(python, "-c", PROVIDERS)

@@ -165,4 +165,5 @@ def device_title(build: Build, catalog: Catalog) -> str:
 
 def short_name(card: str) -> str:
     """As people say it: "RTX 4060 Laptop" for "NVIDIA GeForce RTX 4060 Laptop GPU"."""
-    return re.sub(r"^(NVIDIA )?(GeForce (?=[A-Z]))?| GPU$", "", card) or card
+    makers = r"^(NVIDIA |AMD |Intel (?=Arc))?(GeForce (?=[A-Z]))?| GPU$|(?<=\d) Graphics$"
+    return re.sub(makers, "", re.sub(r"\((R|TM)\)", "", card)) or card
