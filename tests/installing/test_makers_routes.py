@@ -27,7 +27,7 @@ ROCM = {
 XPU = {"torch": "2.14.0+xpu", "triton-xpu": "3.8.0"}
 _VERSIONS = (
     "import json, importlib.metadata as m;"
-    "print(json.dumps({it.name.lower().replace('_', '-'): it.version for it in m.distributions()}))"
+    "print(json.dumps({it.name.lower().replace('_', '-'): it.version for it in reversed(list(m.distributions()))}))"
 )
 
 
@@ -45,6 +45,11 @@ def real_pytorch(folder):
     options = ("--home", folder / "home", "--machine", folder / "machine.json")
     answer = run_command("install", "torch+cpu", "--yes", *options)
     assert answer.status == 0, answer.err
+    libraries = folder / "home/envs/torch/lib"  # only its own Python would look here
+    for library in libraries.glob("*.so*"):
+        link = libraries / "python3.12/site-packages/torch/lib" / library.name
+        if not link.exists():
+            link.symlink_to(library)
 
 
 @pytest.fixture
@@ -79,7 +84,8 @@ def test_it_installs_fails_its_proof_and_gives_way_to_the_cpu(
     assert answer.states["configure:torch"] == "done", answer.err
     result = answer.json["verification"]["frameworks"]["torch"]
     assert (answer.status, answer.states["verify:torch"], result["passed"]) == (1, "failed", False)
-    print(result, answer.err)
+    assert result["problem"]["cause"] == f"torch-no-{device}", result
+    assert "install torch+cpu --name torch" in cli("retry", *given).out
     assert versions(python).items() >= expected.items()
     assert device != "rocm" or built_for(python) == "gfx1103"
     subprocess.run([python, "-c", "import torch; assert torch.ones(3).sum() == 3"], check=True)
@@ -87,14 +93,15 @@ def test_it_installs_fails_its_proof_and_gives_way_to_the_cpu(
 
     again = cli("install", "torch", "-y", "--json", *given, prefix=OFFLINE)
     assert (again.json["downloaded_bytes"], again.states["verify:torch"]) == (0, "failed")
-    assert again.states["install:torch"] == "skipped"
+    assert not again.json["changed"]
 
     on_cpu = cli("install", "torch+cpu", "-y", "--json", *given[:2], "--catalog", FROZEN_CATALOG)
     assert on_cpu.status == 0, on_cpu.err
     left = [name for name in versions(python) if name.startswith(("rocm", "amd", "triton"))]
     assert left == [] and not list(home.envs.glob("torch/**/*rocm_sdk*"))
 
-    print(cli("undo", "torch", "--yes", *given[:4], prefix=OFFLINE))
+    undone = cli("undo", "torch", "--yes", *given[:4], prefix=OFFLINE)
+    assert undone.status == 0, undone.err
     assert versions(python).items() >= expected.items()
 
 
@@ -136,7 +143,6 @@ def test_a_pack_installs_with_no_network_and_only_for_its_card(
     other = machine_file(machines.linux(makers.RADEON_7900, driver=None), "other.json")
     refused = cli("install", "--from", tmp_path / "pack", "-y", "--machine", other, prefix=OFFLINE)
     assert refused.status != 0 and not list(home.envs.glob("*"))
-    print(refused)
     answer = cli("install", "--from", tmp_path / "pack", "-y", "--json", *given[:2], prefix=OFFLINE)
     assert answer.states["configure:torch"] == "done", answer.err
     assert built_for(home.envs / "torch/bin/python") == "gfx1103"
@@ -151,6 +157,6 @@ def test_a_script_builds_the_source_package(options, tmp_path):
     assert answer.status == 0, answer.err
     assert_passes_shellcheck(script.read_text("utf-8"))
     done = bash(script)
-    print(done.stdout, done.stderr)
+    assert done.returncode and "==> Test PyTorch" in done.stdout
     assert versions(home / "envs/torch/bin/python").items() >= ROCM.items(), done.stderr
     assert built_for(home / "envs/torch/bin/python") == "gfx1103"

@@ -1,6 +1,7 @@
 """`refresh` against the real PyPI. Run with -s to see what each release costs."""
 
 import re
+from dataclasses import replace
 
 import msgspec
 import pytest
@@ -24,8 +25,8 @@ def without_newest(name):
 
 
 def compared(name, builds):
-    """ONNX Runtime's kernels lie beyond the limit, and only its newest CUDA builds are listed."""
-    return [one for one in builds if not (name == "onnxruntime" and one.cuda)]
+    """ONNX Runtime names its cards beyond the limit, so they are taken from the release before."""
+    return [replace(one, kernels=None) if name == "onnxruntime" else one for one in builds]
 
 
 @pytest.mark.long

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gpu_wizard.base import minor, numbers
+from gpu_wizard.base import at_least, minor, numbers
 from gpu_wizard.catalog.framework import Reader
 from gpu_wizard.frameworks.readers import cuda
 from gpu_wizard.model.build import Build
@@ -36,7 +36,8 @@ def _for_cuda(wheels: Wheels) -> Build:
     if not (cudnns := release.versions(cudnn)):
         raise release.lacking(cudnn.name)
     # So the guess is the cards of the last such build, or else all those that its CUDA knows.
-    alike = (one for one in release.known if one.variant == variant and wheels.platform in one.on)
+    earlier = (one for one in release.known if at_least(release.version, one.version))
+    alike = (one for one in earlier if one.variant == variant and wheels.platform in one.on)
     kernels = next((one.kernels for one in alike), None)
     oldest = f"{minor(cudnns[-1])}+"
     return wheels.build(variant, device="cuda", cuda=version, cudnn=oldest, kernels=kernels)
