@@ -47,6 +47,7 @@ FACTS = (
     *("python", "device", "glibc", "macos", "cuda", "driver_only", "cudnn", "kernels", "cc"),
     *("companions", "extras", "conda_extras"),
 )
+CHECKED_SERIES = 2  # older ones have facts that their wheels do not tell
 SCRATCH = Path(tempfile.gettempdir(), f"gpu-wizard-catalog-{os.getpid()}")
 
 
@@ -131,11 +132,11 @@ def drafted(finding):
 
 
 def check(*words):
-    """Each framework's newest series, or the releases that are named as NAME==VERSION."""
+    """Each framework's newest two series, or the releases that are named as NAME==VERSION."""
     wanted = []
     for name, _equals, version in (word.partition("==") for word in words or readable()):
         listed = dict.fromkeys(one.version for one in CATALOG.listed(name) if one.source == "pypi")
-        series = list(dict.fromkeys(map(minor, listed)))[: refresh.MOST_SERIES]
+        series = list(dict.fromkeys(map(minor, listed)))[:CHECKED_SERIES]
         versions = [version] if version else [it for it in listed if minor(it) in series]
         wanted += [(name, it) for it in versions]
     faults = 0

@@ -26,8 +26,8 @@ ROCM = {
 }
 XPU = {"torch": "2.14.0+xpu", "triton-xpu": "3.8.0"}
 _VERSIONS = (
-    "import json, importlib.metadata as m;"
-    "print(json.dumps({it.name.lower().replace('_', '-'): it.version for it in reversed(list(m.distributions()))}))"
+    "import json, importlib.metadata as m; every = reversed(list(m.distributions()));"
+    "print(json.dumps({it.name.lower().replace('_', '-'): it.version for it in every}))"
 )
 
 
