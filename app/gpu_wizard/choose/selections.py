@@ -48,7 +48,7 @@ def _select(request: Request, scenario: Scenario, spec: Spec) -> Selection:
         title=framework.label(build),
         build=build,
         recipe=recipe_for(framework.name, build, found.situation, asked),
-        download_mb=catalog.download_mb(framework.name, build.device),
+        download_mb=catalog.download_mb(framework.name, build.device, build.variant),
         in_wsl=found.situation.machine != scenario.situation.machine,
         flaw=flaw(framework.name, build, found.situation),
         reasons=tuple(sorted(said, key=lambda reason: reason.kind == "guess")),
