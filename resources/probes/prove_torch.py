@@ -187,9 +187,11 @@ def properties(device: str) -> dict:
     if device == "rocm":
         found["architecture"] = (found["architecture"] or "").partition(":")[0]  # gfx90a:xnack-
         found["hip"] = HIP
+        if found["integrated"] is not None:
+            found["integrated"] = bool(found["integrated"])
         if hasattr(card, "pci_bus_id"):
             found["slot"] = (
-                f"{card.pci_domain_id:04x}:{card.pci_bus_id:02x}:{card.pci_device_id:02x}"
+                f"{card.pci_domain_id:04x}:{card.pci_bus_id:02x}:{card.pci_device_id:02x}.0"
             )
     elif getattr(card, "device_id", None):
         found["pci_id"] = f"8086:{card.device_id:04x}"
