@@ -85,7 +85,9 @@ def why_not_newer(request: Request, build: Build, situation: Situation) -> str |
     if newest == build.version:
         return _why_last(request, build, situation)
     missed = [other for other in alike if other.version == newest]
-    why = least_obstacle(request.framework, missed, situation) or _held_back(request, missed, build)
+    why = least_obstacle(request.framework, missed, situation)
+    if why in (None, flaw(request.framework, build, situation)):  # a flaw of both is no reason
+        why = _held_back(request, missed, build)
     return why and _("Why not {version}? {reason}").format(version=newest, reason=why)
 
 

@@ -78,7 +78,7 @@ def adapters() -> list[Adapter]:
     found = []
     with suppress(OSError), _made(library("dxgi").CreateDXGIFactory1, _DXGI_FACTORY) as factory:
         for index in count():  # the one after the last is an error
-            with _made(_method(factory, _ENUM_ADAPTERS_1), c_uint32(index)) as adapter:
+            with _made(_method(factory, _ENUM_ADAPTERS_1), index) as adapter:
                 about = _Description()
                 _succeed(_method(adapter, _GET_DESC_1)(byref(about)))
             if not about.flags & _SOFTWARE_FLAG:
@@ -114,15 +114,19 @@ def _is_integrated(luid: Any) -> bool:
         _made(_method(factory, _GET_ADAPTER_BY_LUID), byref(luid), _DXCORE_ADAPTER) as adapter,
     ):
         ask = _method(adapter, _GET_PROPERTY)
-        _succeed(ask(c_uint32(_IS_INTEGRATED), c_size_t(sizeof(answer)), byref(answer)))
+        _succeed(ask(_IS_INTEGRATED, sizeof(answer), byref(answer)))
     return answer.value
 
 
 def _method(instance: c_void_p, place: int) -> Any:
     table = ctypes.cast(instance, ctypes.POINTER(ctypes.POINTER(c_void_p)))[0]
-    function = ctypes.WINFUNCTYPE(ctypes.c_long)(table[place])
-    function.argtypes = None  # type: ignore[assignment]  # each argument brings its own type
-    return lambda *arguments: function(instance, *arguments)
+
+    def call(*words: object) -> Any:
+        """Each argument is a pointer or a number, and so fits in one."""
+        prototype = ctypes.WINFUNCTYPE(ctypes.c_long, *[c_void_p] * (1 + len(words)))
+        return prototype(table[place])(instance, *words)
+
+    return call
 
 
 @contextmanager
