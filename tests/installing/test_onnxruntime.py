@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import venv
 
 import pytest
 
@@ -57,3 +58,16 @@ def test_for_cuda_it_finds_its_libraries_keeps_its_files_and_fails_without_a_car
         assert "CUDAExecutionProvider" in output_of(python, "-c", PROVIDERS), wanted
     assert subprocess.run([*pip, "onnxruntime==1.24.4"], capture_output=True).returncode
     assert "CUDAExecutionProvider" in output_of(python, "-c", PROVIDERS)
+
+
+def test_the_doctor_sees_a_gpu_package_that_the_plain_one_has_overwritten(
+    cli, machine_file, tmp_path
+):
+    venv.create(tmp_path / "own", with_pip=True)
+    python = tmp_path / "own/bin/python"
+    for package in ("onnxruntime-gpu==1.26.0", "onnxruntime==1.26.0"):
+        output_of(python, "-m", "pip", "install", package)
+    given = ("--machine", machine_file(machines.linux(machines.RTX_4090)))
+    findings = cli("doctor", "--json", "--python", python, *given).json["findings"]
+    (found,) = (one for one in findings if one["cause"] == "onnxruntime-cpu-only")
+    assert found["fixable"] and "onnxruntime-gpu 1.26.0" in found["evidence"]

@@ -378,3 +378,38 @@ def test_a_pin_that_pypi_never_had_is_not_swapped_for_a_strangers_package(plan, 
     shelf.add("labtools", "0.2", "2013-01-01")
     made = plan("torch labtools==1.0")
     assert "unrelated" in left_out(made)["labtools==1.0"] and "labtools" not in made.packages
+
+
+@pytest.fixture
+def with_onnxruntime(shelf):
+    for name in ("onnxruntime", "onnxruntime_gpu"):
+        for version in ("1.18.1", "1.20.2"):
+            shelf.add(name, version, "2024-06-01")
+    for name in ("cuda_runtime", "cuda_nvrtc", "cublas", "cufft", "curand"):
+        shelf.add(f"nvidia_{name}_cu12", "12.4.1", "2024-04-01")
+    shelf.add("nvidia_cudnn_cu12", "9.1.0.70", "2024-04-01")
+    shelf.add("rembg", "2.0", "2024-06-01", "onnxruntime")
+
+
+def devices(plan):
+    return {one.framework: (one.device, one.build.version) for one in plan.choice.selections}
+
+
+@pytest.mark.parametrize("pin", ["1.20.2", "1.20.1"])  # PyPI has no GPU package of the second
+def test_onnxruntimes_gpu_package_joins_the_projects_framework(plan, with_onnxruntime, pin):
+    found = plan(
+        f"torch==2.5.1 onnxruntime-gpu=={pin} rembg", day="2025-03-01", code="import torch"
+    )
+    assert devices(found) == {"torch": ("cuda", "2.5.1"), "onnxruntime": ("cuda", "1.20.2")}
+    assert "onnxruntime" not in found.packages
+    assert ("onnxruntime" in changed(found)) == (pin != "1.20.2")
+
+
+def test_the_plain_onnxruntime_stays_an_ordinary_package(plan, with_onnxruntime):
+    found = plan("torch==2.5.1 onnxruntime==1.18.1", day="2025-03-01", code="import torch")
+    assert (list(devices(found)), found.packages["onnxruntime"]) == (["torch"], "1.18.1")
+
+
+def test_a_project_that_only_runs_models_gets_onnxruntime(plan, with_onnxruntime):
+    found = plan("rembg", day="2025-03-01", code="import rembg")
+    assert devices(found) == {"onnxruntime": ("cuda", "1.20.2")}

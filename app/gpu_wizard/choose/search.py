@@ -135,7 +135,8 @@ def _is_release(build: Build, version: str | None) -> bool:
         return True
     # The catalog lists each series' last patch, and earlier patches are built alike.
     earlier = minor(build.version) == minor(version) and numbers(version) < numbers(build.version)
-    return earlier and build.source != "conda-forge" and not build.targets
+    is_alike = build.source != "conda-forge" and not build.targets and version not in build.skipped
+    return earlier and is_alike
 
 
 def _at_patch(build: Build, version: str | None, framework: Framework) -> Build:

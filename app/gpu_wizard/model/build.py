@@ -41,6 +41,7 @@ class Build:
     conda_extras: tuple[str, ...] = ()  # what those need in turn
     conda: tuple[str, ...] = ()
     pins: tuple[str, ...] = ()
+    skipped: tuple[Version, ...] = ()  # earlier patches of its series that have no such build
     on_request: bool = False  # chosen only when asked for, or when nothing else fits
     learned: bool = False  # read from its wheels by `refresh`, and so a guess
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gpu_wizard.base import _
+from gpu_wizard.base import _, minor
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.choose import choose
 from gpu_wizard.model.choice import Choice, Selection
@@ -18,7 +18,7 @@ def joined(spec: Spec, wishes: Wishes, machine: Machine, catalog: Catalog) -> Sp
     own = choose(machine, spec, catalog)
     for name in _listed_for_gpu(spec, wishes, catalog):
         pin = wishes.pins.get(name)
-        for version in (pin.base_version, None) if pin else (None,):
+        for version in (pin.base_version, minor(pin.base_version), None) if pin else (None,):
             request = Request(name, version, environment=spec.requests[0].name)
             trial = replace(spec, requests=(*spec.requests, request))
             choice = choose(machine, trial, catalog)

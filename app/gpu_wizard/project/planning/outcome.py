@@ -129,7 +129,7 @@ class Outcome:
             if not line.allows(version):
                 said.add(line.name)
                 yield Change(line.name, str(line.specifier), version.public, self._why(line))
-            elif listed := filling.wishes.renamed.get(line.name):
+            elif (listed := filling.wishes.renamed.get(line.name)) and listed not in self.versions:
                 said.add(line.name)
                 reason = _("This is the package to install for “{name}”.").format(name=listed)
                 yield Change(line.name, listed, version.public, reason)
