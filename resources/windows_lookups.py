@@ -75,7 +75,7 @@ def _toolsets() -> list:
         try:
             with open(record, "rb") as file:
                 places.append(json.load(file)["installationPath"])
-        except (OSError, ValueError, LookupError):
+        except (OSError, ValueError, LookupError, TypeError):
             continue
     pattern = "VC/Tools/MSVC/14.[0-9][0-9].*/bin/Hostx64/x64/cl.exe"
     programs = (one for at in places for one in glob.glob(os.path.join(glob.escape(at), pattern)))

@@ -1,5 +1,6 @@
 """Apple, whose Metal runs on its own chips and on the other cards in its Macs."""
 
+import sys
 from collections.abc import Iterator
 
 from gpu_wizard.base import _
@@ -19,14 +20,18 @@ class Apple(Vendor):
         return _("This Mac can use its GPU through Apple’s Metal.") if self.gpus(machine) else None
 
     def readings(self) -> list[Reading]:
-        from gpu_wizard.hardware import ioreg
+        if sys.platform != "win32":
+            from gpu_wizard.hardware import ioreg
 
-        return ioreg.readings()
+            return ioreg.readings()
+        return []
 
     def properties(self) -> dict[str, bool | int | str]:
-        from gpu_wizard.hardware import macos
+        if sys.platform != "win32":
+            from gpu_wizard.hardware import macos
 
-        return macos.metal_gpu()
+            return macos.metal_gpu()
+        return {}
 
     def obstacles(self, build: Build, situation: Situation) -> Iterator[str]:
         machine = situation.machine

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from gpu_wizard.base.text import read_or_empty
+from gpu_wizard.hardware.pci_names import card_name
 from gpu_wizard.model.readings import Program, Reading
 
 _SEARCH_S = 3.0  # between looks through every program's open files
@@ -23,8 +24,6 @@ _SHARED_MEMORY = ("gtt", "system")
 
 class Card:
     def __init__(self, folder: Path, pci_id: str, root: Path) -> None:
-        from gpu_wizard.hardware.linux import card_name  # which Windows cannot import
-
         self.folder, self.device, self._root = folder, folder / "device", root
         self.driver = (self.device / "driver").resolve().name
         self.slot = self.device.resolve().name

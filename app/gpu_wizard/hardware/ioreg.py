@@ -1,5 +1,9 @@
 """The sensors of a Mac's GPUs. Apple's own chips tell heat and power only to private interfaces."""
 
+import sys
+
+assert sys.platform != "win32"
+
 import re
 from functools import cache
 from pathlib import Path
@@ -7,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from gpu_wizard.base import process
+from gpu_wizard.hardware import macos
 from gpu_wizard.model import makers
 from gpu_wizard.model.machine import Gpu
 from gpu_wizard.model.readings import Reading
@@ -60,8 +65,6 @@ def _reading(entry: str) -> Reading | None:
 
 @cache
 def _listed(maker: str | None) -> Gpu:
-    from gpu_wizard.hardware import macos  # which Windows cannot import
-
     cards = {gpu for gpu in macos.gpus() or () if gpu.maker == maker}
     return (
         cards.pop() if len(cards) == 1 else Gpu(f"{makers.NAMES.get(maker or '', '')} GPU".strip())

@@ -9,12 +9,11 @@ from pathlib import Path
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.elevated.distributions import base_of
 from gpu_wizard.hardware import unix
-from gpu_wizard.model import makers
+from gpu_wizard.hardware.pci_names import card_name
 from gpu_wizard.model.machine import Gpu, Machine, this_system
 
 assert sys.platform != "win32"
 
-_PCI_NAME_LISTS = ("usr/share/hwdata/pci.ids", "usr/share/misc/pci.ids", "usr/share/pci.ids")
 _DISPLAY_CLASS = "0x03"  # 0x0300 is VGA; a laptop's second card is 0x0302
 
 
@@ -76,13 +75,3 @@ def _cards_on_bus(root: Path) -> tuple[Gpu, ...] | None:
                 return None
             cards.append(Gpu(card_name(root, pci_id), pci_id))
     return tuple(cards)
-
-
-def card_name(root: Path, pci_id: str) -> str:
-    """From the system's PCI list, where "GP106 [GeForce GTX 1060 6GB]" ends in the shop name."""
-    vendor, model = pci_id.split(":")
-    listing = next(filter(None, (read_or_empty(root / path) for path in _PCI_NAME_LISTS)), "")
-    section = re.split(r"\n[0-9a-f]{4}  ", listing.partition(f"\n{vendor}  ")[2], maxsplit=1)[0]
-    found = re.search(rf"^\t{model}  (?:.*\[(.+)\]|(.+))$", section, re.MULTILINE)
-    name = (found[1] or found[2]) if found else f"GPU {pci_id}"
-    return f"{makers.NAMES.get(vendor, '')} {name}".strip()
