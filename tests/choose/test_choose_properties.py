@@ -75,7 +75,7 @@ def test_the_build_has_code_for_the_card_and_fits_the_driver(machine, name):
         low, high = CUDA_KNOWS[pair(build.cuda)[0]]
         assert low <= float(machine.gpus[0].cc) <= high
     if build.cudnn and build.cudnn.endswith("+") and cc < (7, 5):
-        assert "nvidia-cudnn-cu12<=9.10.2.21" in choice[name].recipe.pins
+        assert f"nvidia-cudnn-cu{pair(build.cuda)[0]}<=9.10.2.21" in choice[name].recipe.pins
 
 
 @pytest.mark.slow

@@ -26,7 +26,7 @@ def started_steps(person):
 
 def test_all_five_pages_with_a_real_install(student, home):
     person = student(machines.linux())
-    assert "no NVIDIA card" in person.text
+    assert "no GPU that most frameworks can use" in person.text
     start_taichi(person)
     window = person.wizard
     person.settle_on(window.verify)
