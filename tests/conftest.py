@@ -56,6 +56,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if reason := _why_skipped(item.path, item.originalname, item.fixturenames):
             item.add_marker(pytest.mark.skip(reason))
+        if item.path.parent.name == "windows":  # Wine is slow at copying thousands of files
+            item.add_marker(pytest.mark.timeout(3000))
         if "qapp" in item.fixturenames:  # windows on one display would take each other's focus
             item.add_marker(pytest.mark.xdist_group("window"))
 

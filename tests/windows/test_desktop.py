@@ -74,7 +74,6 @@ def test_the_prompt_waits_until_our_window_is_in_front(qtbot, monkeypatch):
     qtbot.waitUntil(lambda: not waiting.is_alive())
 
 
-@pytest.mark.timeout(900)
 def test_python_and_its_terminals_get_a_plain_temp_and_the_right_compiler(
     tmp_path, machine_file, monkeypatch
 ):

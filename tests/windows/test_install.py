@@ -32,7 +32,6 @@ def test_device_query_through_nvcuda(driver, cli):
     assert "WDDM" in answer.out and "Result = PASS" in answer.out
 
 
-@pytest.mark.timeout(1500)  # two installs, and Wine is slow at copying thousands of files
 def test_pytorch_for_the_cpu_passes_and_relabelled_as_cuda_fails(
     cli, serve, machine_file, home, tmp_path
 ):

@@ -2,13 +2,10 @@
 
 import subprocess
 
-import pytest
-
 from tests import machines
 from tests.standins import makers_indexes as makers
 
 
-@pytest.mark.timeout(2400)  # Wine is slow at copying thousands of files
 def test_each_installs_and_then_fails_its_proof(cli, serve, machine_file, home, tmp_path):
     plain = machine_file(machines.windows())
     packed = cli("pack", "torch==2.14.0", "-o", tmp_path / "pack", "--machine", plain)
