@@ -137,7 +137,7 @@ class Window(QWidget):
         """A first plot, and the search for fonts with our signs, would otherwise stall Verify."""
         from gpu_wizard.ui import controls, plots
 
-        unseen = widgets.holder(widgets.column(plots.LivePlot("", 50), widgets.chip("✓ ▾ ● — ×")))
+        unseen = widgets.holder(widgets.column(plots.LivePlot("", 50), widgets.chip("✓ ● — ×")))
         unseen.setParent(self)
         for font in (self.font(), controls.fixed_font()):
             unseen.setFont(font)

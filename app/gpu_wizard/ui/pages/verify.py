@@ -106,7 +106,9 @@ class VerifyPage(StepsPage):
         is_bad = not working and not is_good
         text = _("{passed} of {count} checks passed").format(passed=passed, count=count)
         text = text if count > 1 and not self._deferred else _("Details")
-        widgets.rename(self.checks, text + (" ▴" if self._is_unfolded or is_bad else " ▾"))
+        widgets.rename(self.checks, text)
+        # Drawn, because some Chinese fonts have no small triangles.
+        self.checks.setIcon(theme.icon("arrow-up" if self._is_unfolded or is_bad else "arrow", 16))
         widgets.restyle(self.checks, "tone", "warning" if is_bad else "")
         self.checks.setEnabled(not is_bad)
         self._listing.setVisible(count > 0 and (self._is_unfolded or is_bad or self.failed))
