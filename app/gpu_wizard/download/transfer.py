@@ -31,6 +31,7 @@ SPEED_WINDOW_S = 3.0
 _REPORT_EVERY_S = 0.2
 _UNMEASURED_BYTES_PER_S = 200e3
 _BLOCK_BYTES, _FAST_BYTES_PER_S = 2**18, 5e6
+_SMALL_BYTES = 30e6
 _BUSY = (429, 503)
 
 
@@ -58,7 +59,7 @@ class Downloader:
     def run(self, cancel: threading.Event, on_progress: Callable[[], None]) -> None:
         """Fetches all that it can, and then raises the first failure."""
         waiting: queue.SimpleQueue[Transfer] = queue.SimpleQueue()
-        for transfer in sorted(self.transfers, key=lambda one: -(one.artifact.size_bytes or 0)):
+        for transfer in _in_order(self.transfers):
             waiting.put(transfer)
         self.mirrors.measure(file for file in self.artifacts if not self.cache.has(file))
         workers = [
@@ -98,6 +99,22 @@ class Downloader:
                     transfer.done, failures = True, 0
                 except Exception as error:  # handed to the thread that called run()
                     transfer.error, failures = error, failures + 1
+
+
+def _in_order(transfers: Sequence[Transfer]) -> list[Transfer]:
+    """Python and the small wheels come early, as they take longest to set up for their size.
+
+    The largest file keeps the line busy meanwhile. The other large ones follow by falling size,
+    so that little is left to unpack after the last byte.
+    """
+
+    def turn(transfer: Transfer) -> int:
+        if transfer.artifact.kind == "conda":
+            return 0
+        return 1 if (transfer.artifact.size_bytes or 0) < _SMALL_BYTES else 2
+
+    by_size = sorted(transfers, key=lambda one: -(one.artifact.size_bytes or 0))
+    return [*by_size[:1], *sorted(by_size[1:], key=turn)]
 
 
 class _Fetch:

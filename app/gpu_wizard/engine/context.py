@@ -19,7 +19,7 @@ from gpu_wizard.engine.events import Listener, Notice, Output, Verifying
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.network import Network
-from gpu_wizard.model.results import ProbeResult, Verification
+from gpu_wizard.model.results import GpuCheck, ProbeResult, Verification
 
 Answer = TypeVar("Answer")
 
@@ -39,6 +39,7 @@ class Tally:
     notices: list[str] = field(default_factory=list)
     silent_addresses: set[tuple[str, str]] = field(default_factory=set)
     verification: Verification = field(default_factory=Verification)
+    early_checks: dict[str, GpuCheck] = field(default_factory=dict)  # by the step that will show it
 
 
 @dataclass(frozen=True, kw_only=True)

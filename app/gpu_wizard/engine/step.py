@@ -67,6 +67,9 @@ class Step(ABC):
     def run(self, context: Context) -> None:
         """Does the work. It may be killed anywhere, and must be safe to run again."""
 
+    def get_ahead(self, context: Context) -> None:  # noqa: B027
+        """What it can do during a download, in another thread, if it needs no other step."""
+
     def script(self, network: Network) -> Iterable[Action]:
         """The same work, for a computer that has no GPU Wizard."""
         message = _("The step “{title}” ({id}) cannot be done from a script.")

@@ -1,9 +1,10 @@
 """The steps that use the network: working out the files, and downloading them."""
 
+import os
 import sys
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,10 +14,10 @@ from gpu_wizard.base.actions import Action, Call
 from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.download.routes import MirrorSelector
-from gpu_wizard.download.transfer import Downloader
+from gpu_wizard.download.transfer import Downloader, Transfer
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Stage, Step
-from gpu_wizard.environments import conda, preunpack
+from gpu_wizard.environments import conda, head_start
 from gpu_wizard.environments.changing.carry import Before, plan_file
 from gpu_wizard.environments.downloading import announce, download, fetch
 from gpu_wizard.environments.due import due
@@ -85,6 +86,8 @@ class Download(Step):
     environment: Environment
     finding: Resolve | None = None
     others: tuple[Environment, ...] = ()  # those that will need room after this one
+    may_build: bool = False  # a new environment, without waiting for the last file
+    meanwhile: tuple[Step, ...] = ()  # later steps that need no files, and can get ahead
     stage = Stage.DOWNLOAD
 
     def is_done(self) -> bool:
@@ -99,16 +102,26 @@ class Download(Step):
         locked = (made for made in (environment, *self.others) if made.lock())
         check_room_for({file for made in locked for file in due(made)}, context.home)
         downloader = Downloader(context.cache, artifacts := due(environment), context.network)
-        head_start: AbstractContextManager[None] = nullcontext()
-        if any(file.kind == "wheel" for file in artifacts):
-            python, recipe = interpreter_for_uv(context), environment.recipe
-            head_start = preunpack.unpacking(downloader.transfers, recipe, python, context)
+        quiet = replace(context, emit=lambda _event: None, forced=False)
         try:
-            with head_start:
+            with ExitStack() as alongside:
+                alongside.enter_context(self._head_start(downloader.transfers, quiet))
+                for step in self.meanwhile:
+                    alongside.enter_context(head_start.getting_ahead(step, quiet))
                 download(downloader, context)
         finally:
             if list(downloader.artifacts) != artifacts:
                 self._keep_hashes({file.file_name: file for file in downloader.artifacts})
+
+    def _head_start(
+        self, transfers: Sequence[Transfer], context: Context
+    ) -> AbstractContextManager[None]:
+        environment = self.environment
+        if not any(transfer.artifact.kind == "wheel" for transfer in transfers):
+            return nullcontext()
+        if self.may_build and not os.path.lexists(environment.prefix):
+            return head_start.building(environment, transfers, context)
+        return head_start.unpacking(environment, transfers, interpreter_for_uv(context), context)
 
     def _keep_hashes(self, fetched: dict[str, Artifact]) -> None:
         """Of the files whose source gave none."""

@@ -15,6 +15,7 @@ from gpu_wizard.engine.step import Step
 from gpu_wizard.environments import (
     archives,
     audit,
+    bytecode,
     conda,
     part_records,
     private_files,
@@ -31,6 +32,8 @@ from gpu_wizard.model.environment import RECEIPT, Environment, Receipt
 from gpu_wizard.model.lock import Artifact, Kind, Lock
 from gpu_wizard.model.network import Network, public
 from gpu_wizard.model.recipe import build_variables
+
+_SOME_WHEELS = "some"  # a stamp that matches no lock, but says that the wheels present are whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -203,14 +206,27 @@ def _install_wheels(environment: Environment, context: Context) -> None:
         environment.note(
             wheels=tuple(file.package for file in lock.of_kind("wheel")), theirs=theirs
         )
-        variables = build_variables(environment.recipe.wheel_pages)
-        wheels.install(artifacts, environment.python, _listing(environment), variables, context)
-        contents, arrived = Contents(environment.prefix), set(map(identity, artifacts))
-        new = (wheel for wheel in contents.wheels if identity(wheel) in arrived)
-        private_files.separate(contents, new, context.cancel)
+        _link_wheels(artifacts, environment, context)
         _bring_back(carry.staying, environment)
 
     _fill(environment, "wheel", artifacts, work, context)
+    bytecode.compile_frameworks(environment, artifacts, context)
+
+
+def install_early(arrived: list[Artifact], environment: Environment, context: Context) -> None:
+    """Some of a new environment's wheels. The step that installs them all will skip these."""
+    environment.set_stamp("wheel", "")
+    _link_wheels(arrived, environment, context)
+    environment.set_stamp("wheel", _SOME_WHEELS)
+    bytecode.compile_frameworks(environment, arrived, context)
+
+
+def _link_wheels(artifacts: list[Artifact], environment: Environment, context: Context) -> None:
+    variables = build_variables(environment.recipe.wheel_pages)
+    wheels.install(artifacts, environment.python, _listing(environment), variables, context)
+    contents, arrived = Contents(environment.prefix), set(map(identity, artifacts))
+    new = (wheel for wheel in contents.distributions if identity(wheel) in arrived)
+    private_files.separate(contents, new, context.cancel)
 
 
 def _bring_back(staying: tuple[Package, ...], environment: Environment) -> None:

@@ -39,8 +39,17 @@ def uninstall(home: Home, name: str | None = None) -> list[Path]:
 
 
 def _remove(environment: Environment) -> list[Path]:
-    prefix, contents = environment.prefix, Contents(environment.prefix)
     _remove_outside(environment)
+    files.remove(environment.home.snapshots / environment.name)
+    kept = remove_files(environment)
+    for record in (environment.lock_file, environment.lock_file.with_suffix(".txt")):
+        files.remove(record)
+    return kept
+
+
+def remove_files(environment: Environment) -> list[Path]:
+    """Empties its folder. Returns the user's own files that were kept."""
+    prefix, contents = environment.prefix, Contents(environment.prefix)
     receipt, lock = environment.receipt(), environment.lock()
     # An installer that was stopped has left files that no record lists.
     stamps = receipt.stamps if receipt else {}
@@ -57,9 +66,6 @@ def _remove(environment: Environment) -> list[Path]:
         environment.note(stamps=dict.fromkeys(stamps, ""))
     if theirs := sorted(set(every) - ours):
         environment.home.leave(environment.name)
-    files.remove(environment.home.snapshots / environment.name)
-    for record in (environment.lock_file, environment.lock_file.with_suffix(".txt")):
-        files.remove(record)
     listed = (path for package in contents.conda for path in contents.files_of(package))
     folders = (path for path in listed if files.is_folder(prefix / path))  # conda lists a few
     contents.delete({*ours, *folders})

@@ -56,7 +56,7 @@ def plan(
     if needs_long_paths(inputs.choice, inputs.machine, inputs.home, inputs.catalog):
         # Before files are written, so the other privileged steps join it.
         early = [enable_long_paths(), *(step for step in outside if step.admin)]
-    steps = [*_fetching(wanted, inputs, pack), *early]
+    steps = list(early)
     ready = {}  # for each environment, the step after which it can be used
     imports = []
     for environment in wanted:
@@ -78,7 +78,11 @@ def plan(
             steps.append(ListInConda(title=title, needs=needs, environment=environment))
     if inputs.spec.shell_variables and wanted:
         steps.append(_variables(wanted[0], inputs, ready[wanted[0]]))
-    steps += [*outside, *wsl.steps(inputs, started), *_proofs(inputs, ready, started), *imports]
+    proofs = _proofs(inputs, ready, started)
+    steps += [*outside, *wsl.steps(inputs, started), *proofs, *imports]
+    changes_system = any(step.admin for step in outside)  # so an early result would not hold
+    meanwhile = tuple(step for step in proofs if not (step.needs or changes_system))
+    steps = [*_fetching(wanted, inputs, pack, not early, meanwhile), *steps]
     unique: dict[str, Step] = {}  # two environments may share a step
     for step in steps:
         unique.setdefault(step.id, step)
@@ -91,7 +95,13 @@ def note_for_administrator(steps: Iterable[Step]) -> str:
     return "".join(action.text for action in actions if isinstance(action, Write))
 
 
-def _fetching(wanted: tuple[Environment, ...], inputs: PlanInputs, pack: Pack | None) -> list[Step]:
+def _fetching(
+    wanted: tuple[Environment, ...],
+    inputs: PlanInputs,
+    pack: Pack | None,
+    may_build: bool,
+    meanwhile: tuple[Step, ...],
+) -> list[Step]:
     if pack:
         title = _("Copy and check the pack’s files")
         return [TakeFromPack(id="download:pack", title=title, pack=pack, environments=wanted)]
@@ -104,14 +114,17 @@ def _fetching(wanted: tuple[Environment, ...], inputs: PlanInputs, pack: Pack | 
             catalog=inputs.catalog,
             upgrade=inputs.spec.upgrade,
         )
-        title, others = _("Download {name}").format(name=name), tuple(set(wanted) - {environment})
-        resolving.append(finding)
-        needs = (finding.id,)
-        downloading.append(
-            Download(
-                title=title, needs=needs, environment=environment, finding=finding, others=others
-            )
+        download = Download(
+            title=_("Download {name}").format(name=name),
+            needs=(finding.id,),
+            environment=environment,
+            finding=finding,
+            others=tuple(set(wanted) - {environment}),
+            may_build=may_build,
+            meanwhile=meanwhile if environment == wanted[-1] else (),
         )
+        resolving.append(finding)
+        downloading.append(download)
     return resolving + downloading
 
 

@@ -10,7 +10,7 @@ import msgspec
 
 from gpu_wizard.base import N_, Problem, WizardError, _, child
 from gpu_wizard.base.actions import Action, Call, Command, Exists, Not, Unless
-from gpu_wizard.engine.context import Context
+from gpu_wizard.engine.context import Context, Tally
 from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.hardware.nvidia import device_query
 from gpu_wizard.model.network import Network
@@ -26,9 +26,15 @@ class CardTest(Step):
     kind: str = "card-test"
     stage = Stage.VERIFY
 
+    def get_ahead(self, context: Context) -> None:
+        if not context.windowed:  # where the student watches the test on a live plot
+            check = _test(replace(context, tally=Tally()))
+            if not check.problem:
+                context.tally.early_checks[self.id] = check
+
     def run(self, context: Context) -> None:
         context.report(check=None)
-        check = _described(_test(context))
+        check = _described(context.tally.early_checks.pop(self.id, None) or _test(context))
         for line in check.text.splitlines():
             context.log(line)
         context.report(check=check, activity="")
