@@ -1,8 +1,9 @@
 """Runs GPU Wizard beside its peers, and prints the ratios of docs/measurements.md.
 
-xvfb-run python -m tools.benchmark [--rounds N] [install] [slow_install] [choose] [window]
+xvfb-run python -m tools.benchmark [--rounds N] [PART ...]
 
-It needs Linux, micromamba, lspci and 20 GB of disk. Each round downloads CUDA PyTorch five times.
+The parts are install, slow_install, disk, choose and window. It needs Linux, micromamba, lspci
+and 20 GB of disk. Each round downloads CUDA PyTorch five times.
 """
 
 import argparse
@@ -57,75 +58,86 @@ class Bench:
         shutil.rmtree(self.work, ignore_errors=True)
         os.sync()  # so that nobody pays for the writes of the one before
 
+    def first_import(self, python):
+        return self.timed(python, "-c", "import torch, torchvision")[0]
+
     def ours(self):
+        """It stops before the proofs, so the first import gains nothing from theirs."""
+        self.forget()
+        options = (self.home.root, "torch", "--machine", self.machine, "--no-proofs")
+        seconds, out = self.timed(sys.executable, "-m", "tools.timed_install", *options)
+        self.cold_bytes, made = json.loads(out)["bytes"], environments(self.home)[0]
+        # The peers get the same packages.
+        self.conda = [f"python={made.recipe.python}", "pip", *made.recipe.conda_extras]
+        self.wheels = [f"{one.package}=={one.version}" for one in made.lock().of_kind("wheel")]
+        return seconds + self.first_import(made.python)
+
+    def wizard(self, *arguments):
         """Seconds less those of verifying, which fails where there is no card; and the bytes."""
         options = ("--yes", "--json", "--machine", self.machine, "--home", self.home.root)
-        seconds, out = self.timed(*WIZARD, "install", "torch", *options, check=False)
+        seconds, out = self.timed(*WIZARD, *arguments, "--registries-only", *options, check=False)
         answer = json.loads(out)
         verifying = [step for step in answer["steps"] if step["id"].startswith("verify:")]
-        assert all(x["state"] == "done" for x in answer["steps"] if x not in verifying), out
+        assert all(step["state"] == "done" or step in verifying for step in answer["steps"]), out
         return seconds - sum(step["seconds"] for step in verifying), answer["downloaded_bytes"]
-
-    def cold(self):
-        """Also notes what was installed, for the peers to take the same."""
-        self.forget()
-        seconds, self.cold_bytes = self.ours()
-        lock = environments(self.home)[0].lock()
-        self.python_spec = f"python={lock.recipe.python}"
-        self.wheels = [f"{each.package}=={each.version}" for each in lock.of_kind("wheel")]
-        return seconds
 
     def micromamba(self):
         self.forget()
         places = ("--root-prefix", self.work / "mamba", "--prefix", self.peer_python.parents[1])
         create = ("micromamba", "create", "--yes", *places, "--channel", "conda-forge")
-        return self.timed(*create, self.python_spec, "pip")[0]
+        return self.timed(*create, *self.conda)[0]
 
     def micromamba_and_uv(self):
         uv = (find_uv_bin(), "pip", "install", "--system-certs", "--python", self.peer_python)
-        return self.micromamba() + self.timed(*uv, *self.wheels)[0]
+        seconds = self.micromamba() + self.timed(*uv, *self.wheels)[0]
+        return seconds + self.first_import(self.peer_python)
 
     def pip(self):
         self.micromamba()  # not timed: pip's user is taken to have a Python
         pip = (self.peer_python, "-m", "pip", "install", "--no-cache-dir")
-        return self.timed(*pip, *self.wheels)[0]
+        return self.timed(*pip, *self.wheels)[0] + self.first_import(self.peer_python)
+
+
+def race(bench, rounds, *peers):
+    seconds = defaultdict(list)
+    for _round in range(rounds):
+        for way in (bench.ours, *peers):
+            seconds[way.__name__].append(way())
+    print(f"cold install of {bench.cold_bytes / 1e9:.1f} GB, and a first import:")
+    compare(seconds)
 
 
 def install(bench, rounds):
-    seconds = defaultdict(list)
-    for _round in range(rounds):
-        seconds["ours"].append(bench.cold())
-        repeated = repeat(bench)
-        seconds["micromamba and uv"].append(bench.micromamba_and_uv())
-        seconds["pip"].append(bench.pip())
-    print(f"cold install of {bench.cold_bytes / 1e9:.1f} GB:")
-    compare(seconds)
-    print(repeated)
+    race(bench, rounds, bench.micromamba_and_uv, bench.pip)
 
 
 def slow_install(bench, rounds):
     """Where the network is the limit, as it is for students, and not the processor."""
-    seconds, line = defaultdict(list), SlowLine(SLOW_BYTES_PER_S)
+    line = SlowLine(SLOW_BYTES_PER_S)
     bench.variables = dict.fromkeys(("https_proxy", "HTTPS_PROXY"), line.url)
-    for _round in range(rounds):
-        seconds["ours"].append(bench.cold())
-        seconds["micromamba and uv"].append(bench.micromamba_and_uv())
+    print(f"at {SLOW_BYTES_PER_S / 1e6:.0f} MB/s,", end=" ")
+    race(bench, rounds, bench.micromamba_and_uv)
     line.shutdown()
-    print(f"the same at {SLOW_BYTES_PER_S / 1e6:.0f} MB/s:")
-    compare(seconds)
 
 
-def repeat(bench):
-    os.sync()
-    again_s, again_bytes = bench.ours()
-    before = disk_bytes(bench.home.root)
-    first = (bench.home.envs / "torch").rename(bench.home.root / "first")
+def disk(bench, _rounds):
+    """Also what a repeat and a second environment cost."""
     bench.ours()
-    added = (disk_bytes(bench.home.root) - before) / disk_bytes(first)
-    return (
-        f"the same again: {again_bytes} bytes, {again_s:.2f} s before verify\n"
-        f"a second environment adds {added:.1%} of the first one's size"
-    )
+    bench.wizard("install", "torch")  # the proofs, with all that they write
+    again_s, again_bytes = bench.wizard("install", "torch")
+    print(f"the same again: {again_bytes} bytes, {again_s:.2f} s before verify")
+    with_cache = disk_bytes(bench.home.root)
+    bench.wizard("install", "torch", "--name", "second")
+    added = (disk_bytes(bench.home.root) - with_cache) / disk_bytes(bench.home.envs / "torch")
+    print(f"a second environment adds {added:.1%} of the first one's size")
+    bench.timed(*WIZARD, "uninstall", "second", "--yes", "--home", bench.home.root)
+    bench.timed(*WIZARD, "clean", "--home", bench.home.root)
+    cleaned = disk_bytes(bench.home.root)
+    print(f"disk: {with_cache / 1e9:.2f} GB, and {cleaned / 1e9:.2f} GB after cleaning")
+    bench.micromamba_and_uv()
+    for what, folder in (("with its caches", bench.work), ("alone", bench.work / "peer")):
+        theirs = disk_bytes(folder)
+        print(f"  uv's environment {what}: {theirs / 1e9:.2f} GB; ours is {cleaned / theirs:.2f}")
 
 
 def disk_bytes(folder):
@@ -165,7 +177,7 @@ def compare(seconds):
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (install, slow_install, choose, window)}
+    parts = {each.__name__: each for each in (install, slow_install, disk, choose, window)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--rounds", type=int, default=3)

@@ -1,5 +1,6 @@
 """The entry point. It dispatches before anything heavy is imported."""
 
+import gc
 import sys
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,9 @@ def main() -> int:
     from gpu_wizard.cli import main as run_command_line
 
     streams.make_safe()
-    return run_command_line(sys.argv[1:], open_window)
+    status = run_command_line(sys.argv[1:], open_window)
+    gc.freeze()  # or Python walks every module's objects on its way out
+    return status
 
 
 def open_window(flags: "Flags", resume: bool) -> bool:

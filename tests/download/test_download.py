@@ -245,3 +245,20 @@ def test_mirrors_already_set_for_pip_uv_and_conda(user_folder, monkeypatch):
 def test_what_is_not_a_mirror_is_refused(word):
     with pytest.raises(BadInput, match="is not a mirror"):
         Network().with_mirrors([word])
+
+
+def test_python_and_small_wheels_arrive_early_and_the_least_of_the_large_ones_last():
+    sizes = {"cublas": 400, "sympy": 6, "nvrtc": 47, "python": 35, "torch": 550, "numpy": 16}
+    waiting = [
+        transfer.Transfer(
+            replace(
+                artifact_at(""),
+                kind="conda" if name == "python" else "wheel",
+                package=name,
+                size_bytes=megabytes * 10**6,
+            )
+        )
+        for name, megabytes in sizes.items()
+    ]
+    order = [one.artifact.package for one in transfer._in_order(waiting)]
+    assert order == ["torch", "python", "numpy", "sympy", "cublas", "nvrtc"]

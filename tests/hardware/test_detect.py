@@ -114,7 +114,7 @@ def test_nvml_describes_the_card(driver, cli):
     ],
 )
 def test_a_broken_nvml_is_named(driver, catalog, monkeypatch, behaviour, fault):
-    monkeypatch.setattr(detection, "NVML_DEADLINE_S", 3)
+    monkeypatch.setattr("gpu_wizard.hardware.nvidia.nvml_parent.DEADLINE_S", 3)
     driver(nvml=behaviour)
     assert detect(catalog).driver_fault == fault
 

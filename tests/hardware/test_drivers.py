@@ -71,6 +71,12 @@ def test_the_plan_is_the_reviewed_one(home, plan):
         < order.index("restart")
         < order.index("verify:gpu")
     )
+    assert not job.run.steps["download:torch"].meanwhile  # which would test the old driver
+
+
+def test_a_card_whose_driver_stays_is_tested_during_the_download(home):
+    steps = job_for(home, machines.linux(machines.RTX_4090)).run.steps
+    assert steps["download:torch"].meanwhile == (steps["verify:gpu"],)
 
 
 @each_plan

@@ -1,7 +1,11 @@
 import threading
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import pytest
 
+from gpu_wizard.engine.run import Run
+from gpu_wizard.engine.step import Step
 from gpu_wizard.hardware.nvidia import card_test as gpu_check
 from gpu_wizard.hardware.nvidia import device_query
 from gpu_wizard.hardware.nvidia.cuda_api import ATTRIBUTES
@@ -131,3 +135,35 @@ def test_having_nothing_to_verify_is_no_pass(cli, no_gpu, home):
 def test_a_path_that_is_no_python_is_bad_input(cli, python):
     answer = cli("verify", "--python", python)
     assert (answer.status, python in answer.err) == (2, True)
+
+
+def check_after_a_head_start(driver, before, after, windowed=False):
+    """The driver behaves in one way during the download, and in another at the step."""
+    with verification([], machines.linux(machines.RTX_4090), CATALOG) as run:
+        ahead = Doing(kind="download", title="", work=run.steps["verify:gpu"].get_ahead)
+        after_it = Doing(kind="install", title="", work=lambda _context: driver(cuda=after))
+        whole = Run([ahead, after_it, *run.steps.values()], run.home, run.network)
+        driver(free_bytes=2**20, cuda=before)
+        whole.execute(lambda _event: None, threading.Event(), windowed=windowed)
+    return whole.tally.verification.check
+
+
+@dataclass(frozen=True, kw_only=True)
+class Doing(Step):
+    work: Callable
+
+    def run(self, context):
+        self.work(context)
+
+
+def test_a_card_that_passed_during_the_download_is_not_tested_again(driver):
+    check = check_after_a_head_start(driver, before="", after="cuInit:100")
+    assert (check.problem, check.gpus[0].name) == (None, "NVIDIA H200")
+
+
+def test_a_card_that_failed_during_the_download_is_tested_again(driver):
+    assert check_after_a_head_start(driver, before="cuInit:100", after="").problem is None
+
+
+def test_a_window_tests_the_card_while_its_plot_is_shown(driver):
+    assert check_after_a_head_start(driver, before="", after="cuInit:100", windowed=True).problem

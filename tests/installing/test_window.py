@@ -112,7 +112,7 @@ def test_verify_shows_device_query_speeds_and_sensors(student, driver, taichi_py
 def test_the_window_survives_a_broken_driver(
     student, driver, taichi_python, monkeypatch, behaviour, said
 ):
-    monkeypatch.setattr("gpu_wizard.hardware.nvidia.detect.NVML_DEADLINE_S", 2)
+    monkeypatch.setattr("gpu_wizard.hardware.nvidia.nvml_parent.DEADLINE_S", 2)
     monkeypatch.setattr(gpu_check, "DEADLINE_S", 2)
     driver(cuda=f"cuCtxCreate_v2:{behaviour}", nvml=f"nvmlInitWithFlags:{behaviour}")
     assert "Installed, but not responding" in student().text

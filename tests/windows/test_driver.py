@@ -57,7 +57,7 @@ def execute(run, *only):
 def flow(card, home, serve, monkeypatch):
     TRACE.unlink(missing_ok=True)
     # The stand-in installer leaves a version but no library, so NVML is not asked.
-    monkeypatch.setattr("gpu_wizard.hardware.nvidia.detect._ask_nvml", dict)
+    monkeypatch.setattr("gpu_wizard.hardware.nvidia.nvml_parent.ask", dict)
 
     def start(installer="nvidia.exe", exit_code="0", version="32.0.16.1742"):
         monkeypatch.setenv("STANDIN_EXIT", exit_code)

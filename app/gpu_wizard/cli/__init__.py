@@ -1,5 +1,6 @@
 """The command line: a thin front on the same core as the window."""
 
+import gc
 import importlib
 import io
 import sys
@@ -25,6 +26,7 @@ def main(argv: Sequence[str], open_window: OpenWindow) -> int:
         invocation = Invocation(parser().parse_args(argv))
         if not (command := invocation.flag("command")):
             return _wizard(invocation, open_window)
+        gc.set_threshold(20_000)  # the imports that follow make many objects and no garbage
         status: Exit = importlib.import_module(f"gpu_wizard.cli.commands.{command}").run(invocation)
         return status
     except BadInput as error:

@@ -1,14 +1,19 @@
 """gpu-wizard choose"""
 
+from contextlib import nullcontext
+
 from gpu_wizard.base import _
 from gpu_wizard.cli.invocation import Exit, Invocation
+from gpu_wizard.hardware.nvidia import nvml_parent
 from gpu_wizard.model.choice import Choice, sentences
 
 
 def run(invocation: Invocation) -> Exit:
-    workspace = invocation.with_course()
-    spec = invocation.spec(workspace)
-    choice = workspace.choose(workspace.machine(), spec)
+    # Waking a driver takes about as long as loading the catalog's code, so the two overlap.
+    with nullcontext() if invocation.flags.machine_file else nvml_parent.asking_ahead():
+        workspace = invocation.with_course()
+        spec = invocation.spec(workspace)
+        choice = workspace.choose(workspace.machine(), spec)
     invocation.answer(choice.as_json(), choice_text(choice))
     if workspace.unknown(spec):
         invocation.tell(

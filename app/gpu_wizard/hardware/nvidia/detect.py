@@ -11,13 +11,12 @@ from gpu_wizard.base import child, process
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.hardware import pnp
-from gpu_wizard.hardware.nvidia import jetson, switched_off, tables
+from gpu_wizard.hardware.nvidia import jetson, nvml_parent, switched_off, tables
 from gpu_wizard.hardware.programs import matches, on_path, unique
 from gpu_wizard.model import makers
 from gpu_wizard.model.machine import Gpu, Machine, Software
 from gpu_wizard.model.makers import NVIDIA
 
-NVML_DEADLINE_S = 15.0
 WEB_DRIVER = Path("/Library/Extensions/NVDAStartupWeb.kext/Contents/Info.plist")
 
 _NVCC = "nvcc.exe" if sys.platform == "win32" else "nvcc"
@@ -28,7 +27,7 @@ def inspect(machine: Machine, catalog: Catalog) -> Machine:
     driver = installed_driver(machine.os_build)
     machine = replace(machine, driver=driver, runfile_driver=has_runfile)
     if machine.os != "macos":
-        machine = merge(machine, _ask_nvml())
+        machine = merge(machine, nvml_parent.ask())
     if machine.platform == "linux-aarch64":
         machine = jetson.with_its_gpu(machine, Path("/"))
     if not machine.driver_cuda:  # no card has answered
@@ -79,15 +78,6 @@ def windows_driver_version(device: pnp.Device) -> str | None:
         return None
     digits = found[1] + found[2].zfill(4)
     return f"{digits[:3]}.{digits[3:]}"
-
-
-def _ask_nvml() -> child.Message:
-    answer: child.Message = {}
-    argv = child.command("hardware.nvidia.nvml")
-    result = process.run(argv, timeout_s=NVML_DEADLINE_S, on_stdout=child.replies_to(answer.update))
-    if not result.ok:
-        answer["fault"] = "timeout" if result.timed_out else "crash"
-    return answer
 
 
 def merge(machine: Machine, nvml: child.Message) -> Machine:
