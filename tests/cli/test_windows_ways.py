@@ -1,6 +1,7 @@
 """Windows' ways, as far as they can be rehearsed on any system."""
 
 import os
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -130,3 +131,15 @@ def test_a_proof_gets_the_variables_that_the_students_programs_get(home, tmp_pat
     assert (
         ascii(["C:/Users/张三/Temp", None, "theirs"]) in run.records["verify:cupy"].problem.details
     )
+
+
+@pytest.mark.parametrize(("code_page", "written_as"), [("cp1252", "utf-8"), ("gbk", "gbk")])
+def test_a_redirected_report_keeps_its_chinese(home, no_gpu, code_page, written_as):
+    report = ["report", "--lang", "zh_CN", "--python", sys.executable, "--home", home.root, *no_gpu]
+    done = subprocess.run(
+        [sys.executable, "-m", "gpu_wizard", *report],
+        env=os.environ | {"PYTHONIOENCODING": code_page},
+        capture_output=True,
+        check=True,
+    )
+    assert "日期" in done.stdout.decode(written_as)

@@ -23,3 +23,15 @@ def make_safe() -> None:
         elif mode == "w" and stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode):
             pipe = io.BufferedWriter(_Pipe(stream.fileno(), mode, closefd=False))
             setattr(sys, name, io.TextIOWrapper(pipe, stream.encoding, line_buffering=True))
+
+
+def allow_chinese_output() -> None:
+    """Windows writes redirected output in its code page, and a Western one has no Chinese.
+
+    A code page that has it stays, because PowerShell reads the output back in that code page.
+    """
+    stream = sys.stdout
+    if not isinstance(stream, io.TextIOWrapper) or stream.isatty():
+        return
+    if not "简".encode(stream.encoding, "ignore"):
+        stream.reconfigure(encoding="utf-8", errors="replace")

@@ -1,6 +1,6 @@
 """gpu-wizard report"""
 
-from gpu_wizard.base import _
+from gpu_wizard.base import _, streams
 from gpu_wizard.cli.commands import doctor
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.doctor import report
@@ -23,5 +23,6 @@ def run(invocation: Invocation) -> Exit:
     if output := invocation.flag("output"):
         report.save(gathered, output)
     said = _("Saved to {path}.").format(path=output) if output else report.markdown(gathered)
+    streams.allow_chinese_output()
     invocation.answer(gathered, said)
     return Exit.DONE
