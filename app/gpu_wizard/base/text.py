@@ -35,8 +35,12 @@ def read_user_file(path: Path) -> str:
         with path.open("rb") as file:
             return decode_user_input(file.read(MAX_FILE_BYTES + 1), str(path))
     except (OSError, ValueError) as error:  # the second, for a NUL in the path
-        message, why = _("Cannot read {path}: {error}"), getattr(error, "strerror", error)
-        raise BadInput(message.format(path=path, error=why)) from None
+        raise cannot_read(path, error) from None
+
+
+def cannot_read(path: Path | str, error: object) -> BadInput:
+    why = getattr(error, "strerror", error)  # the system's words, without the path again
+    return BadInput(_("Cannot read {path}: {error}").format(path=path, error=why))
 
 
 def decode_user_input(data: bytes, name: str) -> str:

@@ -26,11 +26,8 @@ def recipe_for(name: str, build: Build, situation: Situation, asked: Asked | Non
         pins += asked.pins
         if project := asked.project:
             named = set(map(package_name, recipe.wheels))
-            wheels = (
-                *recipe.wheels,
-                *(it for it in project.wheels if package_name(it) not in named),
-            )
-            conda = (*recipe.conda, *project.conda)
+            more = (line for line in project.wheels if package_name(line) not in named)
+            wheels, conda = (*recipe.wheels, *more), (*recipe.conda, *project.conda)
             recipe = replace(recipe, wheels=wheels, conda=conda, project=project)
             typed = set(map(package_name, asked.packages))  # the user has the last word
             pins += tuple(pin for pin in project.pins if package_name(pin) not in typed)

@@ -100,7 +100,7 @@ def refresh(
     """The home is written to only at the end, so a refresh that fails changes nothing."""
     workspace.home.check()
     every = (name for name, one in workspace.catalog.frameworks.items() if one.reader)
-    report = _learn(list(map(Request, frameworks or every)), workspace, tell, cancel)
+    report = look_up(list(map(Request, frameworks or every)), workspace, tell, cancel)
     if report.learned:
         with workspace.home.locked():
             learned.keep(workspace.home, report.learned)
@@ -120,13 +120,7 @@ def look_up(
     tell: Tell = lambda _line: None,
     cancel: threading.Event | None = None,
 ) -> Report:
-    """Only the releases that they name. Nothing is kept in the home until one is installed."""
-    return _learn(requests, workspace, tell, cancel)
-
-
-def _learn(
-    requests: Sequence[Request], workspace: Workspace, tell: Tell, cancel: threading.Event | None
-) -> Report:
+    """Reads the release that each request names, or else the newer ones. It saves nothing."""
     cancel, catalog = cancel or threading.Event(), workspace.catalog
     # After a failure, closing the registry is what stops the other threads.
     with ThreadPoolExecutor() as pool, closing(Registry(workspace.network, cancel)) as registry:

@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -18,7 +17,7 @@ from gpu_wizard.choose.recipes import recipe_for
 from gpu_wizard.download.listings import File, Listings
 from gpu_wizard.download.remote_wheel import Budget, OverBudget, RemoteWheel, Unreadable
 from gpu_wizard.model.build import Build
-from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.machine import Machine, machine_on
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.spec import Asked
 from gpu_wizard.project.planning import reasons
@@ -32,7 +31,6 @@ from gpu_wizard.project.planning.target import Target
 MOST_BYTES, MOST_S = 10**7, 300  # of the wheels that are read for one release
 
 _METADATA = r"[^/]+\.dist-info/METADATA"
-_SYSTEMS: dict[str, Any] = {"linux": "linux", "win": "windows", "osx": "macos"}
 
 
 class Registry:
@@ -40,7 +38,7 @@ class Registry:
 
     def __init__(self, network: Network, cancel: threading.Event) -> None:
         self.network, self.cancel = network, cancel
-        self._index = Index(Machine(os="linux", arch="x86_64", gpus=()), network, Path(), cancel)
+        self._index = Index(machine_on("linux-64"), network, Path(), cancel)
         # So that a server which ignores Range is refused at once.
         self._listings = Listings(network, cancel, MOST_BYTES)
 
@@ -100,14 +98,7 @@ class Registry:
 
 
 def oldest_machine(build: Build, platform: str) -> Machine:
-    system, arch = platform.split("-")
-    return Machine(
-        os=_SYSTEMS[system],
-        os_version=build.macos,
-        arch="x86_64" if arch == "64" else "arm64",
-        glibc=build.glibc,
-        gpus=(),
-    )
+    return replace(machine_on(platform), os_version=build.macos, glibc=build.glibc)
 
 
 def _demands(lines: Iterable[str], target: Target, *, installs: bool) -> list[Demand]:

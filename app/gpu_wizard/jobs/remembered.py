@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from packaging.requirements import Requirement
 
@@ -15,7 +14,7 @@ from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.environment import Environment, find
 from gpu_wizard.model.journal import Journal
-from gpu_wizard.model.machine import Machine
+from gpu_wizard.model.machine import Machine, machine_on
 from gpu_wizard.model.project import ProjectSetup
 from gpu_wizard.model.spec import Asked, Request, Spec
 from gpu_wizard.project.requirements import extras_among
@@ -157,10 +156,7 @@ def _if_not_newest(made: Environment, catalog: Catalog) -> Iterator[Request]:
 
 def _extras(made: Environment, catalog: Catalog, jupyter: bool) -> tuple[str, ...]:
     """The framework's own wheels come first, and then the kernel's."""
-    platform = made.recipe.platform
-    system: Any = {"win": "windows", "osx": "macos"}.get(platform[:3], "linux")
-    arch = "x86_64" if platform.endswith("-64") else "arm64"
-    situation = Situation(Machine(os=system, arch=arch, gpus=()), catalog)
+    situation = Situation(machine_on(made.recipe.platform), catalog)
     own = 0
     for member in made.members:
         framework = catalog.installer_of(member.framework, member.build)

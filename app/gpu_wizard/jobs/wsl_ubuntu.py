@@ -12,7 +12,7 @@ from typing import Any
 
 import platformdirs
 
-from gpu_wizard.base import WizardError, _, process, registry
+from gpu_wizard.base import WizardError, _, numbers, process, registry
 from gpu_wizard.base.actions import Action, Command, Prints, Unless, Word, as_text
 from gpu_wizard.download import failures, http
 from gpu_wizard.engine.context import Context
@@ -162,7 +162,7 @@ def _newest_image(context: Context) -> Artifact:
         listing = f"{address}/{RELEASE}/SHA256SUMS"
         if not (images := _IMAGE.findall(http.get_page(listing, context.network))):
             raise failures.failure(listing, failures.LoginPage(listing))
-        sha256, name, version = max(images, key=lambda one: tuple(map(int, one[2].split("."))))
+        sha256, name, version = max(images, key=lambda image: numbers(image[2]))
         path = f"{RELEASE}/{name}"
         return Artifact(
             kind="archive",

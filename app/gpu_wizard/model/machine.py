@@ -16,6 +16,8 @@ from gpu_wizard.base import BadInput, _, numbers
 from gpu_wizard.base.text import read_user_file
 from gpu_wizard.model import makers
 
+System = Literal["linux", "wsl", "windows", "macos"]
+
 _ASSUMED_GLIBC, _ASSUMED_MACOS = "2.28", "14.0"
 _ARCHITECTURES = {"amd64": "x86_64", "x64": "x86_64", "x86-64": "x86_64", "aarch64": "arm64"}
 _SYSTEMS = {"darwin": "macos", "mac": "macos", "win32": "windows", "wsl2": "wsl"}
@@ -57,7 +59,7 @@ class Disk:
 
 @dataclass(frozen=True, kw_only=True)
 class Machine:
-    os: Literal["linux", "wsl", "windows", "macos"]
+    os: System
     os_version: str = ""
     os_base: str | None = None  # the Linux release that this one is built on: "ubuntu 24.04"
     os_build: str | None = None
@@ -130,6 +132,14 @@ def this_system() -> Machine:
         return Machine(os="macos", os_version=platform.mac_ver()[0], arch=arch, gpus=None)
     library, version = platform.libc_ver()
     return Machine(os="linux", arch=arch, glibc=version if library == "glibc" else None, gpus=None)
+
+
+def machine_on(conda_platform: str) -> Machine:
+    """A computer with no GPU, of which only a platform such as "linux-64" is known."""
+    systems: dict[str, System] = {"win": "windows", "osx": "macos"}
+    system, _dash, processor = conda_platform.partition("-")
+    arch = "x86_64" if processor == "64" else "arm64"
+    return Machine(os=systems.get(system, "linux"), arch=arch, gpus=())
 
 
 def architecture(name: str) -> str:

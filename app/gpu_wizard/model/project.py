@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-Compiles = Literal["nothing", "c", "gpu"]
+Compiles = Literal["nothing", "c", "gpu"]  # "c" is any code for the processor
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -217,5 +217,6 @@ class Symptom:
     about: tuple[str, ...] = ()  # the packages that it can stop
 
     @classmethod
-    def of_variable(cls, name: str, cause: str = "stray-variable") -> "Symptom":
-        return cls(cause, f"{name}={os.environ.get(name)}", Remedy(unset=(name,)), Urgency.MAY_STOP)
+    def of_variable(cls, name: str) -> "Symptom":
+        evidence = f"{name}={os.environ.get(name)}"
+        return cls("stray-variable", evidence, Remedy(unset=(name,)), Urgency.MAY_STOP)

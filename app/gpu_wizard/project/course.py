@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gpu_wizard.base import BadInput, _
-from gpu_wizard.base.text import MistakeInFile, parse_toml, read_user_file
+from gpu_wizard.base.text import MistakeInFile, cannot_read, parse_toml, read_user_file
 from gpu_wizard.catalog import Catalog
 from gpu_wizard.choose.names import environment_name, framework_name, parse_spec, python_minor
 from gpu_wizard.model.network import Network
@@ -55,7 +55,7 @@ def load_course(path: Path, catalog: Catalog) -> Course:
         mistake = BadInput(reason, _syntax_advice(lines[number - 1]))
         raise MistakeInFile.at(path, number, mistake) from None
     except (ValueError, RecursionError) as error:
-        raise BadInput(_("Cannot read {path}: {error}").format(path=path, error=error)) from None
+        raise cannot_read(path, error) from None
     reader = _Reader(path, catalog)
     for key, value in table.items():
         try:

@@ -8,6 +8,8 @@ from typing import Literal
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
+from gpu_wizard.model.project import Compiles
+
 
 @dataclass(frozen=True)
 class Line:
@@ -52,7 +54,7 @@ class Buildable:
     version: str | None = None
     needs: tuple[Need, ...] = ()
     tools: tuple[str, ...] = ()  # requirements of building it
-    compiles: Literal["nothing", "c", "gpu"] = "nothing"  # "c" is any code for the processor
+    compiles: Compiles = "nothing"
     extensions: tuple[str, ...] = ()  # the compiled modules, where their names can be read
     asked: bool = False  # a list or the README says to install it
     editable: bool = False
@@ -97,3 +99,7 @@ class Project:
     date: datetime.date | None = None
     dated_by: Literal["git", "files"] = "files"
     notes: list[str] = field(default_factory=list)  # on files that could not be read, and limits
+
+    def allows_python(self, minor: str) -> bool:
+        """Any patch will do, so ">=3.10.4" allows "3.10"."""
+        return self.python.contains(f"{minor}.0") or self.python.contains(f"{minor}.99")

@@ -31,7 +31,7 @@ def run(invocation: Invocation) -> Exit:
     with Home.scratch() as scratch:
         export = Export(job_to_export(replace(workspace, home=scratch), spec, machine, home))
         for preparation in export.preparation():
-            _complete(preparation)
+            _complete(invocation, preparation)
         text, steps = export.text(shell, home), export.steps()
 
     document = {"shell": shell, "steps": steps, "script": text, "path": None}
@@ -47,10 +47,10 @@ def run(invocation: Invocation) -> Exit:
     return Exit.DONE
 
 
-def _complete(run: Run) -> None:
+def _complete(invocation: Invocation, run: Run) -> None:
     progress.execute(run, retryable=False, quiet=True)
     for notice in run.tally.notices:
-        print(notice, file=sys.stderr)
+        invocation.tell(notice)
     for record in run.records.values():
         if record.state == "failed" and record.problem:
             raise WizardError.of(record.problem)

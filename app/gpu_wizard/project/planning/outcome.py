@@ -7,7 +7,6 @@ from functools import cached_property
 from packaging.version import Version
 
 from gpu_wizard.base import _
-from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import known_packages
 from gpu_wizard.model.project import Part, ProjectSetup
 from gpu_wizard.project.facts import LeftOut, Line
@@ -111,14 +110,13 @@ class Outcome:
 
     def changes(self) -> Iterator[Change]:
         filling, project, python = self.filling, self.filling.project, self.fit.python
-        is_allowed = any(project.python.contains(f"{python}.{patch}") for patch in (0, 99))
-        if project.named_python not in (None, python) or not is_allowed:
+        if project.named_python not in (None, python) or not project.allows_python(python):
             asked = f"=={project.named_python}" if project.named_python else str(project.python)
             message = _("{name} can be installed here with Python {span}.")
             reason = message.format(name=self.label, span=self.fit.build.python)
             yield Change("python", asked, python, reason)
         for source in filling.sources:
-            name = source.stand_in and known_packages.true_name(package_name(source.stand_in))
+            name = source.stand_in_name
             if not source.part and name and (version := self._version_of(name)):
                 yield Change(name, source.line.text, version.public, source.why)
         said = set()
@@ -157,7 +155,7 @@ class Outcome:
         yield from filling.wishes.left_out
         failed = {one.line: one for one in filling.sources if not one.part}
         for source in failed.values():
-            name = source.stand_in and known_packages.true_name(package_name(source.stand_in))
+            name = source.stand_in_name
             if not (name and self._version_of(name)):
                 why = reasons.why_missing(name, solver) if name in solver.missing else source.why
                 yield LeftOut(source.line, why)

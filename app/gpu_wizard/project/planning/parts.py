@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from gpu_wizard.base import WizardError, _
+from gpu_wizard.base.requirements import package_name
 from gpu_wizard.base.wheel_tags import fits_python, fits_system
 from gpu_wizard.catalog import Catalog, known_packages
 from gpu_wizard.download.listings import File, Hashes, metadata_in
@@ -44,6 +45,10 @@ class Source:
 
     def failed(self, why: str) -> "Source":
         return replace(self, part=None, needs=(), why=why)
+
+    @property
+    def stand_in_name(self) -> str | None:
+        return known_packages.true_name(package_name(self.stand_in)) if self.stand_in else None
 
     @property
     def wanted(self) -> tuple[Need, ...]:

@@ -192,8 +192,7 @@ class _Planner:
         return known_packages.true_name(package_name(requirement)) == framework
 
     def _read_ahead(self, wishes: Wishes) -> None:
-        modules = (one.module for one in self.project.imports if one.use == "always")
-        imported = (name for module in modules for name in known_packages.packages_for(module)[:1])
+        imported = tables.always_imported(self.project)
         for name in dict.fromkeys((*(demand.name for demand in wishes.demands), *imported)):
             self.index.ahead(self.index.releases, name)
 

@@ -8,6 +8,7 @@ from gpu_wizard.base import numbers, within
 from gpu_wizard.catalog import known_packages
 from gpu_wizard.model.build import Build
 from gpu_wizard.project.facts import Project
+from gpu_wizard.project.planning import tables
 from gpu_wizard.project.planning.demands import Demand, Kind, known_demands
 from gpu_wizard.project.planning.index import Index
 from gpu_wizard.project.planning.wishes import Wishes
@@ -39,7 +40,7 @@ class Scores:
         return max(
             pythons,
             key=lambda one: (
-                project.python.contains(f"{one}.0") or project.python.contains(f"{one}.99"),
+                project.allows_python(one),
                 one == project.named_python,
                 self._served(one),
                 -abs(numbers(one)[1] - numbers(likely)[1]),
@@ -57,8 +58,7 @@ class Scores:
         for name, version in pins.items():
             limits = [one for one in known_demands(name, version) if one.name == "python"]
             found += [{python for python in every if one.allows(python)} for one in limits]
-        modules = (one.module for one in self.project.imports if one.use == "always")
-        imported = {name for module in modules for name in known_packages.packages_for(module)[:1]}
+        imported = set(tables.always_imported(self.project))
         unlisted = [Demand(name, Kind.LINE) for name in sorted(imported - set(self.wishes.listed))]
         for demand in (*self.wishes.demands, *unlisted):
             if demand.name == self.framework or known_packages.extension(demand.name):

@@ -43,31 +43,27 @@ def why_missing(name: str, solver: Solver) -> str:
     supply = solver.supply
     extension = known_packages.extension(name)
     if supply.owner(name):
-        return _not_with_its_makers(name, solver)
+        no_package = _("Its makers have no package for this framework and Python.")
+        return _unmet_requirement(name, solver) or no_package
     if extension and (why := supply.extensions.obstacle(extension)):
         return why
-    releases = supply.releases(name)
-    if not releases and not extension:
+    if not supply.releases(name) and not extension:
         return _("It is not on PyPI.")
-    for release in reversed(releases):
-        if demand := solver.refusals.get(release):
-            message = _("It needs {requirement}, which does not fit this set-up.")
-            return message.format(requirement=demand)
+    if why := _unmet_requirement(name, solver):
+        return why
     if why := supply.extensions.why_not_compile("gpu" if extension else "c"):
         return why
     message = _("It has no ready-to-install package for Python {python} on this system.")
     return message.format(python=supply.target.python)
 
 
-def _not_with_its_makers(name: str, solver: Solver) -> str:
-    """It, or one of the makers' packages that it needs."""
-    supply = solver.supply
-    lacking = (solver.refusals.get(release) for release in reversed(supply.releases(name)))
-    if demand := next(filter(None, lacking), None):
-        return _("It needs {requirement}, which does not fit this set-up.").format(
-            requirement=demand
-        )
-    return _("Its makers have no package for this framework and Python.")
+def _unmet_requirement(name: str, solver: Solver) -> str | None:
+    """What stopped the newest release that the solver turned down."""
+    for release in reversed(solver.supply.releases(name)):
+        if demand := solver.refusals.get(release):
+            message = _("It needs {requirement}, which does not fit this set-up.")
+            return message.format(requirement=demand)
+    return None
 
 
 def known_break(demand: Demand, version: Version) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from gpu_wizard.catalog.known_packages import table
+from gpu_wizard.catalog.known_packages import packages_for, table
 from gpu_wizard.project.facts import Import, Line, Project
 from gpu_wizard.project.planning.target import Target
 
@@ -23,6 +23,12 @@ def is_plain_source(name: str, version: Version | None, target: Target) -> bool:
 def watched() -> set[str]:
     limited = {name for limit in table("limits")["code"] for name in limit["uses"]}
     return limited | set(table("imports")["indirect"])
+
+
+def always_imported(project: Project) -> list[str]:
+    """The packages that provide the modules which its main files cannot do without."""
+    modules = (imported.module for imported in project.imports if imported.use == "always")
+    return [name for module in modules for name in packages_for(module)[:1]]
 
 
 def indirect_imports(project: Project) -> Iterator[Import]:

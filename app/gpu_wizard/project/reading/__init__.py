@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from gpu_wizard.base import BadInput, _
+from gpu_wizard.base.text import cannot_read
 from gpu_wizard.project.facts import Buildable, Project
 from gpu_wizard.project.reading.files import Files
 from gpu_wizard.project.reading.folder import read_folder
@@ -21,8 +21,7 @@ def read_project(path: Path, watched: Collection[str] = ()) -> Project:
         if is_folder := path.is_dir():
             os.scandir(path).close()
     except (OSError, ValueError) as error:
-        message, why = _("Cannot read {path}: {error}"), getattr(error, "strerror", error)
-        raise BadInput(message.format(path=path, error=why)) from None
+        raise cannot_read(path, error) from None
     if is_folder:
         files = Files(path)
         project = read_folder(files, watched)

@@ -76,8 +76,8 @@ def _add_remote(into: Listing, text: str, link: Link) -> None:
     if host.lower().removeprefix("www.") in _PUBLIC_HOSTS:
         scheme = "https" if scheme in ("git", "ssh", "http") else scheme
         is_git = is_git or bool(re.fullmatch(r"[^/@]+/[^/@]+/?(@.*)?", path))
-    revision = None
-    if is_git := is_git or path.endswith(".git"):
+    is_git, revision = is_git or path.endswith(".git"), None
+    if is_git:
         path, _at, revision = path.partition("@")
         path, revision = path.rstrip("/"), unquote(revision) or None
     url, subdirectory = f"{scheme}://{host}/{path}", options.get("subdirectory", "").rstrip("/")

@@ -110,12 +110,7 @@ def fill(project: Project, lead: Listing, others: Sequence[Listing], own: set[st
     everything = (lead, *others)
     project.python = next(filter(None, (listing.python for listing in everything)), project.python)
     named = (listing.named_python for listing in everything if listing.named_python)
-    allowed = (
-        version
-        for version in named
-        if any(project.python.contains(f"{version}.{patch}") for patch in (0, 99))
-    )
-    project.named_python = next(allowed, None)
+    project.named_python = next(filter(project.allows_python, named), None)
 
 
 def _distinct(needs: Iterable[Need]) -> list[Need]:

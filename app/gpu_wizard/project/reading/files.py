@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from gpu_wizard.base import BadInput, _
-from gpu_wizard.base.text import decode_user_input
+from gpu_wizard.base.text import cannot_read, decode_user_input
 from gpu_wizard.project.reading import limits
 
 CODE = (".py", ".ipynb")
@@ -102,9 +102,7 @@ class Files:
 
     def unreadable(self, name: str, why: object) -> BadInput:
         reason = str(why).partition("\n")[0][:200]  # later lines may quote a password
-        return BadInput(
-            _("Cannot read {path}: {error}").format(path=self.shown(name), error=reason)
-        )
+        return cannot_read(self.shown(name), reason)
 
     def too_large(self, name: str, most_bytes: int) -> BadInput:
         message = _("{name} is larger than the limit of {limit} MiB.")

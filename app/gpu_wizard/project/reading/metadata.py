@@ -7,6 +7,7 @@ from dataclasses import replace
 from gpu_wizard.base import BadInput
 from gpu_wizard.project.facts import Buildable
 from gpu_wizard.project.reading import limits
+from gpu_wizard.project.reading.combining import source_folders
 from gpu_wizard.project.reading.files import Files, join
 from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.packages import Package
@@ -36,7 +37,7 @@ def with_metadata(files: Files, package: Package) -> Buildable:
 
 
 def _requires_file(files: Files, name: str | None) -> str | None:
-    for home in (".", *sorted(files.folder(".").folders & {"src", "lib", "python"})):
+    for home in source_folders(files, "."):
         for folder in sorted(files.folder(home).folders):
             stem = folder.removesuffix(".egg-info")
             file = join(home, f"{folder}/requires.txt")

@@ -5,13 +5,14 @@ import re
 from dataclasses import dataclass, field, replace
 
 from gpu_wizard.base import BadInput, _
+from gpu_wizard.model.project import Compiles
 from gpu_wizard.project.facts import Buildable, Line, Need
 from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.files import Files, join
 from gpu_wizard.project.reading.listing import Listing
 from gpu_wizard.project.reading.pip_files import PipReader
 from gpu_wizard.project.reading.quoting import line_of, number_of
-from gpu_wizard.project.reading.setup_script import Compiles, read_setup_script
+from gpu_wizard.project.reading.setup_script import read_setup_script
 from gpu_wizard.project.reading.setup_values import ListFile, Value, as_items
 from gpu_wizard.project.reading.toml_lists import TomlFile
 from gpu_wizard.project.reading.values import (

@@ -4,14 +4,12 @@ import ast
 import re
 import warnings
 from dataclasses import dataclass, field
-from typing import Literal
 
 from gpu_wizard.base import _
+from gpu_wizard.model.project import Compiles
 from gpu_wizard.project.reading import limits
 from gpu_wizard.project.reading.files import Files
 from gpu_wizard.project.reading.setup_values import Value, Values, called_name
-
-Compiles = Literal["nothing", "c", "gpu"]
 
 _TOOLS = {"Cython": "cython", "numpy": "numpy", "pybind11": "pybind11"}
 _COMPILING = {"cythonize", "add_extension", "CppExtension", "Pybind11Extension", "RustExtension"}
