@@ -13,7 +13,7 @@ from gpu_wizard.base import WizardError, _
 from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import known_packages
 from gpu_wizard.model.recipe import Recipe
-from gpu_wizard.project.facts import Import, LeftOut, Line, Project
+from gpu_wizard.project.facts import Import, Line, Project
 from gpu_wizard.project.planning import parts, reasons, tables
 from gpu_wizard.project.planning.demands import ANY, Demand, Kind, known_demands
 from gpu_wizard.project.planning.parts import Source
@@ -22,7 +22,7 @@ from gpu_wizard.project.planning.supply import Supply
 from gpu_wizard.project.planning.wishes import Wishes
 
 _WHEELS_APPEAR_WITHIN = timedelta(days=90)  # of a Python's release
-_FREEZE = 40  # pins. A longer list holds all that its authors had, needed or not.
+_PINS_OF_A_FREEZE = 40  # so long a list holds all that its authors had, needed or not.
 
 
 @dataclass
@@ -37,12 +37,11 @@ class Filling:
 
     solver: Solver = field(init=False)
     added: dict[str, Import] = field(default_factory=dict)
-    left_out: list[LeftOut] = field(default_factory=list)
     lines: list[Demand] = field(default_factory=list)  # the project's, under their names here
 
     def fill(self) -> None:
         self.lines = [self._named_here(one) for one in self.wishes.demands]
-        wanted = [one for one in self.lines if not self._is_ours(one.name)]
+        wanted = [one for one in self.lines if not self._belongs_to_build(one.name)]
         wanted += self._from_makers(wanted)
         python = Version(self.supply.target.python)
         as_of = max(
@@ -53,11 +52,8 @@ class Filling:
             self.supply, as_of, hints, self._provided(), self._not_worth_compiling()
         )
         fixed = [Demand.of(Requirement(one), Kind.FIXED) for one in self.recipe.wheels]
-        build = self.supply.extensions.build
-        pins = (
-            *self.recipe.pins,
-            *self.supply.extensions.catalog.vendor(build.device).exclusions(build),
-        )
+        build, catalog = self.supply.extensions.build, self.supply.extensions.catalog
+        pins = (*self.recipe.pins, *catalog.vendor(build.device).exclusions(build))
         limits = [Demand.of(Requirement(one), Kind.FIXED, installs=False) for one in pins]
         # The framework names NumPy only so that there is one; the project knows which.
         fixed = [replace(one, kind=Kind.LINE) if not one.specifier else one for one in fixed]
@@ -80,7 +76,7 @@ class Filling:
         present = {*self.solver.chosen, *self.solver.provided}
         return next((name for name in (*names, *here) if name in present), None)
 
-    def _is_ours(self, name: str) -> bool:
+    def _belongs_to_build(self, name: str) -> bool:
         """Part of the framework's build, which decides whether it comes, and in which version."""
         extensions = self.supply.extensions
         framework = extensions.catalog.frameworks[extensions.framework]
@@ -103,7 +99,7 @@ class Filling:
         return provided
 
     def _not_worth_compiling(self) -> frozenset[str]:
-        if len(self.wishes.pins) < _FREEZE:
+        if len(self.wishes.pins) < _PINS_OF_A_FREEZE:
             return frozenset()
         modules = [one.module for one in self.project.imports]
         imported = {name for one in modules for name in known_packages.packages_for(one)}
@@ -136,7 +132,8 @@ class Filling:
             for need in source.needs:
                 need_demand = Demand.of(need.requirement, Kind.LINE, line=need.line)
                 is_plain = not (
-                    self._is_ours(need_demand.name) or known_packages.is_needless(need_demand.name)
+                    self._belongs_to_build(need_demand.name)
+                    or known_packages.is_needless(need_demand.name)
                 )
                 if is_plain and self.supply.target.applies(need.requirement):
                     needed.append(need_demand)
@@ -145,7 +142,7 @@ class Filling:
     def _add_imports(self, imports: list[Import]) -> None:
         asked = [(one, demand) for one in imports if (demand := self._demand_for(one))]
         for _imported, demand in asked:
-            self.solver.foresee(demand)
+            self.solver.prefetch(demand)
         for imported, demand in asked:
             if self.provider(imported.module):  # it came with an earlier one
                 continue

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 
 from packaging.version import Version
 
@@ -60,8 +60,8 @@ def framework_of(project: Project, listed: list[str], catalog: Catalog) -> str:
     votes = Counter[str](dict.fromkeys(listed, 1))
     for imported in project.imports:
         weight = {"always": 4, "sometimes": 2, "guarded": 0}[imported.use] * imported.files
-        for name in known_packages.packages_for(imported.module)[:1]:
-            votes[known_packages.true_name(name)] += weight
+        if providers := known_packages.packages_for(imported.module):
+            votes[known_packages.true_name(providers[0])] += weight
     implied = Counter[str]()
     for name, count in votes.items():
         if count and (framework := known_packages.implied_framework(name)):
@@ -81,6 +81,8 @@ def framework_of(project: Project, listed: list[str], catalog: Catalog) -> str:
 
 @dataclass(frozen=True)
 class Fitting:
+    """Picks the framework's release and the Python, by narrowing those that work here."""
+
     name: str
     project: Project
     wishes: Wishes
@@ -197,10 +199,11 @@ class Fitting:
             yield line.allows
         if self._pin and any(one.is_exact for one in self.wishes.on(self.name)):
             # It moves only as far as the computer makes it.
-            yield self._nearest(list(builds)).__eq__
+            nearest = self._nearest(list(builds))
+            yield lambda version: version == nearest
         for name in self.catalog.frameworks[self.name].companions:
             for line in (*self.wishes.on(name), *self.wishes.on(name, Kind.CODE)):
-                yield lambda version, line=line: _comes_with(builds[version], line)  # type: ignore[misc]
+                yield partial(_comes_with, line, builds)
         known = [it for it in known_packages.pythons() if self.project.python.contains(f"{it}.0")]
         yield lambda version: any(within(python, builds[version].python) for python in known)
         for demand in self._from_packages:
@@ -219,7 +222,7 @@ class Fitting:
             if known_packages.implied_framework(name) != self.name:
                 continue
             releases = (one for one in self.index.releases(name) if one.version == version)
-            for wheel in [one.wheels[0] for one in releases if one.wheels][:1]:
+            if wheel := next((one.wheels[0] for one in releases if one.wheels), None):
                 requirements = parse_all(requirements_in(self.index.metadata(wheel) or ""))
                 found += (Demand.of(one, Kind.PACKAGE) for one in requirements if not one.marker)
         own = (one for one in found if one.name == self.name)
@@ -261,12 +264,13 @@ class Fitting:
 
 
 def _narrowed(versions: list[str], allows: Callable[[str], bool]) -> list[str]:
+    """A limit that nothing meets is ignored."""
     return [version for version in versions if allows(version)] or versions
 
 
-def _comes_with(build: Build, line: Demand) -> bool:
+def _comes_with(line: Demand, builds: dict[str, Build], release: str) -> bool:
     """Any patch of a companion's series will do, since it follows the framework's."""
-    for companion in build.companions:
+    for companion in builds[release].companions:
         if package_name(companion) == line.name and (version := pinned_version(companion)):
             return minor(version) == minor(str(line.pin)) if line.pin else line.allows(version)
     return False

@@ -57,9 +57,8 @@ class Release:
     def wheel_for(self, python: str) -> File | None:
         for file in self.wheels:
             _rest, interpreters, abis, _systems = file.filename.rsplit("-", 3)
-            if fits_python(interpreters, abis, python) and allows_python(
-                file.requires_python, python
-            ):
+            fits = fits_python(interpreters, abis, python)
+            if fits and allows_python(file.requires_python, python):
                 return file
         return None
 
@@ -95,7 +94,7 @@ class Index:
         return answer
 
     def ahead(self, work: Callable[..., object], *arguments: object) -> None:
-        """Its failure is met again by whoever needs the answer."""
+        """Starts it in the background. If it fails, whoever needs the answer fails likewise."""
         with suppress(RuntimeError):  # closed
             self._pool.submit(work, *arguments)
 
@@ -133,12 +132,12 @@ class Index:
         """One package's releases among these files, oldest first."""
         platform, system_version = self.machine.platform, self.machine.system_version
         found: dict[str, Release] = {}
-        passed = "/"  # how the names begin of a release that is known to be compiled
+        compiled_prefix = "/"  # "NAME-VERSION-" of the last compiled release; no name has a "/"
         for file in files:  # tens of thousands, most of them wheels for other systems
             tags = file.filename.rpartition("-")[2]
             is_wheel = tags.endswith(".whl")
             fits = is_wheel and fits_system(tags, platform, system_version)
-            if is_wheel and not fits and file.filename.startswith(passed):
+            if is_wheel and not fits and file.filename.startswith(compiled_prefix):
                 continue
             spelled, version = _name_and_version(file.filename)
             if _canonical(spelled) != name:
@@ -153,7 +152,7 @@ class Index:
                 release.archive = file
                 continue
             if tags != "any.whl":
-                release.is_compiled, passed = True, f"{spelled}-{version}-"
+                release.is_compiled, compiled_prefix = True, f"{spelled}-{version}-"
             if fits:
                 release.wheels.append(file)
         return sorted(found.values(), key=lambda one: (one.version, bool(one.wheels)))

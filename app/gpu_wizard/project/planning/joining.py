@@ -18,7 +18,8 @@ def joined(spec: Spec, wishes: Wishes, machine: Machine, catalog: Catalog) -> Sp
     own = choose(machine, spec, catalog)
     for name in _listed_for_gpu(spec, wishes, catalog):
         pin = wishes.pins.get(name)
-        for version in (pin.base_version, minor(pin.base_version), None) if pin else (None,):
+        pinned = [pin.base_version, minor(pin.base_version)] if pin else []
+        for version in (*pinned, None):
             request = Request(name, version, environment=spec.requests[0].name)
             trial = replace(spec, requests=(*spec.requests, request))
             choice = choose(machine, trial, catalog)
@@ -38,7 +39,9 @@ def changes(others: list[Selection], wishes: Wishes) -> Iterator[Change]:
 
 
 def warnings(spec: Spec, choice: Choice, wishes: Wishes, catalog: Catalog) -> Iterator[str]:
-    for name in _listed_for_gpu(spec, wishes, catalog) if choice.selections[0].uses_gpu else ():
+    if not choice.selections[0].uses_gpu:
+        return
+    for name in _listed_for_gpu(spec, wishes, catalog):
         message = _(
             "No version of {name} can use this GPU in the same environment as {other}, "
             "so it will run on the CPU."

@@ -16,18 +16,19 @@ def near_version(releases: Iterable[Release], wanted: Version) -> list[Release]:
     ascending = sorted(releases, key=lambda one: one.version)
     own = wanted.release[:2]
     series = sorted({own, *(one.version.release[:2] for one in ascending)})
-    places = {one: place - series.index(own) for place, one in enumerate(series)}
+    steps_to = {other: place - series.index(own) for place, other in enumerate(series)}
 
-    def distance(numbered: tuple[int, Release]) -> tuple[bool, float, bool, int]:
+    def distance(numbered: tuple[int, Release]) -> tuple[bool, int, int, int]:
         number, release = numbered
-        public, steps = Version(release.version.public), places[release.version.release[:2]]
-        is_next_patch = steps == 0 and public >= wanted
-        return (
-            public != wanted and _is_last_resort(release),
-            steps if steps >= 0 else _STEP_BACK - steps,
-            not is_next_patch,
-            number if is_next_patch and public != wanted else -number - 10**6 * (public == wanted),
-        )
+        public, steps = Version(release.version.public), steps_to[release.version.release[:2]]
+        if public == wanted:
+            within_series = 0, -number
+        elif steps == 0 and public > wanted:
+            within_series = 1, number  # the later patches, upwards
+        else:
+            within_series = 2, -number  # the others, from the last patch downwards
+        is_last_resort = public != wanted and _is_last_resort(release)
+        return is_last_resort, steps if steps >= 0 else _STEP_BACK - steps, *within_series
 
     return [release for _number, release in sorted(enumerate(ascending), key=distance)]
 
@@ -38,7 +39,8 @@ def near_date(releases: Iterable[Release], day: date) -> list[Release]:
     usual = [one for one in descending if not _is_last_resort(one)]
     earlier = [one for one in usual if (one.date or day) <= day]
     later = [one for one in reversed(usual) if (one.date or day) > day]
-    oldest = ((earlier and earlier[0].date) or day) - _FURTHEST_BACK
+    newest_day = earlier[0].date if earlier else None
+    oldest = (newest_day or day) - _FURTHEST_BACK
     recent = [one for one in earlier[:_MOST_BACK] if (one.date or day) >= oldest]
     return list(dict.fromkeys((*recent, *later, *earlier, *descending)))
 

@@ -52,7 +52,7 @@ class Outcome:
         own = (
             chosen[name].release
             for name in chosen
-            if name != self.framework and not self._follows(name)
+            if name != self.framework and not self._comes_with_build(name)
         )
         return sum(file.size or 0 for one in own if (file := one.wheel_for(self.fit.python)))
 
@@ -64,13 +64,13 @@ class Outcome:
         from_conda: tuple[str, ...] = ()
         if system_of(filling.supply.target.machine) == "linux" and compiles - {"nothing"}:
             from_conda = (_CPP_LIBRARY,) if toolkit else (_CPP_LIBRARY, _COMPILER)
-        limits = (one for name in plain for one in solver.demands[name] if self._must_last(one))
+        limits = (one for name in plain for one in solver.demands[name] if self._becomes_a_pin(one))
         needed, others = self._imports()
         return ProjectSetup(
             path=path,
             folder=str(filling.project.folder),
             python=self.fit.python,
-            wheels=tuple(self._wheel(name) for name in plain if not self._follows(name)),
+            wheels=tuple(self._wheel(name) for name in plain if not self._comes_with_build(name)),
             versions=tuple(f"{name}=={version}" for name, version in plain.items()),
             pins=tuple(dict.fromkeys(map(str, limits))),
             conda=from_conda,
@@ -81,7 +81,7 @@ class Outcome:
             toolkit=toolkit.name if toolkit else "",
         )
 
-    def _follows(self, name: str) -> bool:
+    def _comes_with_build(self, name: str) -> bool:
         """The framework's recipe brings it."""
         catalog = self.filling.supply.extensions.catalog
         return catalog.is_part(name, of=catalog.frameworks[self.framework])
@@ -93,7 +93,7 @@ class Outcome:
         is_unusual = release.version.is_prerelease or release.is_yanked  # uv takes it only by name
         return f"{name}=={release.version}" if is_pinned or is_unusual else name
 
-    def _must_last(self, demand: Demand) -> bool:
+    def _becomes_a_pin(self, demand: Demand) -> bool:
         """A limit that no metadata states, and that packages added later must respect too."""
         is_ours = demand.kind in (Kind.KNOWN, Kind.CODE, Kind.LINE) and not demand.pin
         return is_ours and bool(demand.specifier) and demand.allows(self.versions[demand.name])

@@ -40,7 +40,7 @@ LookUp = Callable[[Request], Learned]  # for a release that the catalog lacks
 
 _LIKELY_PYTHON = "3.10"  # for markers, until the real one is known
 _WORK_GOES_ON = timedelta(days=180)  # after the newest pin
-_TELLING_PINS = 3
+_PINS_TO_DATE_BY = 3
 
 
 def plan_project(
@@ -104,14 +104,14 @@ class _Planner:
             # The release was our own choice, and PyPI may have one that does as well.
             options = replace(self.options, registries_only=True)
             plan = self._plan_with(replace(fitting, options=options), sources)
-            was_on_gpu = fitting.fit().build.device == plan.choice.selections[0].device
-            if not was_on_gpu:
+            is_on_same_device = fitting.fit().build.device == plan.choice.selections[0].device
+            if not is_on_same_device:
                 raise
             warning = _("{reason} The wizard chose a version from PyPI instead.")
             plan.warnings.append(warning.format(reason=error.problem.message))
             return plan
 
-    def _wanted_of(
+    def _needed_extras(
         self, extras: list[str], framework: str, wishes: Wishes, target: Target
     ) -> list[str]:
         """A build's extras, if the project has use for them and does not list them itself."""
@@ -126,9 +126,13 @@ class _Planner:
         fit = fitting.fit()
         request = replace(fitting.request(fit.build.version), environment=self.name)
         extras = tuple(one for one in options.extras if not self._is_framework(one, framework))
-        spec = Spec((request,), packages=extras, registries_only=options.registries_only)
-        spec = replace(spec, companions=self.catalog.frameworks[framework].companions)
-        spec = replace(spec, python=fit.python)
+        spec = Spec(
+            (request,),
+            python=fit.python,
+            packages=extras,
+            registries_only=options.registries_only,
+            companions=self.catalog.frameworks[framework].companions,
+        )
         spec = joining.joined(spec, fitting.wishes, self.machine, self.catalog)
         chosen, *others = choose(self.machine, spec, self.catalog).selections
         if not (chosen.build and chosen.recipe):
@@ -144,7 +148,7 @@ class _Planner:
         )
         recipe = combined([one.recipe for one in (chosen, *others) if one.recipe])
         offered = [line for line in chosen.build.extras if line in recipe.wheels]
-        wanted = self._wanted_of(offered, framework, wishes, target)
+        wanted = self._needed_extras(offered, framework, wishes, target)
         own = [line for line in recipe.wheels if line not in offered]
         recipe = replace(recipe, wheels=(*own, *wanted))
         filling = Filling(project, wishes, sources, recipe, supply, fitting.day, self.skip)
@@ -201,7 +205,7 @@ class _Planner:
         if self.options.as_of:
             return self.options.as_of
         day, pins = self.project.date or date.today(), list(pin_dates(wishes, self.index))
-        if self.project.dated_by == "files" and len(pins) >= _TELLING_PINS:
+        if self.project.dated_by == "files" and len(pins) >= _PINS_TO_DATE_BY:
             day = min(day, max(pins) + _WORK_GOES_ON)
         return max([day, *pins])
 

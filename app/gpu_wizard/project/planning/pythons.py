@@ -28,10 +28,10 @@ class Scores:
         return self._best([one for one in known_packages.pythons() if within(one, build.python)])
 
     def much_better_than(self, build: Build) -> str | None:
-        """A Python that the build lacks, and that most of the choosy pins need."""
+        """A Python that the build lacks, and that most of the pins which limit the Python need."""
         best = self._best(list(known_packages.pythons()))
         gain = self._served(best) - self._served(self.best_for(build))
-        return best if gain > max(1, len(self._choosy) / 2) else None
+        return best if gain > max(1, len(self._pythons_per_demand) / 2) else None
 
     def _best(self, pythons: list[str]) -> str:
         project, released = self.project, known_packages.pythons()
@@ -48,10 +48,10 @@ class Scores:
         )
 
     def _served(self, python: str) -> int:
-        return sum(python in pythons for pythons in self._choosy)
+        return sum(python in pythons for pythons in self._pythons_per_demand)
 
     @cached_property
-    def _choosy(self) -> list[set[str]]:
+    def _pythons_per_demand(self) -> list[set[str]]:
         """For each wish that only some Pythons can meet, those Pythons."""
         every, found = set(known_packages.pythons()), []
         pins = self.wishes.pins

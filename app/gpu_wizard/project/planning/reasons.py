@@ -31,7 +31,7 @@ def why_moved(line: Demand, solver: Solver, framework: str) -> str:
         return _no_wheel(solver)
     for other in sorted(solver.demands[name], key=lambda one: one.kind):
         if other != line and not usable & supply.matching(name, other.specifier):
-            return _says(other, solver, framework)
+            return _who_asks(other, solver, framework)
     for release in usable:
         if demand := solver.refusals.get(release):
             message = _("That version needs {requirement}, which does not fit this set-up.")
@@ -82,7 +82,7 @@ def _no_wheel(solver: Solver) -> str:
     return message.format(python=solver.supply.target.python)
 
 
-def _says(demand: Demand, solver: Solver, framework: str) -> str:
+def _who_asks(demand: Demand, solver: Solver, framework: str) -> str:
     if demand.kind == Kind.CODE:
         return uses(demand)
     if demand.kind == Kind.LINE and demand.line:

@@ -34,6 +34,8 @@ _SLACKS = sorted(product(Slack, Slack), key=lambda pair: (max(pair), *pair))
 
 
 class Rank(IntEnum):
+    """Which package is decided first, and which gives way in a conflict. The highest wins."""
+
     INDIRECT = 0
     LISTED = 1
     CORNERED = 2  # it found nothing while it deferred to its equals
@@ -43,11 +45,13 @@ class Rank(IntEnum):
 
 @dataclass(frozen=True)
 class _Attempt:
-    own: Slack
-    others: Slack
+    """One set of concessions under which to look for a package's release."""
+
+    own: Slack  # for the project's lines on this package
+    others: Slack  # and on the packages that it requires
     compiling: bool
-    heeds_known: bool
-    overrides: bool = False  # its limits on other packages
+    heeds_known: bool  # the breaks that no metadata declares
+    overrides: bool = False  # drops those of its limits on other packages that cannot be met
 
 
 @dataclass
@@ -67,7 +71,7 @@ class Solver:
     _cornered: set[str] = field(default_factory=set)
     _retreats: Counter[str] = field(default_factory=Counter)
     _extras: dict[str, frozenset[str]] = field(default_factory=dict)
-    _foreseen: set[tuple[str, frozenset[str], date]] = field(default_factory=set)
+    _prefetched: set[tuple[str, frozenset[str], date]] = field(default_factory=set)
 
     def solve(self, demands: Iterable[Demand]) -> None:
         """May be called again with more."""
@@ -90,12 +94,12 @@ class Solver:
     def is_wanted(self, name: str) -> bool:
         return any(demand.installs for demand in self.demands.get(name, ()))
 
-    def foresee(self, demand: Demand, day: date | None = None) -> None:
+    def prefetch(self, demand: Demand, day: date | None = None) -> None:
         """Reads the likely release and all that it requires, side by side and ahead of need."""
         day = day or self.as_of
         key = demand.name, demand.extras, day
-        if demand.installs and demand.name not in self.provided and key not in self._foreseen:
-            self._foreseen.add(key)
+        if demand.installs and demand.name not in self.provided and key not in self._prefetched:
+            self._prefetched.add(key)
             self.supply.index.ahead(self._read_ahead, demand, day)
 
     def _read_ahead(self, demand: Demand, day: date) -> None:
@@ -106,10 +110,9 @@ class Solver:
         ordered = self._in_order(name, left, day)
         if self._rank(name) == Rank.FIXED:  # only its metadata says which patch suits the framework
             self._read_side_by_side(ordered[1:])
-        for release in ordered[:1]:
-            if offer := self.supply.offer(release, compiling=False):
-                for needed in self._demands_of(offer, demand.extras):
-                    self.foresee(needed, max(day, release.date or day))
+        if ordered and (offer := self.supply.offer(ordered[0], compiling=False)):
+            for needed in self._demands_of(offer, demand.extras):
+                self.prefetch(needed, max(day, offer.release.date or day))
 
     def _read_side_by_side(self, releases: list[Release]) -> None:
         for release in releases[:_READ_AHEAD]:
@@ -130,7 +133,7 @@ class Solver:
             return Rank.PINNED
         if name in self._cornered:
             return Rank.CORNERED
-        return Rank.LISTED if any(one.installs for one in direct) else Rank.INDIRECT
+        return Rank.LISTED if self._is_listed(name) else Rank.INDIRECT
 
     def _decide(self, name: str) -> None:
         for attempt in self._attempts(name):
@@ -148,11 +151,11 @@ class Solver:
         for heeds_known, compiling in product((True, False), ways):
             for own, others in _SLACKS:
                 yield _Attempt(own, others, compiling, heeds_known)
-        if (
-            any(one.line and one.installs for one in self.demands[name])
-            and self._rank(name) >= Rank.CORNERED
-        ):
-            yield _Attempt(Slack.NONE, Slack.NONE, False, False, overrides=True)
+        has_line = any(demand.line and demand.installs for demand in self.demands[name])
+        if has_line and self._rank(name) >= Rank.CORNERED:
+            yield _Attempt(
+                Slack.NONE, Slack.NONE, compiling=False, heeds_known=False, overrides=True
+            )
 
     def _first_fitting(self, name: str, attempt: _Attempt) -> Offer | None:
         supply, python = self.supply, self.supply.target.python
@@ -163,7 +166,7 @@ class Solver:
         costly = [one for one in candidates if not one.wheel_for(python)][_MOST_COSTLY_TRIES:]
         candidates = [one for one in candidates if one not in costly][:_MOST_TRIES]
         for number, release in enumerate(candidates):
-            if number % _READ_AHEAD == 1:
+            if number % _READ_AHEAD == 1:  # the first usually fits, so batches begin at the second
                 self._read_side_by_side(candidates[number:])
             offer = supply.offer(release, compiling=attempt.compiling)
             if not offer:
@@ -184,10 +187,8 @@ class Solver:
 
     def _overridden(self, offer: Offer, attempt: _Attempt) -> Offer:
         """Without the limits that cannot be met. uv would refuse that, so it becomes a part."""
-        release, limits = (
-            offer.release,
-            self._demands_of(offer, self._extras_of(offer.release.name)),
-        )
+        release = offer.release
+        limits = self._demands_of(offer, self._extras_of(release.name))
         unmet = [one for one in limits if not self._can_meet(one, attempt)]
         names, file = {one.name for one in unmet}, release.wheel_for(self.supply.target.python)
         part = offer.part or (wheel_part(release, file, "pypi") if file else None)
@@ -200,10 +201,8 @@ class Solver:
         return Offer(release, tuple(lines), part, tuple(unmet))
 
     def _known(self, release: Release) -> list[Demand]:
-        system, known = (
-            system_of(self.supply.target.machine),
-            known_demands(release.name, release.version),
-        )
+        system = system_of(self.supply.target.machine)
+        known = known_demands(release.name, release.version)
         return [one for one in known if known_packages.is_for_system(one.name, system)]
 
     def _meets_all(self, release: Release, demands: Iterable[Demand], attempt: _Attempt) -> bool:
@@ -254,9 +253,7 @@ class Solver:
         if wanted := next(pins, self.hints.get(name)):
             return ordering.near_version(releases, wanted)
         ordered = ordering.near_date(releases, day)
-        if known_packages.extension(name) or not any(
-            one.installs and not one.by for one in demands
-        ):
+        if known_packages.extension(name) or not self._is_listed(name):
             # Nobody asked for it by name, so a nearby wheel is better than running its setup.py.
             return ordering.wheels_first(ordered, python)
         return ordered
@@ -265,8 +262,11 @@ class Solver:
         """A package that had to be newer than the project brings dependencies of its own day."""
         askers = (self.chosen.get(one.by) for one in self.demands[name] if one.installs)
         days = (offer.release.date for offer in askers if offer)
-        is_listed = any(one.installs and not one.by for one in self.demands[name])
-        return self.as_of if is_listed else max([self.as_of, *filter(None, days)])
+        return self.as_of if self._is_listed(name) else max([self.as_of, *filter(None, days)])
+
+    def _is_listed(self, name: str) -> bool:
+        """Whether it is asked for by name, and not only by another package."""
+        return any(demand.installs and not demand.by for demand in self.demands.get(name, ()))
 
     def _extras_of(self, name: str) -> frozenset[str]:
         return frozenset(extra for one in self.demands[name] for extra in one.extras)
@@ -289,19 +289,16 @@ class Solver:
     def _accept(self, offer: Offer, attempt: _Attempt) -> None:
         name = offer.release.name
         self.chosen[name], self._extras[name] = offer, self._extras_of(name)
-        known, brought = (
-            self._known(offer.release),
-            {one.name for one in self._demands_of(offer, self._extras[name])},
-        )
-        self.ignored[name] = [
-            one
-            for one in known
-            if not self._can_meet(
-                replace(one, installs=one.installs or one.name in brought), attempt
-            )
-        ]
-        heeded = (one for one in known if one not in self.ignored[name])
-        self._add([*self._demands_of(offer, self._extras[name]), *heeded])
+        needed = list(self._demands_of(offer, self._extras[name]))
+        brought = {demand.name for demand in needed}
+        self.ignored[name] = []
+        for demand in self._known(offer.release):
+            installs = demand.installs or demand.name in brought
+            if self._can_meet(replace(demand, installs=installs), attempt):
+                needed.append(demand)
+            else:
+                self.ignored[name].append(demand)
+        self._add(needed)
 
     def _add(self, demands: list[Demand]) -> None:
         for demand in demands:  # the lists are replaced, so that a trial's are its own
@@ -309,7 +306,7 @@ class Solver:
         for demand in demands:
             if demand not in self.demands[demand.name]:  # its maker has just been pushed out
                 continue
-            self.foresee(demand, self._day_for(demand.name))
+            self.prefetch(demand, self._day_for(demand.name))
             offer = self.chosen.get(demand.name)
             if offer and not demand.allows(offer.release.version):
                 self._retreat(demand.name)

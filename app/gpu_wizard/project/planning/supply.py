@@ -125,9 +125,8 @@ class Supply:
         # The framework needs its own parts installed, even those that this card cannot use.
         is_extension = known_packages.extension(name) and not self.extensions.catalog.is_part(name)
         needs_toolkit = is_extension and self.extensions.has_gpu
-        compiling = compiling and not self.extensions.why_not_compile(
-            "gpu" if needs_toolkit else "c"
-        )
+        if compiling and self.extensions.why_not_compile("gpu" if needs_toolkit else "c"):
+            compiling = False
         first = known_packages.first_for(name, system_of(self.target.machine))
         return frozenset(
             one for one in self.releases(name) if one.version >= first and is_usable(one)

@@ -20,8 +20,10 @@ _DEAD_CODE_AFTER = timedelta(days=4 * 365)
 
 @dataclass
 class Wishes:
+    """What the project itself asks for, before any package's own requirements are read."""
+
     demands: list[Demand] = field(default_factory=list)
-    hints: dict[str, Version] = field(default_factory=dict)
+    hints: dict[str, Version] = field(default_factory=dict)  # from its locks and other lists
     renamed: dict[str, str] = field(default_factory=dict)  # from the true name to the listed one
     left_out: list[LeftOut] = field(default_factory=list)
 
@@ -79,13 +81,18 @@ def checked(wishes: Wishes, project: Project, day: date, index: Index, catalog: 
     for demand in wishes.demands:
         if demand.name in catalog.frameworks or catalog.is_part(demand.name):
             kept.append(demand)
-        elif demand.line and demand.line in doubtful and _is_namesake(demand, index):
+        elif demand.line and demand.line in doubtful and _is_only_a_namesake(demand, index):
             reason = _("It is a conda package that the wizard cannot match to one on PyPI.")
             left_out.append(LeftOut(demand.line, reason))
-        elif demand.line and demand.installs and demand.is_exact and _is_strangers(demand, index):
+        elif (
+            demand.line
+            and demand.installs
+            and demand.is_exact
+            and _is_unrelated_on_pypi(demand, index)
+        ):
             reason = _("PyPI’s package of that name has no such version, so it may be unrelated.")
             left_out.append(LeftOut(demand.line, reason))
-        elif demand.kind != Kind.CODE or not _is_long_dead(demand, day, index):
+        elif demand.kind != Kind.CODE or not _is_for_dead_code(demand, day, index):
             kept.append(demand)
     return replace(wishes, demands=kept, left_out=left_out)
 
@@ -115,7 +122,7 @@ def _why_not(name: str, skipped: set[str], target: Target) -> str | None:
     return None
 
 
-def _is_namesake(demand: Demand, index: Index) -> bool:
+def _is_only_a_namesake(demand: Demand, index: Index) -> bool:
     """The same name and the same version number are the same package."""
     if demand.name in known_packages.well_known():
         return False
@@ -123,7 +130,7 @@ def _is_namesake(demand: Demand, index: Index) -> bool:
     return not any(demand.allows(release.version) for release in releases)
 
 
-def _is_strangers(pin: Demand, index: Index) -> bool:
+def _is_unrelated_on_pypi(pin: Demand, index: Index) -> bool:
     """A freeze gives only the name of what its author took from a repository."""
     if not pin.pin or pin.name in known_packages.well_known() or known_packages.extension(pin.name):
         return False
@@ -131,7 +138,7 @@ def _is_strangers(pin: Demand, index: Index) -> bool:
     return bool(versions) and Version(pin.pin.base_version) not in versions
 
 
-def _is_long_dead(limit: Demand, day: date, index: Index) -> bool:
+def _is_for_dead_code(limit: Demand, day: date, index: Index) -> bool:
     """If the name was removed years before the project was written, that code never runs."""
     removals = (one.date for one in index.releases(limit.name) if not limit.allows(one.version))
     removed = min(filter(None, removals), default=day)

@@ -40,10 +40,11 @@ def add_address(
     files: Files, into: Listing, text: str, line: Line, editable: bool = False, base: str = ""
 ) -> None:
     """A path starts from `base`, or else from the list's folder or one above it."""
-    text, marker = [*re.split(r"; | ;|;(?=[a-z_]+ ?[=!<>])", text, maxsplit=1), ""][:2]
+    text, *after = re.split(r"; | ;|;(?=[a-z_]+ ?[=!<>])", text, maxsplit=1)
+    marker = after[0] if after else ""
     condition = parse_requirement(f"a; {marker}") if marker else None
-    name, extras = None, ""
-    if named := _NAMED.fullmatch(text := text.strip().strip("\"'")):
+    text, name, extras = text.strip().strip("\"'"), None, ""
+    if named := _NAMED.fullmatch(text):
         name, extras, text = valid_name(named[1]), named[2] or "", named[3]
     if last := _EXTRAS.search(text):
         text, extras = text[: last.start()], last[0]

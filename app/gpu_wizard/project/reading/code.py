@@ -59,7 +59,8 @@ def read_code(
         side = tooling
     code, uses, scanned = Code(), Uses(watched), []
     import_count = 0
-    for count, name in enumerate(sorted(names, key=side.__contains__)):
+    main_first = sorted(names, key=lambda name: name in side)
+    for count, name in enumerate(main_first):
         is_full = import_count > limits.IMPORTS or files.bytes_read > limits.TOTAL_BYTES
         if is_full or count >= limits.CODE_FILES:
             files.note_limit()

@@ -183,8 +183,8 @@ class Shell:
                 kept.append(self.place.address_of(word))
             elif kept and kept[-1] in ("-r", "-e", "-f", "-i", "--index-url", "--extra-index-url"):
                 kept.pop()
-            elif name := valid_name(word.partition("==")[0]) if "==" in word else None:
-                kept.append(name)
+            elif "==" in word and (name := valid_name(word.partition("==")[0])):
+                kept.append(name)  # only the version is a blank, as in "torch==x.x"
         if kept and re.search(r"\w\.$", kept[-1]):  # a sentence's full stop
             kept[-1] = kept[-1][:-1]
         PipReader(self.files, into, self._base_for(kept)).take_arguments(kept, line)

@@ -44,10 +44,11 @@ def add_conda_spec(
     if not spec or (spec[3] and not rest):
         into.leave_out(line)
         return
-    name, version, build = canonicalize_name(spec[1]), rest[1] if rest else "", rest and rest[2]
+    name = canonicalize_name(spec[1])
+    version, build = rest.groups("") if rest else ("", "")
     if bracketed := re.search(r"version=['\"]?([^'\"]+)", spec[2] or ""):
         version = bracketed[1]
-    is_exact = bool(build) and "*" not in str(build)
+    is_exact = bool(build) and "*" not in build
     is_for_pip = build == "pypi_0" or (is_for_pip and not build)
     renamed = pypi_names("slips" if is_for_pip else "renamed").get(name)
     if name == "python":
@@ -60,7 +61,7 @@ def add_conda_spec(
         if not (is_export or is_exact):
             reason = _("It is a program, not a Python package. Install it yourself if you need it.")
             into.leave_out(line, reason)
-    elif not is_among(name, "system") and (not is_exact or _PYTHON_BUILD.search(str(build))):
+    elif not is_among(name, "system") and (not is_exact or _PYTHON_BUILD.search(build)):
         _add(into, name, version, is_exact, line, from_conda=True)
 
 

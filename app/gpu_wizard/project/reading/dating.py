@@ -25,8 +25,9 @@ def date_of(
 ) -> tuple[date | None, Literal["git", "files"]]:
     if day := _day(_committed(files, main_list)):
         return day, "git"
+    names = [main_list] if main_list else code[: limits.CODE_FILES]
     times = []
-    for name in [main_list] if main_list else code[: limits.CODE_FILES]:
+    for name in names:
         with suppress(OSError):
             times.append((files.root / name).stat().st_mtime)
     return _day(max(times, default=None)), "files"

@@ -40,7 +40,7 @@ def read_folder(files: Files, watched: Collection[str]) -> Project:
     package = packages.at(home)
     own_names = _own_names(files, home, package)
     readmes = [
-        _tried(files, name, partial(read_readme, files, name, folder, own_names))
+        _read_or_note(files, name, partial(read_readme, files, name, folder, own_names))
         for folder in dict.fromkeys((home, "."))
         for name in lists.readmes(files, folder)
     ]
@@ -67,7 +67,7 @@ def read_folder(files: Files, watched: Collection[str]) -> Project:
     own = {buildable.name or "" for buildable in project.buildables if buildable.asked}
     if package and package.name:
         own.add(package.name)
-    others = [_python_files(files, home), *locks, *written, *readmes, notebooks]
+    others = [_python_version_files(files, home), *locks, *written, *readmes, notebooks]
     fill(project, lead, [listing for listing in others if listing is not first], own)
     note_empty_submodules(files, home, {left.reason for left in project.left_out})
     project.main_list = lead.file or None
@@ -114,7 +114,7 @@ def _own_names(files: Files, home: str, package: Package | None) -> set[str]:
     return names - {""}
 
 
-def _tried(files: Files, name: str, read: Callable[[], Listing]) -> Listing:
+def _read_or_note(files: Files, name: str, read: Callable[[], Listing]) -> Listing:
     try:
         return read()
     except BadInput as error:
@@ -138,7 +138,7 @@ def _ranked(
     def read(name: str) -> Listing:
         return lists.read_list(files, name)[0]
 
-    ranked = [(rank, _tried(files, name, partial(read, name))) for rank, name in found]
+    ranked = [(rank, _read_or_note(files, name, partial(read, name))) for rank, name in found]
     if package:
         ranked.append((lists.PACKAGE, package.listing))
     return sorted(ranked, key=lambda pair: pair[0])
@@ -178,7 +178,7 @@ def _own_modules(files: Files, home: str, buildables: list[Buildable]) -> OwnMod
     return OwnModules(files, roots, names)
 
 
-def _python_files(files: Files, home: str) -> Listing:
+def _python_version_files(files: Files, home: str) -> Listing:
     listing = Listing("")
     for name in (".python-version", "runtime.txt"):
         text = files.start_or_empty(join(home, name))

@@ -92,18 +92,26 @@ def _with_marker(needs: list[Need], marker: str) -> list[Need]:
 def find_package(files: Files, folder: str, only: str = "") -> Package | None:
     """With `only`, that one file is read, and a mistake in it is raised."""
     package = Package(folder)
-    for name in [only] if only else [join(folder, name) for name in PACKAGE_LISTS]:
-        read = {"py": _read_script, "cfg": _read_cfg}.get(name.rpartition(".")[2], _read_pyproject)
-        try:
-            if only or files.is_file(name):
-                read(files, name, package)
-        except BadInput as error:
-            if only:
-                raise
-            files.note(str(error))
+    if only:
+        _read(files, only, package)
+    else:
+        for name in filter(files.is_file, (join(folder, name) for name in PACKAGE_LISTS)):
+            try:
+                _read(files, name, package)
+            except BadInput as error:
+                files.note(str(error))
     if package.compiles == "c" and _cmake_builds_for_gpu(files, folder):
         package.compiles = "gpu"
     return package if package.file else None
+
+
+def _read(files: Files, name: str, package: Package) -> None:
+    if name.endswith(".py"):
+        _read_script(files, name, package)
+    elif name.endswith(".cfg"):
+        _read_cfg(files, name, package)
+    else:
+        _read_pyproject(files, name, package)
 
 
 def _read_pyproject(files: Files, name: str, package: Package) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-# How sure code is to run. Under a test of a version, it is an import's "sometimes" and no "use".
+# How sure code is to run: at the top of a file, in a function or branch, under a test of a version,
+# or in a "try". A watched name counts only in the first two, where nothing guards against its loss.
 ALWAYS, SOMETIMES, TESTED, GUARDED = range(4)
 
 _NOT_CODE = re.compile(
