@@ -20,6 +20,7 @@ _WARNING_ICON = 0x30
 
 
 def record(error: BaseException | str) -> Problem:
+    """Logs an exception, or the text that an earlier run left when it aborted."""
     details = error if isinstance(error, str) else "".join(traceback.format_exception(error))
     details, log = without_passwords(details), _folder() / "crash.log"
     remedy = _("Please send {path} to the person who is helping you.").format(path=log)
@@ -29,8 +30,9 @@ def record(error: BaseException | str) -> Problem:
             file.write(f"{time.ctime()}, {__version__}, {platform.platform()}\n{details}\n")
     except OSError:
         remedy = ""
-    message = _("GPU Wizard closed unexpectedly last time.")
-    if not isinstance(error, str):
+    if isinstance(error, str):
+        message = _("GPU Wizard closed unexpectedly last time.")
+    else:
         message = _("An unexpected error occurred: {error}").format(error=repr(error))
     return Problem("unexpected", message, remedy, details)
 

@@ -100,8 +100,10 @@ def is_folder(entry: Path | os.DirEntry[str]) -> bool:
 
 
 def walk(folder: Path, below: str = "") -> list[str]:
-    """Every file and link in a tree, as paths within it, with forward slashes."""
-    found, waiting = [], [(str(unlimited(folder)), below)] if folder.is_dir() else []
+    """Every file and link in a tree, as paths within it. Each starts with `below`, and has "/"."""
+    if not folder.is_dir():
+        return []
+    found, waiting = [], [(str(unlimited(folder)), below)]
     while waiting:
         path, within = waiting.pop()
         with os.scandir(path) as entries:
@@ -167,7 +169,10 @@ def merge(source: Path | str, target: Path | str) -> None:
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            (merge if is_folder(entry) else copy_over)(entry.path, place)
+            if is_folder(entry):
+                merge(entry.path, place)
+            else:
+                copy_over(entry.path, place)
 
 
 def remove_if_empty(folder: Path) -> None:

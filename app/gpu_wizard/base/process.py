@@ -79,10 +79,8 @@ def run(
         reason = f"[WinError {number}] {error.strerror}" if number else error.strerror
         return Result(NOT_STARTED, stderr=f"{argv[0]}: {reason}")
 
-    stdout, stderr = (
-        deque[str](maxlen=1 if lasting else _KEPT_LINES),
-        deque[str](maxlen=_KEPT_LINES),
-    )
+    stdout = deque[str](maxlen=1 if lasting else _KEPT_LINES)
+    stderr = deque[str](maxlen=_KEPT_LINES)
     sinks = ((stdout, on_stdout), (stderr, on_stderr))
     lines: queue.SimpleQueue[tuple[int, bytes | None]] = queue.SimpleQueue()
     _in_background(_feed, process.stdin, stdin)
@@ -93,7 +91,10 @@ def run(
     open_pipes, exited, timed_out = len(sinks), False, False
     try:
         while open_pipes or not _wait(process, _POLL_S):
-            if (cancel and cancel.is_set()) or (timed_out := time.monotonic() > deadline):
+            if cancel and cancel.is_set():
+                break
+            if time.monotonic() > deadline:
+                timed_out = True
                 break
             try:
                 pipe, line = lines.get(timeout=_PATIENT_POLL_S if exited or lasting else _POLL_S)

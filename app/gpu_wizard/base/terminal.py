@@ -53,7 +53,9 @@ def open_terminal(
     """The command, which is ours and never a user's text, runs there first."""
     if sys.platform == "win32":
         cmd = activated_shell(activation_script, scratch)
-        then = ["&", "cd", "/d", "%GPU_WIZARD_FOLDER%", *(("&", *command) if command else ())]
+        then = ["&", "cd", "/d", "%GPU_WIZARD_FOLDER%"]
+        if command:
+            then += ["&", *command]
         quoted = {"GPU_WIZARD_FOLDER": f'"{folder or Path.home()}"'}
         process.start_detached([*cmd.argv, *then], activation_script.parent, cmd.variables | quoted)
         return

@@ -6,8 +6,10 @@ from gpu_wizard.base.i18n import _
 def size(size_bytes: float) -> str:
     if size_bytes >= 1e9:
         return f"{size_bytes / 1e9:.1f} GB"
+    if size_bytes >= 1e7:
+        return f"{size_bytes / 1e6:.0f} MB"
     if size_bytes >= 1e6:
-        return f"{size_bytes / 1e6:.{0 if size_bytes >= 1e7 else 1}f} MB"
+        return f"{size_bytes / 1e6:.1f} MB"
     return f"{size_bytes / 1e3:.0f} kB"
 
 
@@ -35,4 +37,8 @@ def clock(seconds: float) -> str:
 
 def figure(value: float) -> str:
     """Three digits, or the whole number."""
-    return f"{value:,.{sum(value < limit for limit in (10, 100))}f}"
+    if value < 10:
+        return f"{value:.2f}"
+    if value < 100:
+        return f"{value:.1f}"
+    return f"{value:,.0f}"

@@ -46,8 +46,10 @@ def fits_python(interpreters: str, abis: str, python: str) -> bool:
             continue
         made_for = int(found[2] or 0)
         for abi in abis.split("."):
-            is_lasting = abi == "abi3" or (abi == "none" and found[1] == "py")
-            if made_for <= own if is_lasting else made_for == own and not abi.endswith("t"):
+            serves_later_pythons = abi == "abi3" or (abi == "none" and found[1] == "py")
+            if serves_later_pythons and made_for <= own:
+                return True
+            if made_for == own and not abi.endswith("t"):  # "t" is for a free-threaded Python
                 return True
     return False
 

@@ -112,7 +112,8 @@ def is_built_upon(framework: str) -> bool:
 
 def published_as(url: str) -> str | None:
     """The package on PyPI that is made from this repository."""
-    return dict[str, str](table("packages")["published"]).get(repository_of(url))
+    published: dict[str, str] = table("packages")["published"]
+    return published.get(repository_of(url))
 
 
 def repository_of(url: str) -> str:
@@ -131,7 +132,9 @@ def released(framework: str, version: str) -> date | None:
 
 
 def wall(framework: str) -> str | None:
-    return dict[str, str](table("limits")["walls"]).get(framework)
+    """The release that broke most code written for earlier ones."""
+    walls: dict[str, str] = table("limits")["walls"]
+    return walls.get(framework)
 
 
 def first_for(name: str, system: str) -> Version:
@@ -157,7 +160,8 @@ def extension_at(url: str) -> Extension | None:
 
 def series_for(name: str, framework_version: str) -> str | None:
     """Of a package that follows the framework's releases."""
-    return dict[str, str](table("extensions").get(name, {})).get(minor(framework_version))
+    series: dict[str, str] = table("extensions").get(name, {})
+    return series.get(minor(framework_version))
 
 
 _requirement = cache(Requirement)

@@ -146,6 +146,7 @@ def _at_patch(build: Build, version: str | None, framework: Framework) -> Build:
 
 
 def narrowing(situation: Situation) -> Iterator[Situation]:
+    """With all the cards, then without the oldest, and so on, wherever one driver runs them."""
     if not situation.cards:
         yield situation
     for count in range(len(situation.cards), 0, -1):

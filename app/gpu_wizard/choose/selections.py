@@ -77,15 +77,15 @@ def _chosen(request: Request, build: Build, situation: Situation, spec: Spec) ->
     if situation.machine.os == "windows" and situation.machine.arch == "arm64":
         yield Reason("note", _("It is the version for Intel processors, which Windows emulates."))
     why = framework.why_this_release(build, situation)
-    if len(spec.asked_of(request.name).requests) > 1:
-        why = why or _("This version is compatible with the other frameworks in “{name}”.").format(
-            name=request.name
-        )
+    if not why and len(spec.asked_of(request.name).requests) > 1:
+        message = _("This version is compatible with the other frameworks in “{name}”.")
+        why = message.format(name=request.name)
     if why := why or why_not_newer(request, build, situation):
         yield Reason("note", why)
     yield from _without_companions(framework, build, situation)
     yield from framework.notes(build, situation)
-    if len(spec.requests) == len(spec.names) > 1 and request == spec.requests[1]:
+    are_apart = len(spec.requests) > 1 and len(spec.names) == len(spec.requests)
+    if are_apart and request == spec.requests[1]:  # said only once, with the second framework
         apart = _(
             "Each framework gets its own folder and its own Python, so they will not conflict."
         )

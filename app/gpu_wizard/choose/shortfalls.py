@@ -18,7 +18,10 @@ def nearest_working(request: Request, situation: Situation, grade: Grade) -> Bui
     listed = {(build.version, build.device) for build in builds}  # not a patch that is inferred
     wanted = numbers(request.version or versions[-1])
     position = sum(numbers(version)[: len(wanted)] < wanted for version in versions)
-    by_distance = sorted(versions, key=lambda it: abs(versions.index(it) - position + 0.25))
+    # The quarter settles a tie in favour of the older release.
+    by_distance = sorted(
+        versions, key=lambda version: abs(versions.index(version) - position + 0.25)
+    )
     tries = (
         best(Request(request.framework, version), replace(situation, python=python))
         for python in (situation.python, None)
@@ -128,8 +131,9 @@ def _closest(framework: str, builds: Sequence[Build], situation: Situation) -> B
     any_driver = replace(situation, driver="9999")
     any_python = replace(any_driver, python=None)
 
-    def distance(build: Build) -> list[bool]:
-        eased = (any_python, any_driver)
-        return [*(bool(obstacle(framework, build, one)) for one in eased), build.on_request]
+    def distance(build: Build) -> tuple[bool, bool, bool]:
+        fails_regardless = bool(obstacle(framework, build, any_python))
+        fails_with_any_driver = bool(obstacle(framework, build, any_driver))
+        return fails_regardless, fails_with_any_driver, build.on_request
 
     return min(builds, key=distance, default=None)

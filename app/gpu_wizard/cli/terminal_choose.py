@@ -89,20 +89,20 @@ def _with_offers(
 ) -> Spec:
     """Shows the choice, and shows it again after each offer that is taken."""
 
-    def shown(spec: Spec) -> Choice:
+    def show_choice(spec: Spec) -> Choice:
         choice = workspace.choose(machine, spec)
         # The offer becomes a question here, in place of the advice to add a flag.
         invocation.tell(choice_text(replace(choice, driver=replace(choice.driver, offer=None))))
         return choice
 
-    choice = shown(spec)
-    wsl_helps = workspace.helped_by_wsl(machine, spec)
-    if wsl_helps and yes_or_no(
-        _("Use WSL (Linux inside Windows) to run on the GPU?"), default=False
-    ):
-        choice = shown(spec := replace(spec, wsl=True))
+    choice = show_choice(spec)
+    use_wsl = _("Use WSL (Linux inside Windows) to run on the GPU?")
+    if workspace.helped_by_wsl(machine, spec) and yes_or_no(use_wsl, default=False):
+        spec = replace(spec, wsl=True)
+        choice = show_choice(spec)
     if choice.driver.offer and yes_or_no(_("Update the driver?"), default=False):
-        shown(spec := replace(spec, update_driver=True))
+        spec = replace(spec, update_driver=True)
+        show_choice(spec)
     return spec
 
 

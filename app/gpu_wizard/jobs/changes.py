@@ -66,7 +66,8 @@ class Changes(Guard):
                 elif states == {"done"}:
                     self._report(change.keep(made), notify)
                 elif reached in (None, Stage.VERIFY) or states - {"done", "pending"}:
-                    taken_back += [made.name] if intent.reversible else []
+                    if intent.reversible:
+                        taken_back.append(made.name)
                     self._report(change.take_back(made), notify)
             if reached and reached > Stage.DOWNLOAD:  # a new toolkit, say, serves the others too
                 upkeep.renew(self._home, self._catalog)
@@ -85,19 +86,13 @@ class Changes(Guard):
                     change.take_back(made)
 
     def _deciding(self, made: Environment, records: Mapping[str, Record]) -> Iterator[Step]:
-        """Its proofs, and the steps in it that they wait for."""
+        """Those that decide whether a change is kept: its proofs, and what they wait for."""
         own = [step for step in self._steps.values() if step.environment == made]
         needed = {step.id for step in own if step.stage == Stage.VERIFY}
         for step in reversed(own):
             if step.id in needed:
                 needed.update(step.needs)
-                if isinstance(step, InstallPart | ProveProject):
-                    is_stuck = records[step.id].state in ("failed", "blocked")
-                    if not (is_stuck and change.had_unfinished_project(made)):
-                        yield step
-                    continue
-                has_failed = step.stage == Stage.VERIFY and records[step.id].state == "failed"
-                if not (has_failed and change.was_failing(made)):  # as on a node with no card
+                if not _failed_before_too(step, records[step.id], made):
                     yield step
 
     def _remember(self, made: Environment) -> None:
@@ -111,3 +106,10 @@ class Changes(Guard):
         self.differences += outcome.differences
         for text in outcome.notices:
             notify(text)
+
+
+def _failed_before_too(step: Step, record: Record, made: Environment) -> bool:
+    """Such a failure is not the change's fault, as on a node with no card."""
+    if isinstance(step, InstallPart | ProveProject):
+        return record.state in ("failed", "blocked") and change.had_unfinished_project(made)
+    return step.stage == Stage.VERIFY and record.state == "failed" and change.was_failing(made)

@@ -21,12 +21,16 @@ class Estimate:
     disk_bytes: float  # with the download, which is kept
 
     def in_words(self, home: Home, from_pack: bool) -> str:
-        download = _("About {size} to download").format(size=units.size(self.download_bytes))
-        if from_pack or not self.download_bytes:
-            download = _("Files come from the pack") if from_pack else _("Already downloaded")
-        disk = self.disk_bytes and _("{size} on disk").format(size=units.size(self.disk_bytes))
-        free = _("{size} free").format(size=units.size(files.free_bytes(home.root)))
-        return " · ".join(filter(None, (download, disk or "", free)))
+        if from_pack:
+            parts = [_("Files come from the pack")]
+        elif self.download_bytes:
+            parts = [_("About {size} to download").format(size=units.size(self.download_bytes))]
+        else:
+            parts = [_("Already downloaded")]
+        if self.disk_bytes:
+            parts.append(_("{size} on disk").format(size=units.size(self.disk_bytes)))
+        parts.append(_("{size} free").format(size=units.size(files.free_bytes(home.root))))
+        return " · ".join(parts)
 
 
 def estimate(choice: Choice, home: Home, catalog: Catalog, more_bytes: int = 0) -> Estimate:
@@ -39,19 +43,19 @@ def estimate(choice: Choice, home: Home, catalog: Catalog, more_bytes: int = 0) 
         lock = next(filter(None, map(Environment.lock, _alike(wanted))), None)
         sizes = _from_lock(lock, wanted) if lock else _from_catalog(choice.sharing(name))
         if wanted.recipe.project and not wanted.lock():
-            download, disk = (
-                download + more_bytes,
-                disk + more_bytes * (1 + UNPACKED_RATIO["wheel"]),
-            )
-        download, disk = download + sizes.download_bytes, disk + sizes.disk_bytes
+            download += more_bytes
+            disk += more_bytes * (1 + UNPACKED_RATIO["wheel"])
+        download += sizes.download_bytes
+        disk += sizes.disk_bytes
     in_wsl = _from_catalog([chosen for chosen in choice.selections if chosen.in_wsl])
     return Estimate(download + in_wsl.download_bytes, disk + in_wsl.disk_bytes)
 
 
 def _is_alike(one: Environment, other: Environment) -> bool:
     """Extras are left out, since the catalog does not know their sizes either."""
-    builds = ([member.identity for member in made.members] for made in (one, other))
-    return next(builds) == next(builds) and one.recipe.python == other.recipe.python
+    builds = [member.identity for member in one.members]
+    other_builds = [member.identity for member in other.members]
+    return builds == other_builds and one.recipe.python == other.recipe.python
 
 
 def _alike(wanted: Environment) -> list[Environment]:

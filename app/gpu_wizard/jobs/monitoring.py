@@ -46,7 +46,7 @@ class Quantity:
     unit: str
     value: Callable[[Reading], float | None]
     limit: Callable[[Reading], float | None]
-    least_top: float = 0  # of its scale
+    least_top: float = 0  # its scale reaches at least this high
     is_share: bool = True  # it is read as so much "of" its limit
 
     def top(self, reading: Reading, trace: "Trace") -> float:
@@ -73,22 +73,26 @@ def _gib(size_bytes: int | None) -> float | None:
     return None if size_bytes is None else size_bytes / 2**30
 
 
-LOAD = Quantity(N_("Utilization"), "%", lambda card: card.utilization, lambda _card: None, 100)
+LOAD = Quantity(
+    N_("Utilization"), "%", lambda card: card.utilization, lambda _card: None, least_top=100
+)
 MEMORY = Quantity(
     N_("GPU memory"),
     " GB",
     lambda card: _gib(card.memory_used_bytes),
-    lambda c: _gib(c.memory_bytes),
+    lambda card: _gib(card.memory_bytes),
 )
 HEAT = Quantity(
     N_("Temperature"),
     " °C",
     lambda card: card.temperature,
-    lambda c: c.temperature_limit,
-    100,
-    False,
+    lambda card: card.temperature_limit,
+    least_top=100,
+    is_share=False,
 )
-POWER = Quantity(N_("Power"), " W", lambda card: card.power_watts, lambda c: c.power_limit_watts)
+POWER = Quantity(
+    N_("Power"), " W", lambda card: card.power_watts, lambda card: card.power_limit_watts
+)
 QUANTITIES = (LOAD, MEMORY, HEAT, POWER)
 
 
@@ -169,25 +173,24 @@ class Tested:
         vendor, result = probe.catalog.vendor(device), found.frameworks.get(probe.reported_as)
         planned = vendor.main_gpu(probe.machine, probe.catalog)
         known = result.properties if result else {}
+        self_tested = check.gpus if check and check.device == device else ()
         return cls(
             vendor=vendor.name if vendor.pci_vendor else None,
-            number=check.gpus[0].number
-            if check and check.gpus and check.device == device
-            else None,
+            number=self_tested[0].number if self_tested else None,
             slot=str(known.get("slot", "")),
             name=(result.card_name or result.where) if result else None,
             pci_id=str(known.get("pci_id") or (planned and planned.pci_id) or ""),
         )
 
     def among(self, readings: Sequence[Reading]) -> int:
-        """Frameworks take a card before an integrated GPU, so the first is the best guess."""
-        own = [at for at, one in enumerate(readings) if self.vendor in (None, one.vendor)]
+        """Its index. Frameworks take a card before an integrated GPU, so the first wins a tie."""
+        own = [index for index, card in enumerate(readings) if self.vendor in (None, card.vendor)]
         if self.number is not None and self.number < len(own):
             return own[self.number]
 
-        def likeness(at: int) -> list[bool]:
-            one = readings[at]
-            pairs = (self.slot, one.slot), (self.name, one.name), (self.pci_id, one.pci_id)
+        def likeness(index: int) -> list[bool]:
+            card = readings[index]
+            pairs = (self.slot, card.slot), (self.name, card.name), (self.pci_id, card.pci_id)
             return [bool(known) and known == found for known, found in pairs]
 
         return max(own, key=likeness, default=0)

@@ -108,7 +108,8 @@ def _copy(source: Path, target: Path, copies: dict[tuple[int, int], Path]) -> No
         copies[status.st_dev, status.st_ino] = Path(new)
 
     def ignore(folder: str, _names: list[str]) -> list[str]:
-        return {"state": ["lock"], "cache": ["tmp"]}.get(source.name, []) if folder == top else []
+        own_to_each_home = {"state": ["lock"], "cache": ["tmp"]}
+        return own_to_each_home.get(source.name, []) if folder == top else []
 
     top = str(files.unlimited(source))
     shutil.copytree(top, files.unlimited(target), symlinks=True, ignore=ignore, copy_function=copy)

@@ -185,7 +185,8 @@ def read_release(
         for build in list(framework.reader.read(release)):
             if not (why := _why_unsound(framework.name, build, catalog)):
                 is_second = any((one.variant, one.on) == (build.variant, build.on) for one in kept)
-                for trial in [build] if is_second else _on_newer_systems(build):
+                trials = [build] if is_second else _on_newer_systems(build)
+                for trial in trials:
                     if not (why := registry.why_unresolved(framework.name, trial, catalog, budget)):
                         kept.append(trial)
                         break

@@ -37,8 +37,10 @@ def completed(spec: Spec, workspace: Workspace, machine: Machine) -> tuple[Spec,
                 old = replace(old, packages=(), pins=())
             asked[name] = _merged(old, asked[name], spec.upgrade)
             # Whoever only adds a package does not expect a newer framework with it.
-            free = [] if spec.packages and not spec.upgrade else named
-            existing[name] = _as_it_is(asked[name], made, free, spec, workspace, machine)
+            may_move = [] if spec.packages and not spec.upgrade else named
+            existing[name] = _keeping_versions(
+                asked[name], made, may_move, spec, workspace, machine
+            )
     requests = (one for name in spec.names for one in existing.get(name, asked[name]).requests)
     gpu = spec.gpu or next(filter(None, (one.gpu for one in asked.values())), None)
     return replace(spec, requests=tuple(requests), existing=existing, gpu=gpu), asked
@@ -64,14 +66,14 @@ def _merged(old: Asked, new: Asked, upgrade: bool) -> Asked:
     asked_anew = set(map(package_name, new.packages))
     pins = (pin for pin in old.pins if package_name(pin) not in asked_anew)
     return Asked(
-        tuple(requests.values()),
-        new.python or old.python,
-        with_newer(old.packages, new.packages),
-        with_newer(pins, new.pins),
-        new.jupyter or old.jupyter,
-        new.project or old.project,
-        new.gpu or old.gpu,
-        tuple(dict.fromkeys((*old.companions, *new.companions))),
+        requests=tuple(requests.values()),
+        python=new.python or old.python,
+        packages=with_newer(old.packages, new.packages),
+        pins=with_newer(pins, new.pins),
+        jupyter=new.jupyter or old.jupyter,
+        project=new.project or old.project,
+        gpu=new.gpu or old.gpu,
+        companions=tuple(dict.fromkeys((*old.companions, *new.companions))),
     )
 
 
@@ -81,38 +83,38 @@ def _loosened(project: ProjectSetup | None) -> ProjectSetup | None:
     return replace(project, wheels=tuple(map(any_version, project.wheels)), versions=(), pins=())
 
 
-def _as_it_is(
+def _keeping_versions(
     asked: Asked,
     made: Environment,
-    free: list[str],
+    may_move: list[str],
     spec: Spec,
     workspace: Workspace,
     machine: Machine,
 ) -> Asked:
     """Keeps the versions that nobody named too, wherever that costs nothing."""
 
-    def outcome(trial: Asked) -> list[Build | None]:
+    def builds(trial: Asked) -> list[Build | None]:
         alone = replace(spec, requests=trial.requests, existing={made.name: trial}, gpu=trial.gpu)
         return workspace.choose(machine, alone).builds
 
     def devices(trial: Asked) -> list[str | None]:
-        return [build.device if build else None for build in outcome(trial)]
+        return [build.device if build else None for build in builds(trial)]
 
     # A newer build must not take away a companion that the student may be using.
     brought = (package_name(pin) for one in made.members for pin in one.build.companions)
     asked = replace(asked, companions=(*asked.companions, *brought))
-    for request, build in zip(asked.requests, outcome(asked), strict=True):
+    for request, build in zip(asked.requests, builds(asked), strict=True):
         if (
             build
-            and request.framework not in free
-            and _would_gamble(build, request, made, workspace)
+            and request.framework not in may_move
+            and _would_replace_cpu_build(build, request, made, workspace)
         ):
             staying = (
                 replace(one, variant=CPU) if one == request else one for one in asked.requests
             )
             asked = replace(asked, requests=tuple(staying))
     present = {
-        one.framework: one.build.version for one in made.members if one.framework not in free
+        one.framework: one.build.version for one in made.members if one.framework not in may_move
     }
     held = (
         replace(one, version=one.version or present.get(one.framework)) for one in asked.requests
@@ -121,10 +123,12 @@ def _as_it_is(
     if trial != asked and devices(trial) == devices(asked):
         asked = trial
     trial = replace(asked, python=asked.python or made.recipe.python or None)
-    return trial if trial == asked or outcome(trial) == outcome(asked) else asked
+    return trial if trial == asked or builds(trial) == builds(asked) else asked
 
 
-def _would_gamble(build: Build, request: Request, made: Environment, workspace: Workspace) -> bool:
+def _would_replace_cpu_build(
+    build: Build, request: Request, made: Environment, workspace: Workspace
+) -> bool:
     """Whether a set-up that has never been tried would replace a CPU build that works."""
     on_cpu = {one.framework for one in made.members if one.build.device == CPU}
     grade = workspace.catalog.vendor(build.device).grade(build, request)
@@ -135,9 +139,9 @@ def _of_first_release(made: Environment, workspace: Workspace) -> Asked:
     """Its receipt has the extras among the wheels. Only the last journal has the rest."""
     catalog, journal = workspace.catalog, files.load(made.home.journal, Journal)
     receipt = made.receipt()
-    is_recorded = journal is not None and made.name in journal.spec.names and not journal.asked
-    asked = journal.spec.asked_of(made.name) if journal and is_recorded else Asked()
-    if not is_recorded:  # an older release than the newest was presumably asked for
+    if journal and made.name in journal.spec.names and not journal.asked:
+        asked = journal.spec.asked_of(made.name)
+    else:  # an older release than the newest was presumably asked for
         asked = Asked(tuple(_if_not_newest(made, catalog)))
     jupyter = bool(receipt and receipt.outside)
     return replace(asked, packages=_extras(made, catalog, jupyter), pins=(), jupyter=jupyter)

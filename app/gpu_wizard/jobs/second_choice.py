@@ -1,4 +1,4 @@
-"""What to offer when a build that was never more than a hope has failed."""
+"""What to offer when an unproven build, or one learned from PyPI, has failed."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from gpu_wizard.model.build import CPU
 from gpu_wizard.model.choice import Selection
 from gpu_wizard.model.spec import Request, Spec
 
-_HOPES = (Grade.PORTABLE, Grade.UNPROVEN)
+_UNCERTAIN_GRADES = (Grade.PORTABLE, Grade.UNPROVEN)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def _instead_of(chosen: Selection, job: Job) -> SecondChoice | None:
             return None
         request = replace(asked, version=known.build.version, variant=None)
         label = _("Use {version}").format(version=known.title)
-    elif build and catalog.vendor(build.device).grade(build, asked) in _HOPES:
+    elif build and catalog.vendor(build.device).grade(build, asked) in _UNCERTAIN_GRADES:
         request, label = replace(asked, variant=CPU), _("Use the CPU version instead")
     else:
         return None

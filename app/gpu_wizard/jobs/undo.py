@@ -15,12 +15,10 @@ def preview(made: Environment) -> list[str]:
     """What the last change did, backwards."""
     change.require_undoable(made)
     snapshot = Snapshot(made, "undo")
-    then, now, intent = (
-        versions(snapshot.contents()),
-        versions(Contents(made.prefix)),
-        snapshot.intent(),
-    )
-    ours = {*then, *(file.package for file in intent.arriving)} if intent else {*then}
+    then, now = versions(snapshot.contents()), versions(Contents(made.prefix))
+    ours = set(then)  # what the student has added since stays, and so is not listed
+    if intent := snapshot.intent():
+        ours.update(file.package for file in intent.arriving)
     return compared(made.name, {name: now[name] for name in now if name in ours}, then).notices
 
 

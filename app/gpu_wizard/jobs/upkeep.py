@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from gpu_wizard.base import WizardError, _, actions, edits, files, minor
 from gpu_wizard.base.actions import Action, FileAction
@@ -130,11 +129,13 @@ def _build_of(receipt: Receipt, environment: Environment, catalog: Catalog) -> B
         and recipe.platform in build.on
         and (build.source == "conda-forge") == any(receipt.version in line for line in recipe.conda)
     ]
-    facts: dict[str, Any] = {
-        "version": receipt.version,
-        "device": receipt.device,
-        "cuda": receipt.cuda,
-    }
-    return next(
-        iter(alike), Build(variant="", on=(recipe.platform,), python=recipe.python, **facts)
+    if alike:
+        return alike[0]
+    return Build(
+        version=receipt.version,
+        variant="",
+        on=(recipe.platform,),
+        python=recipe.python,
+        device=receipt.device,
+        cuda=receipt.cuda,
     )

@@ -14,11 +14,11 @@ def headline(found: Verification) -> str:
     card = summary.short_name(cards.pop()) if len(cards) == 1 else "GPU"
     if not results:
         return _("Your {card} passed its test").format(card=card)
-    places = {result.device == CPU for result in results}
+    on_cpu = [result.device == CPU for result in results]
     titles = list(dict.fromkeys(result.title for result in results))
-    if len(places) > 1:
+    if any(on_cpu) and not all(on_cpu):
         return _("Everything works, but some of it runs on the CPU")
-    if places == {True}:
+    if all(on_cpu):
         one, many = _("{name} is running on the CPU"), _("Everything is running on the CPU")
     else:
         one, many = _("{name} is running on your {card}"), _("Everything is running on your {card}")

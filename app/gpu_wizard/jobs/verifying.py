@@ -48,10 +48,10 @@ def targets_in_python(path: Path, workspace: Workspace, machine: Machine) -> lis
     choice = choose(replace(machine, admin=True), Spec(tuple(map(Request, names))), catalog)
     for name in names:  # one that cannot run here is tried on its usual device, to hear why
         build = choice[name].build or catalog.builds(name)[0]
-        is_a_gamble = catalog.vendor(build.device).grade(build, Request(name)) == Grade.UNPROVEN
+        is_unproven = catalog.vendor(build.device).grade(build, Request(name)) == Grade.UNPROVEN
         # A CPU build is no fault there. The build for such a card says so, as in "2.14.0+xpu".
         is_for_it = build.device in python.versions.get(name, "")
-        device = CPU if is_a_gamble and not is_for_it else build.device
+        device = CPU if is_unproven and not is_for_it else build.device
         framework = catalog.frameworks[name]
         targets.append(Target(framework, path, framework.device_in(python, device)))
     return targets

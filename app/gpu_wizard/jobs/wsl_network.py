@@ -36,7 +36,9 @@ def _proxies(context: Context) -> dict[str, str]:
         )
         context.notify(message)
         return {}
-    return proxies and proxies | {"no_proxy": ours.get("NO_PROXY", "")}
+    if proxies:
+        proxies["no_proxy"] = ours.get("NO_PROXY", "")
+    return proxies
 
 
 def _is_on_this_computer(proxy: str) -> bool:

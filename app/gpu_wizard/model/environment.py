@@ -205,4 +205,5 @@ def _read(home: Home, name: str) -> Environment:
     made = Environment(
         home, name, receipt.framework, receipt.recipe, receipt.members, receipt.asked
     )
+    # The first release noted no framework, but named the original folder after it.
     return made if made.framework else replace(made, framework=Path(made.place()).name)

@@ -147,10 +147,8 @@ class Home:
         if not existing.is_dir():
             raise BadInput(_("{path} is not a folder.").format(path=existing), another)
         if not os.access(existing, os.W_OK):
-            raise BadInput(
-                _("You do not have permission to save files in {path}.").format(path=existing),
-                another,
-            )
+            message = _("You do not have permission to save files in {path}.")
+            raise BadInput(message.format(path=existing), another)
         if self.is_ours:
             files.load(self.marker, _Marker)  # refuses a newer release's home
             return

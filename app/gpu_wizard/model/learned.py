@@ -29,7 +29,11 @@ def load(home: Home) -> Learned:
 
 def keep(home: Home, new: Learned) -> None:
     """The caller holds the home's lock."""
-    if new and (both := merged(old := load(home), new)) != old:
+    if not new:
+        return
+    old = load(home)
+    both = merged(old, new)
+    if both != old:
         files.save(_file(home), _Stored(both))
 
 

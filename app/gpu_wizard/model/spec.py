@@ -68,12 +68,20 @@ class Spec:
         return list(dict.fromkeys(request.name for request in self.requests))
 
     def asked_of(self, name: str) -> Asked:
+        if name in self.existing:
+            return self.existing[name]
         requests = tuple(request for request in self.requests if request.name == name)
-        alike = Asked(requests, self.python, self.packages, self.pins, self.jupyter)
-        alike = replace(alike, gpu=self.gpu, companions=self.companions)
-        if self.project and name == self.requests[0].name:
-            alike = replace(alike, python=self.project.python, project=self.project)
-        return self.existing.get(name, alike)
+        project = self.project if self.project and name == self.requests[0].name else None
+        return Asked(
+            requests=requests,
+            python=project.python if project else self.python,
+            packages=self.packages,
+            pins=self.pins,
+            jupyter=self.jupyter,
+            project=project,
+            gpu=self.gpu,
+            companions=self.companions,
+        )
 
     def asking(self, request: Request) -> "Spec":
         """The same, with another version in one environment."""

@@ -102,16 +102,19 @@ class Export:
 
     def _blocks(self, shell: Shell) -> Iterator[str]:
         network = self._job.journal.network.without_secrets()
-        uncreated = [step for step in self._steps if isinstance(step, CreateEnvironment)][:1]
+        # An edit runs in an environment's Python, so the first one may have to be created early.
+        creations = (step for step in self._steps if isinstance(step, CreateEnvironment))
+        uncreated = next(creations, None)
         for step, listed in zip(self._steps, self.steps(), strict=True):
             lines = [shell.spell([Call("step", [listed["title"]])])]
             if inner := self._in_wsl.get(step.id):
                 lines.append(shell.spell([Write(wsl.SCRIPT, inner.text("bash", USUAL_HOME))]))
             own = shell.spell(step.script(network), as_root=isinstance(step, Elevate))
-            if uncreated and step is uncreated[0]:
-                uncreated.clear()
-            elif uncreated and shell.edit_modules:  # an edit runs in an environment's Python
-                lines.append(shell.spell(uncreated.pop().script(network)))
+            if step is uncreated:
+                uncreated = None
+            elif uncreated and shell.edit_modules:
+                lines.append(shell.spell(uncreated.script(network)))
+                uncreated = None
             yield "\n".join(filter(None, [*lines, own]))
         yield shell.spell(self._records())
         if pythons := [Call("say", [made.python]) for made in self._job.environments.values()]:

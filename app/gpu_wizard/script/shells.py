@@ -37,9 +37,8 @@ class Shell(ABC):
                 yield indent + self.unless(list(map(self._check, checks)))
                 yield self.spell(inner, as_root, indent + "    ")
                 yield indent + self.end_of_unless
-            case actions.Finally(
-                inner, cleanup
-            ):  # a script stops at a failure, so its next run cleans up
+            case actions.Finally(inner, cleanup):
+                # A script stops at a failure, so its next run cleans up.
                 leftovers = replace(cleanup, may_fail=True)
                 yield self.spell([leftovers, *inner, cleanup], as_root, indent)
             case Write(path, text) if as_root:
@@ -97,6 +96,7 @@ class Shell(ABC):
         text = as_text(word)
         if isinstance(word, Path) and not PureWindowsPath(text).anchor:
             return self.joined([PurePosixPath(text)])
+        # Splitting puts each path below the home at an odd index, between the plain texts.
         parts: list[Part] = list(self._in_home.split(text))
         parts[1::2] = [PurePosixPath(*re.findall(r"[^\\/]+", str(below))) for below in parts[1::2]]
         return self.joined(list(filter(None, parts))) if len(parts) > 1 else self.quoted(text)

@@ -71,7 +71,9 @@ def sessions_for(given: Path | None, workspace: Workspace, machine: Machine) -> 
         with suppress(BadInput):  # Python 2, or a launcher with nothing behind it
             if (python := probes.describe(path, catalog)).frameworks:
                 found.setdefault(python.prefix, python)
-    return [DoctorSession(workspace, machine, python) for python in found.values() or [None]]
+    if not found:  # the card and its driver are still worth checking
+        return [DoctorSession(workspace, machine, None)]
+    return [DoctorSession(workspace, machine, python) for python in found.values()]
 
 
 def examine(session: DoctorSession) -> tuple[Run, Diagnosis]:
@@ -94,8 +96,10 @@ def _fix(invocation: Invocation, session: DoctorSession, diagnosis: Diagnosis) -
 
 def _restore(invocation: Invocation, workspace: Workspace) -> Exit:
     given, machine = invocation.flag("python"), workspace.machine()
-    sessions = sessions_for(given, workspace, machine) if given else []
-    if not given:
+    if given:
+        sessions = sessions_for(given, workspace, machine)
+    else:
+        sessions = []
         for path in repaired_pythons(workspace.home):
             with suppress(BadInput):
                 sessions += sessions_for(path, workspace, machine)

@@ -15,10 +15,8 @@ def run(invocation: Invocation) -> Exit:
     for stored, size in found.environments.items():
         assert machine
         made, snapshot = upkeep.with_members(stored, catalog), found.snapshots[stored.name]
-        state, offer = (
-            states.state_of(made, machine, catalog),
-            states.gpu_offer(made, machine, catalog),
-        )
+        state = states.state_of(made, machine, catalog)
+        offer = states.gpu_offer(made, machine, catalog)
         rows[made.name] = {
             "python": str(made.python),
             "size_bytes": size,

@@ -24,8 +24,10 @@ def run(invocation: Invocation) -> Exit:
     machines = list(map(load_machine, invocation.flag("machine") or ())) or [workspace.machine()]
     steps, left_out = packing(target, spec, machines)
     with Home.scratch() as home:
-        progress.execute(work := Run(steps, home, workspace.network), retryable=False)
-    left_out += outdated(target) if work.succeeded else []
+        work = Run(steps, home, workspace.network)
+        progress.execute(work, retryable=False)
+    if work.succeeded:
+        left_out += outdated(target)
     left_out, downloaded = list(dict.fromkeys(left_out)), work.tally.downloaded_bytes
     document = {"steps": work.as_json(), "left_out": left_out, "downloaded_bytes": downloaded}
     end = _("The pack is in {path}.") if work.succeeded else _("Run the same command to continue.")

@@ -19,8 +19,10 @@ def run(invocation: Invocation) -> Exit:
         job = job.replanned()
     else:
         job = with_present_network(invocation, job, keeps_proxy=True)
-    only = job.run.reopen(invocation.flag("step")) if invocation.flag("step") else None
-    if only is None:
+    only = None
+    if step_id := invocation.flag("step"):
+        only = job.run.reopen(step_id)
+    else:
         job.run.reopen_failures()
     show_admin_commands(invocation, job)
     if job.run.admin_commands() and invocation.is_attended:

@@ -20,10 +20,9 @@ def run(invocation: Invocation) -> Exit:
         raise BadInput(_("{path} is a folder, not a file.").format(path=output))
     spec, machine = invocation.spec(workspace), workspace.machine()
     workspace = with_named_releases(invocation, workspace, spec)
-    shell = "powershell" if machine.os == "windows" else "bash"
-    if invocation.flag("shell") == "bash" and shell != "bash":
+    shell = invocation.flag("shell") or ("powershell" if machine.os == "windows" else "bash")
+    if shell == "bash" and machine.os == "windows":
         raise BadInput(_("A script for Windows must be a PowerShell script."))
-    shell = invocation.flag("shell") or shell
     # Another computer's folder is taken as it was typed, and means nothing on this one.
     home = str(workspace.home.root)
     if workspace.given_machine:

@@ -17,9 +17,8 @@ def run(invocation: Invocation) -> Exit:
         invocation.confirm(_("Continue?"))
     outcome = undo.undo(made, invocation.workspace)
     changes = list(map(vars, outcome.differences))
-    done = _("“{name}” has been restored to how it was before its last change.").format(
-        name=made.name
-    )
+    message = _("“{name}” has been restored to how it was before its last change.")
+    done = message.format(name=made.name)
     document = {"environment": made.name, "changes": changes, "notices": outcome.notices}
     invocation.answer(document, "\n".join([*outcome.notices, done]))
     return Exit.DONE
