@@ -89,7 +89,7 @@ def true_name(name: str) -> str:
 @cache
 def equivalents(name: str) -> tuple[str, ...]:
     """Other packages that provide the same modules."""
-    groups = (one for one in table("imports")["other"].values() if isinstance(one, list))
+    groups = (group for group in table("imports")["other"].values() if isinstance(group, list))
     same = [other for group in groups if name in group for other in group]
     same += [other for other, true in table("packages")["renamed"].items() if true == name]
     return tuple(other for other in dict.fromkeys(same) if other != name)
@@ -154,7 +154,7 @@ def extension(name: str, version: Version | None = None) -> Extension | None:
 
 def extension_at(url: str) -> Extension | None:
     repository = repository_of(url)
-    known = (one for one in _extensions() if one.repository)
+    known = (extension for extension in _extensions() if extension.repository)
     return next((one for one in known if repository_of(one.repository) == repository), None)
 
 

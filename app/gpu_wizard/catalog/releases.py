@@ -134,11 +134,11 @@ class Wheels:
         every = (self, *beside)
         pythons = [it for it in self.pythons if all(it in one.by_python for one in every)]
         if not pythons:
-            raise self.release.lacking(", ".join(one.project for one in beside))
+            raise self.release.lacking(", ".join(wheels.project for wheels in beside))
         while numbers(pythons[-1])[1] - numbers(pythons[0])[1] >= len(pythons):  # it has a gap
             del pythons[0]
         if self.is_linux or self.is_mac:
-            oldest = max(needs, *(one.oldest_system for one in every), key=numbers)
+            oldest = max(needs, *(wheels.oldest_system for wheels in every), key=numbers)
             facts["macos" if self.is_mac else "glibc"] = oldest
         facts.setdefault("device", CPU)
         return Build(

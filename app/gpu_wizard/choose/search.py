@@ -36,17 +36,17 @@ class Scenario:
         frameworks, machine = situation.catalog.frameworks, situation.machine
         found: dict[Request, Found] = {}
         for request in sorted(spec.requests, key=lambda it: frameworks[it.framework].serves_others):
-            earlier = sorted(found, key=lambda it: list(frameworks).index(it.framework))
+            earlier = sorted(found, key=lambda other: list(frameworks).index(other.framework))
             beside = tuple(filter(None, (found[other].build for other in earlier)))
             asked = spec.asked_of(request.name)
             place = replace(asked_for(situation, asked), beside=beside)
-            needs_wsl = any(frameworks[one.framework].needs_wsl for one in asked.requests)
+            needs_wsl = any(frameworks[other.framework].needs_wsl for other in asked.requests)
             if spec.wsl and needs_wsl and machine.os == "windows":
                 place = replace(place, machine=machine.inside_wsl())
             found[request] = best(request, place)
         for name in spec.names:
             alone = {request: found[request] for request in found if request.name == name}
-            if len(alone) > 1 and all(one.build for one in alone.values()):
+            if len(alone) > 1 and all(result.build for result in alone.values()):
                 found |= _together(alone)
         return cls(situation, found)
 

@@ -22,7 +22,7 @@ def job_for(invocation: Invocation, workspace: Workspace, spec: Spec, machine: M
         invocation.tell("\n    ".join([heading.format(name=change.name), *change.lines]))
         is_meant = change.only_adds and (invocation.flag("extras") or invocation.flag("name"))
         if may_ask and not is_meant and (name := _name_to_keep_both(change, workspace)):
-            typed = next(one for one in spec.names if one.casefold() == change.name.casefold())
+            typed = next(name for name in spec.names if name.casefold() == change.name.casefold())
             renamed = renamed.named(name, instead_of=typed)
     if renamed != spec:
         job = Job.start(workspace, renamed, machine)

@@ -84,7 +84,7 @@ class _Printer:
     def show_readings(self, readings: list[Reading]) -> None:
         busiest = max(readings, key=lambda card: card.utilization or 0)
         known = (one for one in monitoring.QUANTITIES if one.value(busiest) is not None)
-        text = " · ".join(one.text(busiest) for one in known)
+        text = " · ".join(quantity.text(busiest) for quantity in known)
         title = "" if busiest.utilization is None else _(monitoring.LOAD.title)
         self._overwrite(" ".join(filter(None, (title, text, self._activity))))
 

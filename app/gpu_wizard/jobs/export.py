@@ -33,7 +33,8 @@ def profile(made: Environment, workspace: Workspace) -> tuple[str, list[str]]:
         built = part_records.packages(made) - {part.name for part in plain}
         local += [package for package in contents.wheels if package.name in built]
     lines = {package_name(line): _at_version(line, present) for line in listed}
-    for package in _portable([one for one in before.theirs if one not in local], contents, made):
+    from_pypi = [package for package in before.theirs if package not in local]
+    for package in _portable(from_pypi, contents, made):
         lines.setdefault(package.name, _at_version(package.name, present))
     values: dict[str, object] = {"format": FORMAT, "name": made.name}
     if [made.name] != [member.framework for member in made.members]:
@@ -63,7 +64,7 @@ def _at_version(line: str, present: dict[str, str]) -> str:
 def _portable(wheels: list[Package], contents: Contents, made: Environment) -> Iterator[Package]:
     """Without those that are only needed on this system, such as pywin32."""
     by_name, python = {wheel.name: wheel for wheel in wheels}, made.recipe.python
-    wants = {one: list(needs.requirements(contents, one, python)) for one in contents.wheels}
+    wants = {wheel: list(needs.requirements(contents, wheel, python)) for wheel in contents.wheels}
     conditional = {need.name for every in wants.values() for need in every if need.marker}
     certain = {need.name for every in wants.values() for need in every if not need.marker}
     return (by_name[name] for name in sorted(by_name) if name in certain or name not in conditional)

@@ -18,7 +18,7 @@ def check(planned: Iterable[Environment], spec: Spec, machine: Machine, catalog:
         if not (present and present.has_been_ready):
             continue
         by_choice = {one.framework for one in spec.asked_of(wanted.name).requests if one.variant}
-        devices = {one.framework: one.build.device for one in wanted.members}
+        devices = {member.framework: member.build.device for member in wanted.members}
         for member in upkeep.with_members(present, catalog).members:
             build, device = member.build, devices.get(member.framework, member.build.device)
             if member.framework in by_choice or device == build.device:

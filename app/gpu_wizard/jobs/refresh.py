@@ -40,7 +40,8 @@ class Finding:
 
     def lines(self) -> Iterator[str]:
         if self.builds:
-            yield f"{self.title}: {', '.join(dict.fromkeys(one.variant for one in self.builds))}"
+            variants = dict.fromkeys(build.variant for build in self.builds)
+            yield f"{self.title}: {', '.join(variants)}"
         for reason in self.left_out:
             yield _("Left out of {name}: {reason}").format(name=self.title, reason=reason)
 
@@ -79,15 +80,15 @@ class Report:
         return {
             "releases": [
                 {
-                    "framework": one.framework,
-                    "version": one.version,
-                    "builds": msgspec.to_builtins(one.builds),
-                    "left_out": one.left_out,
-                    "read_bytes": one.read_bytes,
+                    "framework": finding.framework,
+                    "version": finding.version,
+                    "builds": msgspec.to_builtins(finding.builds),
+                    "left_out": finding.left_out,
+                    "read_bytes": finding.read_bytes,
                 }
-                for one in self.findings
+                for finding in self.findings
             ],
-            "read_bytes": sum(one.read_bytes for one in self.findings),
+            "read_bytes": sum(finding.read_bytes for finding in self.findings),
         }
 
 
@@ -99,7 +100,7 @@ def refresh(
 ) -> Report:
     """The home is written to only at the end, so a refresh that fails changes nothing."""
     workspace.home.check()
-    every = (name for name, one in workspace.catalog.frameworks.items() if one.reader)
+    every = (name for name, framework in workspace.catalog.frameworks.items() if framework.reader)
     report = look_up(list(map(Request, frameworks or every)), workspace, tell, cancel)
     if report.learned:
         with workspace.home.locked():

@@ -102,10 +102,10 @@ def oldest_machine(build: Build, platform: str) -> Machine:
 
 
 def _demands(lines: Iterable[str], target: Target, *, installs: bool) -> list[Demand]:
-    wanted = (one for one in map(Requirement, lines) if target.applies(one))
-    demands = (Demand.of(one, Kind.FIXED, installs=installs) for one in wanted)
+    wanted = (requirement for requirement in map(Requirement, lines) if target.applies(requirement))
+    demands = (Demand.of(requirement, Kind.FIXED, installs=installs) for requirement in wanted)
     # One with no version gives way to the others.
-    return [one if one.specifier else replace(one, kind=Kind.LINE) for one in demands]
+    return [demand if demand.specifier else replace(demand, kind=Kind.LINE) for demand in demands]
 
 
 class _Index(Index):

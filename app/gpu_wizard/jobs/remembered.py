@@ -42,7 +42,7 @@ def completed(spec: Spec, workspace: Workspace, machine: Machine) -> tuple[Spec,
                 asked[name], made, may_move, spec, workspace, machine
             )
     requests = (one for name in spec.names for one in existing.get(name, asked[name]).requests)
-    gpu = spec.gpu or next(filter(None, (one.gpu for one in asked.values())), None)
+    gpu = spec.gpu or next(filter(None, (remembered.gpu for remembered in asked.values())), None)
     return replace(spec, requests=tuple(requests), existing=existing, gpu=gpu), asked
 
 
@@ -56,7 +56,7 @@ def earlier(made: Environment, workspace: Workspace) -> Asked:
 
 def _merged(old: Asked, new: Asked, upgrade: bool) -> Asked:
     if upgrade:
-        bare = tuple(replace(one, version=None, variant=None) for one in old.requests)
+        bare = tuple(replace(request, version=None, variant=None) for request in old.requests)
         packages, project = tuple(map(any_version, old.packages)), _loosened(old.project)
         old = replace(old, requests=bare, python=None, packages=packages, pins=(), project=project)
     requests = {request.framework: request for request in old.requests}
@@ -101,7 +101,7 @@ def _keeping_versions(
         return [build.device if build else None for build in builds(trial)]
 
     # A newer build must not take away a companion that the student may be using.
-    brought = (package_name(pin) for one in made.members for pin in one.build.companions)
+    brought = (package_name(pin) for member in made.members for pin in member.build.companions)
     asked = replace(asked, companions=(*asked.companions, *brought))
     for request, build in zip(asked.requests, builds(asked), strict=True):
         if (
@@ -130,7 +130,7 @@ def _would_replace_cpu_build(
     build: Build, request: Request, made: Environment, workspace: Workspace
 ) -> bool:
     """Whether a set-up that has never been tried would replace a CPU build that works."""
-    on_cpu = {one.framework for one in made.members if one.build.device == CPU}
+    on_cpu = {member.framework for member in made.members if member.build.device == CPU}
     grade = workspace.catalog.vendor(build.device).grade(build, request)
     return request.framework in on_cpu and grade == Grade.UNPROVEN
 

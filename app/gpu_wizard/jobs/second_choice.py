@@ -33,14 +33,14 @@ class SecondChoice:
 def after(failed: Step, job: Job) -> SecondChoice | None:
     """A step of no environment, such as a driver's, may hold up any of them."""
     place = failed.environment.name if failed.environment else None
-    concerned = (one for one in job.choice.selections if place in (None, one.environment))
+    concerned = (chosen for chosen in job.choice.selections if place in (None, chosen.environment))
     return next(filter(None, (_instead_of(chosen, job) for chosen in concerned)), None)
 
 
 def _instead_of(chosen: Selection, job: Job) -> SecondChoice | None:
     catalog, spec, build = job.catalog, job.journal.spec, chosen.build
     place = chosen.environment, chosen.framework
-    asked = next(one for one in spec.requests if (one.name, one.framework) == place)
+    asked = next(request for request in spec.requests if (request.name, request.framework) == place)
     if build and build.learned:
         listed = catalog.limited_to({name: catalog.listed(name) for name in catalog.frameworks})
         unpinned = Spec((Request(chosen.framework),), gpu=spec.gpu)

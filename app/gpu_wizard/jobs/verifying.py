@@ -69,7 +69,7 @@ def verification(
     """A run that only proves things, in a scratch home, and leaves only its verdicts behind."""
     ours = dict.fromkeys(target.environment for target in targets if target.environment)
     away = {made: card for made in ours if (card := states.card_elsewhere(made, machine, catalog))}
-    here = [one for one in targets if one.device == CPU or one.environment not in away]
+    here = [target for target in targets if target.device == CPU or target.environment not in away]
     steps = [*card_tests(here, catalog), *proof_steps(here, machine, catalog)]
     projects = (made for made in ours if made.recipe.project and made not in away)
     steps += [project_proof(made, machine, catalog) for made in projects]

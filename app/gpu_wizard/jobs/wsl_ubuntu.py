@@ -154,7 +154,8 @@ def _is_turned_on() -> bool:
 
 
 def _said(*results: process.Result) -> str:
-    return "\n".join(one.output for one in results).replace("\0", "")  # an old WSL writes UTF-16
+    output = "\n".join(result.output for result in results)
+    return output.replace("\0", "")  # an old WSL writes UTF-16
 
 
 def _newest_image(context: Context) -> Artifact:

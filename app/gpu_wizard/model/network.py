@@ -105,14 +105,14 @@ class Network:
     def with_password(self, url: str) -> str:
         """As it must be asked for. A password goes only to the host that it was given for."""
         given = [*self.origins.items()]
-        given += [(source, one) for source, urls in self.mirrors.items() for one in urls]
+        given += [(source, address) for source, urls in self.mirrors.items() for address in urls]
         alike = [(_bare(source, one), one) for source, one in given if _site(one) == _site(url)]
         if not alike or "@" in urlsplit(url).netloc:
             return url
 
         def nearness(pair: tuple[str, str]) -> tuple[int, bool]:
             # A host may keep several sources, and an index's files lie beside its pages.
-            paths = [urlsplit(one).path or "/" for one in (pair[0], url)]
+            paths = [urlsplit(address).path or "/" for address in (pair[0], url)]
             return len(posixpath.commonpath(paths)), pair[0] != pair[1]
 
         bare, address = max(alike, key=nearness)

@@ -43,10 +43,10 @@ class Python:
         """Those that hold in this Python."""
         facts = {"python_version": minor(self.version), "python_full_version": self.version}
         found = []
-        for one in self._declared.get(of, ()):
+        for requirement in self._declared.get(of, ()):
             with suppress(ValueError):
-                if not one.marker or one.marker.evaluate(facts | {"extra": extra}):
-                    found.append(one)
+                if not requirement.marker or requirement.marker.evaluate(facts | {"extra": extra}):
+                    found.append(requirement)
         return found
 
     def is_from_conda(self, name: str) -> bool:

@@ -32,15 +32,14 @@ def run(invocation: Invocation) -> Exit:
     for session in sessions_for(invocation.flag("python"), workspace, workspace.machine()):
         diagnosis = examine(session)[1]
         if invocation.flag("fix") and diagnosis.is_fixable:
-            before = diagnosis.findings
+            before = {found.cause for found in diagnosis.findings}
             if (repair := _fix(invocation, session, diagnosis)).awaits_restart:
                 invocation.answer({"steps": repair.as_json()}, "")
                 return Exit.RESTART
             problems = filter(None, (record.problem for record in repair.records.values()))
             document["notices"] += [*(one.message for one in problems), *repair.tally.notices]
             diagnosis = examine(session)[1]
-            gone = {one.cause for one in before} - {one.cause for one in diagnosis.findings}
-            document["fixed"] += sorted(gone)
+            document["fixed"] += sorted(before - {found.cause for found in diagnosis.findings})
         where = str(session.python.path) if session.python else None
         results = diagnosis.found.frameworks.values()
         loaded = sorted({path for result in results for path in result.libraries})
@@ -103,7 +102,7 @@ def _restore(invocation: Invocation, workspace: Workspace) -> Exit:
         for path in repaired_pythons(workspace.home):
             with suppress(BadInput):
                 sessions += sessions_for(path, workspace, machine)
-        if len(sessions) < sum(bool(one.record()) for one in histories(workspace.home)):
+        if len(sessions) < sum(bool(history.record()) for history in histories(workspace.home)):
             sessions += sessions_for(None, workspace, machine)  # some record names no Python
     runs = {one.python.path: undo for one in sessions if one.python and (undo := one.restoration())}
     if not runs:

@@ -87,11 +87,11 @@ def _plan_lines(plan: ProjectPlan, is_trusting: bool) -> Iterator[str]:
     if indexes and not is_trusting:
         indexes.append(_("If you trust it, add --trust-index."))
     sections = {
-        _("Changed"): [f"{wording.moved(one)}: {one.reason}" for one in plan.changes],
-        _("Added"): [f"{one.package} {one.chosen}: {one.reason}" for one in plan.added],
-        _("Left out"): [f"{one.line.text}: {one.reason}" for one in plan.left_out],
+        _("Changed"): [f"{wording.moved(change)}: {change.reason}" for change in plan.changes],
+        _("Added"): [f"{change.package} {change.chosen}: {change.reason}" for change in plan.added],
+        _("Left out"): [f"{left.line.text}: {left.reason}" for left in plan.left_out],
         _("To build or fetch"): [
-            f"{it.name}: {wording.part(it, plan.setup.folder)}" for it in plan.setup.parts
+            f"{part.name}: {wording.part(part, plan.setup.folder)}" for part in plan.setup.parts
         ],
         _("Good to know"): [*plan.warnings, *indexes],
     }

@@ -79,7 +79,7 @@ class Demand:
 
     @property
     def is_exact(self) -> bool:
-        return any(it.operator == "==" and "*" not in it.version for it in self.specifier)
+        return any(limit.operator == "==" and "*" not in limit.version for limit in self.specifier)
 
     def allows(self, version: Version | str) -> bool:
         return self.specifier.contains(version, prereleases=True)

@@ -112,7 +112,7 @@ class Extensions:
             alike = [it for it in extension.named_cuda if it.startswith(words["cuda_major"])]
             if not alike:
                 return name
-            earlier = [it for it in alike if int(it) <= int(words["cuda_digits"])]
+            earlier = [digits for digits in alike if int(digits) <= int(words["cuda_digits"])]
             words = words | {"cuda_digits": earlier[-1] if earlier else alike[0]}
         return extension.named.format_map(words)
 

@@ -40,8 +40,8 @@ class Filling:
     lines: list[Demand] = field(default_factory=list)  # the project's, under their names here
 
     def fill(self) -> None:
-        self.lines = [self._named_here(one) for one in self.wishes.demands]
-        wanted = [one for one in self.lines if not self._belongs_to_build(one.name)]
+        self.lines = [self._named_here(demand) for demand in self.wishes.demands]
+        wanted = [demand for demand in self.lines if not self._belongs_to_build(demand.name)]
         wanted += self._from_makers(wanted)
         python = Version(self.supply.target.python)
         as_of = max(
@@ -51,10 +51,10 @@ class Filling:
         self.solver = Solver(
             self.supply, as_of, hints, self._provided(), self._not_worth_compiling()
         )
-        fixed = [Demand.of(Requirement(one), Kind.FIXED) for one in self.recipe.wheels]
+        fixed = [Demand.of(Requirement(line), Kind.FIXED) for line in self.recipe.wheels]
         build, catalog = self.supply.extensions.build, self.supply.extensions.catalog
         pins = (*self.recipe.pins, *catalog.vendor(build.device).exclusions(build))
-        limits = [Demand.of(Requirement(one), Kind.FIXED, installs=False) for one in pins]
+        limits = [Demand.of(Requirement(line), Kind.FIXED, installs=False) for line in pins]
         # The framework names NumPy only so that there is one; the project knows which.
         fixed = [replace(one, kind=Kind.LINE) if not one.specifier else one for one in fixed]
         # Old code counts on setuptools being there, and on its pkg_resources.
@@ -67,7 +67,7 @@ class Filling:
                 raise WizardError("unsolvable", message.format(name=demand, reason=why))
         imports = [*self.project.imports, *tables.indirect_imports(self.project)]
         for use in ("always", "sometimes"):
-            self._add_imports([one for one in imports if one.use == use])
+            self._add_imports([imported for imported in imports if imported.use == use])
 
     def provider(self, module: str) -> str | None:
         """The package in the plan that holds this module."""
@@ -80,7 +80,7 @@ class Filling:
         """Part of the framework's build, which decides whether it comes, and in which version."""
         extensions = self.supply.extensions
         framework = extensions.catalog.frameworks[extensions.framework]
-        named = {package_name(one) for one in self.recipe.wheels[:1]} | {framework.name}
+        named = {package_name(line) for line in self.recipe.wheels[:1]} | {framework.name}
         return name in named or extensions.catalog.is_part(name, of=framework)
 
     def _named_here(self, demand: Demand) -> Demand:
@@ -93,7 +93,7 @@ class Filling:
         provided["python"] = Version(self.supply.target.python)
         wheels = set(map(package_name, self.recipe.wheels))
         framework = extensions.catalog.frameworks[extensions.framework]
-        provided |= {package_name(one): None for one in framework.from_conda(extensions.build)}
+        provided |= {package_name(line): None for line in framework.from_conda(extensions.build)}
         if framework.name not in wheels:
             provided[framework.name] = Version(extensions.build.version)
         return provided
@@ -101,8 +101,8 @@ class Filling:
     def _not_worth_compiling(self) -> frozenset[str]:
         if len(self.wishes.pins) < _PINS_OF_A_FREEZE:
             return frozenset()
-        modules = [one.module for one in self.project.imports]
-        imported = {name for one in modules for name in known_packages.packages_for(one)}
+        modules = [imported.module for imported in self.project.imports]
+        imported = {name for module in modules for name in known_packages.packages_for(module)}
         return frozenset(self.wishes.listed) - imported - set(map(canonicalize_name, modules))
 
     def _releases_standing_in(self) -> Iterator[tuple[str, Version]]:
@@ -110,8 +110,8 @@ class Filling:
         for source in self.sources:
             if source.stand_in and not source.part and source.name not in self.wishes.pins:
                 releases = self.supply.releases(source.name or package_name(source.stand_in))
-                final = (one for one in releases if not one.version.is_prerelease)
-                later = [one for one in final if one.date and one.date >= self.day]
+                final = (release for release in releases if not release.version.is_prerelease)
+                later = [release for release in final if release.date and release.date >= self.day]
                 if later and later[0].date and later[0].date - self.day < timedelta(days=365):
                     yield later[0].name, later[0].version
 
@@ -122,12 +122,12 @@ class Filling:
             extension = known_packages.extension(demand.name)
             if not (demand.installs and demand.line and extension and extension.repository):
                 continue
-            is_there = any(one.part and one.name == demand.name for one in self.sources)
+            is_there = any(source.part and source.name == demand.name for source in self.sources)
             if is_there or self.supply.usable(demand.name, compiling=False):
                 continue
             version = str(demand.pin or "")
             source = parts.from_makers(demand.name, version, demand.line, self.supply.extensions)
-            self.sources = [one for one in self.sources if one.name != demand.name]
+            self.sources = [source for source in self.sources if source.name != demand.name]
             self.sources.append(source)
             for need in source.needs:
                 need_demand = Demand.of(need.requirement, Kind.LINE, line=need.line)
@@ -161,7 +161,7 @@ class Filling:
             return None
         extensions, name = self.supply.extensions, known_packages.true_name(names[0])
         was_listed = {*names, extensions.name_here(name)} & self.solver.missing
-        was_linked = any(one.name in names for one in self.sources)
+        was_linked = any(source.name in names for source in self.sources)
         is_heavy = known_packages.extension(name) or name in extensions.catalog.frameworks
         if was_listed or was_linked or (is_heavy and imported.use != "always"):
             return None
@@ -173,7 +173,7 @@ class Filling:
     def _add_if_harmless(self, demand: Demand) -> bool:
         """What only a side script imports must not move or build anything, or bring a framework."""
         before, trial = self.solver, self.solver.trial()
-        if not any(one.wheels for one in self.supply.usable(demand.name, compiling=False)):
+        if not any(release.wheels for release in self.supply.usable(demand.name, compiling=False)):
             return False
         trial.solve([demand])
         arrivals = [
@@ -181,8 +181,8 @@ class Filling:
         ]
         frameworks = self.supply.extensions.catalog.frameworks
         if trial.missing != before.missing or any(
-            one.part or one.release.name in before.chosen or one.release.name in frameworks
-            for one in arrivals
+            offer.part or offer.release.name in before.chosen or offer.release.name in frameworks
+            for offer in arrivals
         ):
             return False
         self.solver = trial

@@ -101,7 +101,7 @@ class Fitting:
                 warnings.append(self._cannot_meet(limit, self._nearest(left)))
             left = _narrowed(left, limit.allows)
         wall = known_packages.wall(self.name)
-        pinned = next((one for one in self.wishes.on(self.name) if one.specifier), None)
+        pinned = next((demand for demand in self.wishes.on(self.name) if demand.specifier), None)
         if wall and pinned and not at_least(self._written_for, wall) and not warnings:
             if all(at_least(version, wall) for version in left):
                 warnings.append(self._cannot_meet(pinned, self._nearest(left)))
@@ -120,7 +120,7 @@ class Fitting:
         """A pin that works settles it, and spares trying all the others."""
         own, limits = self._written_for, self.wishes.on(self.name, Kind.CODE)
         is_pinned = any(one.is_exact for one in self.wishes.on(self.name)) and own in self._versions
-        if is_pinned and all(one.allows(own) for one in limits) and (build := self._build(own)):
+        if is_pinned and all(limit.allows(own) for limit in limits) and (build := self._build(own)):
             return {own: build}
         return {version: build for version in self._versions if (build := self._build(version))}
 
@@ -130,9 +130,9 @@ class Fitting:
     @cached_property
     def _pin(self) -> Version | None:
         lines = self.wishes.on(self.name)
-        exact = (one.pin for one in lines if one.is_exact)
+        exact = (line.pin for line in lines if line.is_exact)
         hint = self.wishes.hints.get(self.name)
-        is_allowed = hint and all(one.allows(hint) for one in lines)
+        is_allowed = hint and all(line.allows(hint) for line in lines)
         return next(exact, hint if is_allowed else None)
 
     @cached_property
@@ -152,9 +152,9 @@ class Fitting:
         lines = self.wishes.on(self.name)
         allowed = [it for it in self._versions if all(one.allows(it) for one in lines)]
         if not allowed:
-            bounds = (numbers(limit.version) for one in lines for limit in one.specifier)
+            bounds = (numbers(limit.version) for line in lines for limit in line.specifier)
             lowest = min(bounds, default=(0,))
-            is_below = any(one.allows("0.1") for one in lines)
+            is_below = any(line.allows("0.1") for line in lines)
             return "0" if is_below else ".".join(map(str, lowest))
         dated = [
             it for it in allowed if (known_packages.released(self.name, it) or date.max) <= self.day
@@ -197,7 +197,7 @@ class Fitting:
         """The firmest first."""
         for line in self.wishes.on(self.name):
             yield line.allows
-        if self._pin and any(one.is_exact for one in self.wishes.on(self.name)):
+        if self._pin and any(demand.is_exact for demand in self.wishes.on(self.name)):
             # It moves only as far as the computer makes it.
             nearest = self._nearest(list(builds))
             yield lambda version: version == nearest
@@ -222,11 +222,11 @@ class Fitting:
             if known_packages.implied_framework(name) != self.name:
                 continue
             releases = (one for one in self.index.releases(name) if one.version == version)
-            if wheel := next((one.wheels[0] for one in releases if one.wheels), None):
+            if wheel := next((release.wheels[0] for release in releases if release.wheels), None):
                 requirements = parse_all(requirements_in(self.index.metadata(wheel) or ""))
                 found += (Demand.of(one, Kind.PACKAGE) for one in requirements if not one.marker)
-        own = (one for one in found if one.name == self.name)
-        return [replace(one, specifier=without_build(one.specifier)) for one in own]
+        own = (demand for demand in found if demand.name == self.name)
+        return [replace(demand, specifier=without_build(demand.specifier)) for demand in own]
 
     def _cannot_meet(self, limit: Demand, nearest: str) -> str:
         """A warning, if the authors seem to have run it on a release that lacks the name too."""

@@ -107,7 +107,7 @@ class Index:
 
         def read() -> list[File]:
             known, lacking, failures = self.network.addresses(source), list[str](), []
-            addresses = sorted(known, key=lambda one: (source, one) in self._silent)
+            addresses = sorted(known, key=lambda address: (source, address) in self._silent)
             for address in (*addresses, addresses[-1]):  # the last has a second try
                 if lacking and (address in lacking or (source, address) in self._silent):
                     break
@@ -155,7 +155,7 @@ class Index:
                 release.is_compiled, compiled_prefix = True, f"{spelled}-{version}-"
             if fits:
                 release.wheels.append(file)
-        return sorted(found.values(), key=lambda one: (one.version, bool(one.wheels)))
+        return sorted(found.values(), key=lambda release: (release.version, bool(release.wheels)))
 
     def framework_page(self, listing: Listing, name: str) -> list[File]:
         """A page for each package or, on some mirrors, one flat list for each build."""

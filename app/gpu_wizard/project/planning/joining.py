@@ -31,11 +31,11 @@ def joined(spec: Spec, wishes: Wishes, machine: Machine, catalog: Catalog) -> Sp
 
 
 def changes(others: list[Selection], wishes: Wishes) -> Iterator[Change]:
-    for one in others:
-        for line in wishes.on(one.framework):
-            if one.build and not line.allows(one.build.version):
+    for chosen in others:
+        for line in wishes.on(chosen.framework):
+            if chosen.build and not line.allows(chosen.build.version):
                 reason = _("This version can use the GPU together with the project’s framework.")
-                yield Change(one.framework, str(line.specifier), one.build.version, reason)
+                yield Change(chosen.framework, str(line.specifier), chosen.build.version, reason)
 
 
 def warnings(spec: Spec, choice: Choice, wishes: Wishes, catalog: Catalog) -> Iterator[str]:

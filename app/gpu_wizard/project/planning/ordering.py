@@ -13,9 +13,9 @@ _STEP_BACK = 10  # series. An earlier release may lack what the project uses.
 
 def near_version(releases: Iterable[Release], wanted: Version) -> list[Release]:
     """Later ones count as nearer, and another series is entered at its last patch."""
-    ascending = sorted(releases, key=lambda one: one.version)
+    ascending = sorted(releases, key=lambda release: release.version)
     own = wanted.release[:2]
-    series = sorted({own, *(one.version.release[:2] for one in ascending)})
+    series = sorted({own, *(release.version.release[:2] for release in ascending)})
     steps_to = {other: place - series.index(own) for place, other in enumerate(series)}
 
     def distance(numbered: tuple[int, Release]) -> tuple[bool, int, int, int]:
@@ -35,13 +35,13 @@ def near_version(releases: Iterable[Release], wanted: Version) -> list[Release]:
 
 def near_date(releases: Iterable[Release], day: date) -> list[Release]:
     """The newest of that day, a few before it, the later ones, and then the rest."""
-    descending = sorted(releases, key=lambda one: one.version, reverse=True)
-    usual = [one for one in descending if not _is_last_resort(one)]
-    earlier = [one for one in usual if (one.date or day) <= day]
-    later = [one for one in reversed(usual) if (one.date or day) > day]
+    descending = sorted(releases, key=lambda release: release.version, reverse=True)
+    usual = [release for release in descending if not _is_last_resort(release)]
+    earlier = [release for release in usual if (release.date or day) <= day]
+    later = [release for release in reversed(usual) if (release.date or day) > day]
     newest_day = earlier[0].date if earlier else None
     oldest = (newest_day or day) - _FURTHEST_BACK
-    recent = [one for one in earlier[:_MOST_BACK] if (one.date or day) >= oldest]
+    recent = [release for release in earlier[:_MOST_BACK] if (release.date or day) >= oldest]
     return list(dict.fromkeys((*recent, *later, *earlier, *descending)))
 
 

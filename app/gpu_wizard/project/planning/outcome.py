@@ -89,7 +89,7 @@ class Outcome:
     def _wheel(self, name: str) -> str:
         solver = self.filling.solver
         release = solver.chosen[name].release
-        is_pinned = any(one.pin and one.kind == Kind.LINE for one in solver.demands[name])
+        is_pinned = any(demand.pin and demand.kind == Kind.LINE for demand in solver.demands[name])
         is_unusual = release.version.is_prerelease or release.is_yanked  # uv takes it only by name
         return f"{name}=={release.version}" if is_pinned or is_unusual else name
 
@@ -153,7 +153,7 @@ class Outcome:
         filling, solver = self.filling, self.filling.solver
         yield from filling.project.left_out
         yield from filling.wishes.left_out
-        failed = {one.line: one for one in filling.sources if not one.part}
+        failed = {source.line: source for source in filling.sources if not source.part}
         for source in failed.values():
             name = source.stand_in_name
             if not (name and self._version_of(name)):
@@ -181,7 +181,7 @@ class Outcome:
     def warnings(self) -> Iterator[str]:
         solver = self.filling.solver
         for name, demands in solver.ignored.items():
-            yield from (reasons.known_break(one, self.versions[name]) for one in demands)
+            yield from (reasons.known_break(demand, self.versions[name]) for demand in demands)
         for name, offer in solver.chosen.items():
             for demand in offer.overridden:
                 message = _(

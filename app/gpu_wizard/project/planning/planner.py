@@ -80,12 +80,12 @@ class _Planner:
             index.ahead(parts.linked, link, index, self.catalog)
         sources = [
             *parts.in_folder(project),
-            *(parts.linked(it, index, self.catalog) for it in links),
+            *(parts.linked(link, index, self.catalog) for link in links),
         ]
         skipped = _("You chose to skip it.")
         sources = [
-            replace(one.failed(skipped), stand_in=None) if one.name in self.skip else one
-            for one in sources
+            replace(source.failed(skipped), stand_in=None) if source.name in self.skip else source
+            for source in sources
         ]
         wishes = self._wishes(sources, guess)
         framework = framework_of(project, wishes.listed, self.catalog)
@@ -115,7 +115,7 @@ class _Planner:
         self, extras: list[str], framework: str, wishes: Wishes, target: Target
     ) -> list[str]:
         """A build's extras, if the project has use for them and does not list them itself."""
-        used = {*wishes.listed, *(one.module for one in self.project.imports)}
+        used = {*wishes.listed, *(imported.module for imported in self.project.imports)}
         if self.catalog.frameworks[framework].extras_for not in used:
             return []
         fitting = (line for line in extras if target.applies(Requirement(line)))
@@ -125,7 +125,7 @@ class _Planner:
         project, options, framework = self.project, fitting.options, fitting.name
         fit = fitting.fit()
         request = replace(fitting.request(fit.build.version), environment=self.name)
-        extras = tuple(one for one in options.extras if not self._is_framework(one, framework))
+        extras = tuple(line for line in options.extras if not self._is_framework(line, framework))
         spec = Spec(
             (request,),
             python=fit.python,
@@ -146,7 +146,7 @@ class _Planner:
         wishes = checked(
             self._wishes(sources, target), project, fitting.day, self.index, self.catalog
         )
-        recipe = combined([one.recipe for one in (chosen, *others) if one.recipe])
+        recipe = combined([selection.recipe for selection in (chosen, *others) if selection.recipe])
         offered = [line for line in chosen.build.extras if line in recipe.wheels]
         wanted = self._needed_extras(offered, framework, wishes, target)
         own = [line for line in recipe.wheels if line not in offered]
@@ -178,17 +178,17 @@ class _Planner:
         )
 
     def _wishes(self, sources: list[parts.Source], target: Target) -> Wishes:
-        typed = [Need(Requirement(one), Line("--with", one)) for one in self.options.extras]
+        typed = [Need(Requirement(line), Line("--with", line)) for line in self.options.extras]
         more = [*typed, *(need for source in sources for need in source.wanted)]
         named = {
-            known_packages.true_name(package_name(it.line.text))
-            for it in typed
-            if it.requirement.specifier
+            known_packages.true_name(package_name(need.line.text))
+            for need in typed
+            if need.requirement.specifier
         }
         own = [
-            it
-            for it in self.project.needs
-            if known_packages.true_name(it.requirement.name) not in named
+            need
+            for need in self.project.needs
+            if known_packages.true_name(need.requirement.name) not in named
         ]
         return wishes_of(replace(self.project, needs=own), more, self.skip, target)
 

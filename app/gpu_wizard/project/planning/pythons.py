@@ -39,11 +39,11 @@ class Scores:
         likely = project.named_python or (common[-1] if common else "3.7")
         return max(
             pythons,
-            key=lambda one: (
-                project.allows_python(one),
-                one == project.named_python,
-                self._served(one),
-                -abs(numbers(one)[1] - numbers(likely)[1]),
+            key=lambda python: (
+                project.allows_python(python),
+                python == project.named_python,
+                self._served(python),
+                -abs(numbers(python)[1] - numbers(likely)[1]),
             ),
         )
 
@@ -56,8 +56,8 @@ class Scores:
         every, found = set(known_packages.pythons()), []
         pins = self.wishes.pins
         for name, version in pins.items():
-            limits = [one for one in known_demands(name, version) if one.name == "python"]
-            found += [{python for python in every if one.allows(python)} for one in limits]
+            limits = [demand for demand in known_demands(name, version) if demand.name == "python"]
+            found += [{python for python in every if limit.allows(python)} for limit in limits]
         imported = set(tables.always_imported(self.project))
         unlisted = [Demand(name, Kind.LINE) for name in sorted(imported - set(self.wishes.listed))]
         for demand in (*self.wishes.demands, *unlisted):
@@ -69,9 +69,9 @@ class Scores:
             if pin and not demand.installs:
                 continue
             releases = [
-                one
-                for one in self.index.releases(demand.name)
-                if (one.version == pin if pin else demand.allows(one.version))
+                release
+                for release in self.index.releases(demand.name)
+                if (release.version == pin if pin else demand.allows(release.version))
             ]
             found.append(
                 {it for it in every if any(one.wheel_for(it) for one in reversed(releases))}

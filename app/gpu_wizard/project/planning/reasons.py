@@ -19,17 +19,17 @@ def why_moved(line: Demand, solver: Solver, framework: str) -> str:
         return _("That version is not on PyPI.")
     extension = known_packages.extension(name)
     if extension and not any(
-        supply.extensions.is_new_enough(extension, it.version) for it in asked
+        supply.extensions.is_new_enough(extension, release.version) for release in asked
     ):
         return _("That version has no code for this card or this CUDA version.")
     if all(
-        one.version < known_packages.first_for(name, system_of(supply.target.machine))
-        for one in asked
+        release.version < known_packages.first_for(name, system_of(supply.target.machine))
+        for release in asked
     ):
         return _("That version lacks a library that it needs on this system.")
     if not (usable := asked & supply.usable(name, compiling=False)):
         return _no_wheel(solver)
-    for other in sorted(solver.demands[name], key=lambda one: one.kind):
+    for other in sorted(solver.demands[name], key=lambda demand: demand.kind):
         if other != line and not usable & supply.matching(name, other.specifier):
             return _who_asks(other, solver, framework)
     for release in usable:

@@ -105,8 +105,8 @@ class Solver:
     def _read_ahead(self, demand: Demand, day: date) -> None:
         name = demand.name
         left = self.supply.usable(name, compiling=False)
-        for one in (*self.demands.get(name, ()), demand):
-            left = left & self.supply.matching(name, one.specifier) or left
+        for other in (*self.demands.get(name, ()), demand):
+            left = left & self.supply.matching(name, other.specifier) or left
         ordered = self._in_order(name, left, day)
         if self._rank(name) == Rank.FIXED:  # only its metadata says which patch suits the framework
             self._read_side_by_side(ordered[1:])
@@ -126,10 +126,10 @@ class Solver:
         return not is_settled and self.is_wanted(name)
 
     def _rank(self, name: str) -> Rank:
-        direct = [one for one in self.demands.get(name, ()) if not one.by]
+        direct = [demand for demand in self.demands.get(name, ()) if not demand.by]
         if name in self.provided or any(one.kind == Kind.FIXED and one.installs for one in direct):
             return Rank.FIXED
-        if any(one.kind == Kind.LINE and one.pin for one in direct):
+        if any(demand.kind == Kind.LINE and demand.pin for demand in direct):
             return Rank.PINNED
         if name in self._cornered:
             return Rank.CORNERED
@@ -163,8 +163,9 @@ class Solver:
         candidates = self._in_order(name, left, self._day_for(name))
         if attempt.heeds_known:
             candidates = [it for it in candidates if self._meets_all(it, self._known(it), attempt)]
-        costly = [one for one in candidates if not one.wheel_for(python)][_MOST_COSTLY_TRIES:]
-        candidates = [one for one in candidates if one not in costly][:_MOST_TRIES]
+        costly = [release for release in candidates if not release.wheel_for(python)]
+        dropped = costly[_MOST_COSTLY_TRIES:]
+        candidates = [release for release in candidates if release not in dropped][:_MOST_TRIES]
         for number, release in enumerate(candidates):
             if number % _READ_AHEAD == 1:  # the first usually fits, so batches begin at the second
                 self._read_side_by_side(candidates[number:])
@@ -176,8 +177,8 @@ class Solver:
                 self.supply.index.ahead(supply.releases, demand.name)
             if attempt.heeds_known:  # now also for the packages that it would bring
                 names = {demand.name for demand in needed}
-                known = (one for one in self._known(release) if one.name in names)
-                needed += [replace(one, installs=True) for one in known]
+                known = (demand for demand in self._known(release) if demand.name in names)
+                needed += [replace(demand, installs=True) for demand in known]
             if attempt.overrides and not release.is_compiled:
                 offer = self._overridden(offer, attempt)
                 needed = list(self._demands_of(offer, self._extras_of(name)))
@@ -189,8 +190,9 @@ class Solver:
         """Without the limits that cannot be met. uv would refuse that, so it becomes a part."""
         release = offer.release
         limits = self._demands_of(offer, self._extras_of(release.name))
-        unmet = [one for one in limits if not self._can_meet(one, attempt)]
-        names, file = {one.name for one in unmet}, release.wheel_for(self.supply.target.python)
+        unmet = [demand for demand in limits if not self._can_meet(demand, attempt)]
+        names = {demand.name for demand in unmet}
+        file = release.wheel_for(self.supply.target.python)
         part = offer.part or (wheel_part(release, file, "pypi") if file else None)
         if not part or self.supply.extensions.framework in names:  # then it would hardly work
             return offer
@@ -203,7 +205,7 @@ class Solver:
     def _known(self, release: Release) -> list[Demand]:
         system = system_of(self.supply.target.machine)
         known = known_demands(release.name, release.version)
-        return [one for one in known if known_packages.is_for_system(one.name, system)]
+        return [demand for demand in known if known_packages.is_for_system(demand.name, system)]
 
     def _meets_all(self, release: Release, demands: Iterable[Demand], attempt: _Attempt) -> bool:
         for demand in demands:
@@ -235,7 +237,7 @@ class Solver:
     ) -> frozenset[Release]:
         """Packages weaker than the asker would make way for it. A hopeless wish is let go."""
         left = self.supply.usable(name, compiling=compiling) - self._banned
-        for demand in sorted(self.demands.get(name, ()), key=lambda one: one.kind):
+        for demand in sorted(self.demands.get(name, ()), key=lambda demand: demand.kind):
             if not demand.specifier:
                 continue
             if not demand.is_hard:
@@ -260,7 +262,7 @@ class Solver:
 
     def _day_for(self, name: str) -> date:
         """A package that had to be newer than the project brings dependencies of its own day."""
-        askers = (self.chosen.get(one.by) for one in self.demands[name] if one.installs)
+        askers = (self.chosen.get(demand.by) for demand in self.demands[name] if demand.installs)
         days = (offer.release.date for offer in askers if offer)
         return self.as_of if self._is_listed(name) else max([self.as_of, *filter(None, days)])
 
@@ -269,13 +271,13 @@ class Solver:
         return any(demand.installs and not demand.by for demand in self.demands.get(name, ()))
 
     def _extras_of(self, name: str) -> frozenset[str]:
-        return frozenset(extra for one in self.demands[name] for extra in one.extras)
+        return frozenset(extra for demand in self.demands[name] for extra in demand.extras)
 
     def _demands_of(self, offer: Offer, extras: frozenset[str]) -> Iterator[Demand]:
         name, applies = offer.release.name, self.supply.target.applies
-        lines = (one for one in parse_all(offer.requirements, extras) if applies(one, extras))
+        lines = (line for line in parse_all(offer.requirements, extras) if applies(line, extras))
         demands = [Demand.of(line, Kind.PACKAGE, by=name) for line in lines]
-        own = extras.union(*(one.extras for one in demands if one.name == name))
+        own = extras.union(*(demand.extras for demand in demands if demand.name == name))
         if own != extras:  # an extra may stand for others of the same package
             yield from self._demands_of(offer, own)
             return
@@ -319,8 +321,8 @@ class Solver:
         del self.chosen[name]
         self.ignored.pop(name, None)
         for other, demands in self.demands.items():
-            if any(one.by == name for one in demands):
-                self.demands[other] = [one for one in demands if one.by != name]
+            if any(demand.by == name for demand in demands):
+                self.demands[other] = [demand for demand in demands if demand.by != name]
         for orphan in [other for other in self.chosen if not self.is_wanted(other)]:
             if orphan in self.chosen:
                 self._withdraw(orphan)
@@ -328,15 +330,15 @@ class Solver:
     def _give_way(self, name: str) -> None:
         """Nothing that is allowed works, so one of the packages that ask for it chooses again."""
         self._banned |= self._allowed(name, Slack.DESPITE_CODE, compiling=True)
-        demands = [one for one in self.demands[name] if one.by in self.chosen]
+        demands = [demand for demand in self.demands[name] if demand.by in self.chosen]
         left = self.supply.usable(name, compiling=True) - self._banned
         limiting = [one for one in demands if left - self.supply.matching(name, one.specifier)]
-        askers = {one.by for one in limiting or demands if one.installs or limiting}
-        yielding = [one for one in reversed(self.chosen) if one in askers]
+        askers = {demand.by for demand in limiting or demands if demand.installs or limiting}
+        yielding = [asker for asker in reversed(self.chosen) if asker in askers]
         if not yielding:
             self.missing.add(name)
             return
-        weakest = min(yielding, key=lambda one: (self._rank(one), self._retreats[one]))
+        weakest = min(yielding, key=lambda asker: (self._rank(asker), self._retreats[asker]))
         self._retreat(weakest)
 
     def _retreat(self, name: str) -> None:

@@ -95,12 +95,12 @@ class Supply:
         )
         if not has_no_true_release:
             on_pypi = index.releases(name)
-            dates = {one.version.public: one.uploaded for one in on_pypi}
+            dates = {release.version.public: release.uploaded for release in on_pypi}
             for release in found:
                 release.uploaded = dates.get(release.version.public, "")
             found += on_pypi
         # An index that the project names cannot put its own package in the place of PyPI's.
-        return found or [it for url in self._trusted for it in index.elsewhere(url, name)]
+        return found or [release for url in self._trusted for release in index.elsewhere(url, name)]
 
     def _usable(self, name: str, compiling: bool) -> frozenset[Release]:
         def is_usable(release: Release) -> bool:

@@ -16,7 +16,7 @@ _requirement = cache(Requirement)
 def is_plain_source(name: str, version: Version | None, target: Target) -> bool:
     """With no version, only those count that are always plain."""
     listed = filter(target.applies, map(_requirement, table("packages")["plain_sources"]))
-    spans = (one.specifier for one in listed if one.name == name)
+    spans = (requirement.specifier for requirement in listed if requirement.name == name)
     return any(span.contains(version, True) if version else not span for span in spans)
 
 
@@ -36,7 +36,7 @@ def indirect_imports(project: Project) -> Iterator[Import]:
     loaded = [f"{name}." for imported in project.imports for name in imported.submodules]
     for name, module in table("imports")["indirect"].items():
         if name in project.uses:
-            is_certain = any(one.startswith(f"{name}.") for one in loaded)
+            is_certain = any(submodule.startswith(f"{name}.") for submodule in loaded)
             yield Import(module, project.uses[name].file, "always" if is_certain else "sometimes")
 
 

@@ -43,7 +43,7 @@ class Target:
         if not (marker := requirement.marker):
             return True
         with suppress(ValueError, KeyError, UndefinedComparison, UndefinedEnvironmentName):
-            return any(marker.evaluate(self._markers | {"extra": one}) for one in ("", *extras))
+            return any(marker.evaluate(self._markers | {"extra": extra}) for extra in ("", *extras))
         return False
 
 

@@ -28,11 +28,11 @@ class Wishes:
     left_out: list[LeftOut] = field(default_factory=list)
 
     def on(self, name: str, kind: Kind = Kind.LINE) -> list[Demand]:
-        return [one for one in self.demands if one.name == name and one.kind == kind]
+        return [demand for demand in self.demands if demand.name == name and demand.kind == kind]
 
     @property
     def listed(self) -> list[str]:
-        return list(dict.fromkeys(one.name for one in self.demands if one.installs))
+        return list(dict.fromkeys(demand.name for demand in self.demands if demand.installs))
 
     @property
     def pins(self) -> dict[str, Version]:
@@ -48,7 +48,7 @@ def wishes_of(
     wishes, skipped = Wishes(), set(map(known_packages.true_name, skip))
     own = [_demand(need) for need in project.needs if target.applies(need.requirement)]
     # conda's export lists a package twice once pip has replaced it.
-    last = {one.name: one for one in own if one.is_exact}
+    last = {demand.name: demand for demand in own if demand.is_exact}
     replaced = [one for one in own if one.is_exact and one.specifier != last[one.name].specifier]
     for need in (*project.needs, *more):
         demand = _demand(need)
@@ -76,7 +76,7 @@ def wishes_of(
 
 def checked(wishes: Wishes, project: Project, day: date, index: Index, catalog: Catalog) -> Wishes:
     """Less what PyPI shows to be mistaken. Frameworks and their parts have rules of their own."""
-    doubtful = {one.line for one in project.needs if one.from_conda}
+    doubtful = {need.line for need in project.needs if need.from_conda}
     kept, left_out = [], list(wishes.left_out)
     for demand in wishes.demands:
         if demand.name in catalog.frameworks or catalog.is_part(demand.name):
