@@ -14,41 +14,43 @@ from gpu_wizard.model.python import Python
 from gpu_wizard.model.results import Remedy, Symptom, Urgency
 
 
-def unmet_needs(python: Python, catalog: Catalog, settled: Collection[str] = ()) -> list[Need]:
-    """`settled` are packages whose requirements somebody has overruled on purpose."""
-    owners = (name for name in ("python", *sorted(python.versions)) if name not in settled)
+def unmet_needs(python: Python, catalog: Catalog, exempt: Collection[str]) -> list[Need]:
+    """`exempt` are packages whose requirements somebody has overruled on purpose."""
+    owners = (name for name in ("python", *sorted(python.versions)) if name not in exempt)
     every = (need for name in owners for need in needs_of(name, python))
-    unmet = [need for need in every if not need.is_met(python) and _counts(need, python, catalog)]
-    # A package that has to change anyway takes its own needs with it.
-    movers = {_mover(need, catalog) for need in unmet}
-    certain = {_mover(need, catalog) for need in unmet if need.owner not in movers}
+    unmet = [
+        need for need in every if not need.is_met(python) and _is_a_fault(need, python, catalog)
+    ]
+    # A package that has to change anyway will have other needs then, so its present ones go.
+    culprits = {_culprit(need, catalog) for need in unmet}
+    certain = {_culprit(need, catalog) for need in unmet if need.owner not in culprits}
     return [need for need in unmet if need.owner not in certain]
 
 
 def symptoms(needs: list[Need], python: Python, catalog: Catalog) -> Iterator[Symptom]:
     """One for each package that has to change."""
-    by_mover = defaultdict(list)
+    by_culprit = defaultdict(list)
     for need in needs:
-        by_mover[_mover(need, catalog)].append(need)
-    for mover, group in by_mover.items():
+        by_culprit[_culprit(need, catalog)].append(need)
+    for culprit, group in by_culprit.items():
         evidence = "; ".join(dict.fromkeys(_in_words(need, python) for need in group[:4]))
         owners = tuple(dict.fromkeys(need.owner for need in group))
-        if group[0].owner == mover:
-            cause, line = _beside_a_framework(group[0], python)
+        if group[0].owner == culprit:
+            cause, line = _move_owner(group[0], python)
         else:
-            cause, line = _among_helpers(mover, group, python)
+            cause, line = _move_dependency(culprit, group, python)
         advice = ""
-        if not (line and python.is_from_an_index(mover)):
+        if not (line and python.is_from_an_index(culprit)):
             line = ""
             advice = _(
                 "No repair exists that keeps the rest of this environment as it is. "
                 "Remove {name} if you do not use it, or create a second environment with {needed}."
-            ).format(name=owners[0], needed=_plain(group[0]))
+            ).format(name=owners[0], needed=_as_line(group[0]))
         remedy = Remedy(packages=(line,), mends=owners) if line else Remedy()
         yield Symptom(cause, evidence, remedy, Urgency.MAY_STOP, "likely", advice, owners)
 
 
-def _counts(need: Need, python: Python, catalog: Catalog) -> bool:
+def _is_a_fault(need: Need, python: Python, catalog: Catalog) -> bool:
     name = need.requirement.name
     if any(
         need.owner in one.companions and name == one.name for one in catalog.frameworks.values()
@@ -62,28 +64,29 @@ def _counts(need: Need, python: Python, catalog: Catalog) -> bool:
     return not (is_condas and (name not in python.versions or python.is_from_conda(name)))
 
 
-def _mover(need: Need, catalog: Catalog) -> str:
-    """Python and the frameworks stay, so whoever cannot live with them has to change."""
+def _culprit(need: Need, catalog: Catalog) -> str:
+    """The package that has to change. Python and the frameworks always stay as they are."""
     name = need.requirement.name
     stays = name == "python" or is_of_a_framework(name, catalog)
     return need.owner if stays else name
 
 
-def _among_helpers(name: str, needs: list[Need], python: Python) -> tuple[str, str]:
+def _move_dependency(name: str, needs: list[Need], python: Python) -> tuple[str, str]:
+    """The cause, and the releases of that package which meet all these needs."""
     span, present = SpecifierSet(), version_of(name, python)
     for need in needs:
         span &= need.requirement.specifier
     if not present:
         return "package-missing", f"{name}{span}"
     floors = [numbers(one.version) for one in span if one.operator in (">", ">=")]
-    if floors and len(floors) == len(span):  # no further than it has to
+    if floors and len(floors) == len(span):  # nothing caps it, so stay in the needed major version
         span &= f"<{max(floors)[0] + 1}"
     is_numpy_2 = name == "numpy" and numbers(present) >= (2,) and not span.contains("2.0.0")
     is_abi = is_numpy_2 and _is_too_new(present, span)
     return "numpy2-abi" if is_abi else "dependency-mismatch", f"{name}{span}"
 
 
-def _beside_a_framework(need: Need, python: Python) -> tuple[str, str]:
+def _move_owner(need: Need, python: Python) -> tuple[str, str]:
     """The cause, and the owner's releases that may fit. There may be none."""
     name, own = need.requirement.name, Version(python.versions[need.owner]).public
     if not (present := version_of(name, python)):
@@ -96,6 +99,7 @@ def _beside_a_framework(need: Need, python: Python) -> tuple[str, str]:
         cause = "extension-mismatch"
     if need.known_for is None:
         return cause, f"{need.owner}{'>' if is_too_new else '<'}{own}"
+    # The releases just outside those that are known to have this need.
     beyond = {"<": ">=", "<=": ">"} if is_too_new else {">=": "<", ">": "<="}
     ends = (one for one in need.known_for if one.operator in beyond)
     return cause, next((f"{need.owner}{beyond[one.operator]}{one.version}" for one in ends), "")
@@ -106,7 +110,7 @@ def _is_too_new(version: str, span: SpecifierSet) -> bool:
     return any(numbers(version) >= numbers(one.version) for one in broken)
 
 
-def _plain(need: Need) -> str:
+def _as_line(need: Need) -> str:
     return f"{need.requirement.name}{need.requirement.specifier}"
 
 
@@ -116,4 +120,4 @@ def _in_words(need: Need, python: Python) -> str:
     if not present:
         message = _("{owner} needs {needed}, which is not installed")
     owner = f"{need.owner} {version_of(need.owner, python)}"
-    return message.format(owner=owner, needed=_plain(need), present=present)
+    return message.format(owner=owner, needed=_as_line(need), present=present)

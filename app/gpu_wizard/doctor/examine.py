@@ -10,7 +10,9 @@ from gpu_wizard.catalog import Catalog, CheckSubject
 from gpu_wizard.catalog.known_packages import true_name
 from gpu_wizard.doctor import conflicts, failures, launchers
 from gpu_wizard.doctor.compiled import modules_to_load
+from gpu_wizard.doctor.failures import Failure
 from gpu_wizard.doctor.launchers import Launcher
+from gpu_wizard.environments.repairing.needs import Need
 from gpu_wizard.explain.causes import Finding, cause
 from gpu_wizard.explain.shells import shell_for
 from gpu_wizard.model.machine import Machine
@@ -25,7 +27,7 @@ from gpu_wizard.model.results import (
     Verification,
 )
 
-_IN_THE_SYSTEM = {"driver", "windows"}
+_SYSTEM_CURES = {"driver", "windows"}  # a repair can make these without a remedy for the Python
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class Diagnosis:
     remedy_for: dict[Finding, Remedy]  # in the order in which to show them
     found: Verification = field(default_factory=Verification)
     launchers: tuple[Launcher, ...] = ()
-    hopeless: frozenset[str] = frozenset()  # frameworks whose test no repair can make pass
+    modules: dict[str, Module] = field(default_factory=dict)  # a repair must import these again
+    unrepairable: frozenset[str] = frozenset()  # frameworks whose test no repair can make pass
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -50,7 +53,7 @@ class Diagnosis:
 
     @property
     def cures(self) -> set[str | None]:
-        """What the list of causes says of its findings."""
+        """The kinds of repair that the findings' causes call for."""
         return {known.cure for finding in self.findings if (known := cause(finding.cause))}
 
     @property
@@ -59,16 +62,7 @@ class Diagnosis:
 
     def can_fix(self, finding: Finding) -> bool:
         known = cause(finding.cause)
-        return self.remedy_for[finding] != Remedy() or bool(known and known.cure in _IN_THE_SYSTEM)
-
-
-def modules_in(
-    python: Python, catalog: Catalog, settled: Collection[str] = ()
-) -> dict[str, Module]:
-    """Those that the doctor imports, besides testing the frameworks."""
-    doubtful = {need.owner for need in conflicts.unmet_needs(python, catalog, settled)}
-    modules = modules_to_load(python, catalog, doubtful)
-    return {name: module for name, module in modules.items() if module.package not in settled}
+        return self.remedy_for[finding] != Remedy() or bool(known and known.cure in _SYSTEM_CURES)
 
 
 def examine(
@@ -76,57 +70,59 @@ def examine(
     catalog: Catalog,
     python: Python | None,
     found: Verification,
-    settled: Collection[str] = (),
+    exempt: Collection[str] = (),
 ) -> Diagnosis:
-    """`settled` are a project's own packages, whose requirements its plan has overruled."""
-    remedy_for = dict.fromkeys(_of_the_card(machine, catalog, found.check), Remedy())
+    """`exempt` are a project's own packages, whose requirements its plan has overruled."""
+    remedy_for = dict.fromkeys(_card_findings(machine, catalog, found.check), Remedy())
     if python is None:
         return Diagnosis(None, remedy_for, found)
     subject = CheckSubject(machine, catalog, python, found.frameworks)
     starters = launchers.launchers(python, catalog)
-    symptoms = _of_the_python(subject, found, settled, has_card_fault=bool(remedy_for))
+    unmet = conflicts.unmet_needs(python, catalog, exempt)
+    modules = modules_to_load(python, catalog, unmet, exempt)
+    failed = failures.failures(subject, modules, found.import_errors)
+    symptoms = _python_symptoms(subject, unmet, failed, has_card_fault=bool(remedy_for))
     symptoms += launchers.symptoms(starters, python)
     symptoms.sort(key=lambda one: (one.urgency, CONFIDENCES.index(one.confidence)))
     for symptom in symptoms:
-        finding = _worded(symptom, machine, python)
+        finding = _as_finding(symptom, machine, python)
         # The card's test and the Python's checks can see the same hidden card.
-        same = (it for it in remedy_for if replace(it, fix=finding.fix) == finding)
+        same = (other for other in remedy_for if replace(other, fix=finding.fix) == finding)
         remedy_for[next(same, finding)] = symptom.remedy
     stuck = {true_name(name) for one in symptoms if one.remedy == Remedy() for name in one.about}
     mended = {name for one in symptoms for name in one.remedy.mends}
-    return Diagnosis(python, remedy_for, found, tuple(starters), frozenset(stuck - mended))
+    return Diagnosis(python, remedy_for, found, tuple(starters), modules, frozenset(stuck - mended))
 
 
-def _of_the_card(machine: Machine, catalog: Catalog, test: GpuCheck | None) -> list[Finding]:
+def _card_findings(machine: Machine, catalog: Catalog, test: GpuCheck | None) -> list[Finding]:
     symptoms = (one for vendor in catalog.vendors for one in vendor.card_checks(machine, test))
-    findings = [_worded(symptom, machine) for symptom in symptoms]
+    findings = [_as_finding(symptom, machine) for symptom in symptoms]
     if not findings and (problem := test and test.problem):
         # The card's own test knows the driver's error by number, and says more than a log could.
         return [Finding(problem.cause, problem.message, problem.remedy, problem.details)]
     return findings
 
 
-def _of_the_python(
-    subject: CheckSubject, found: Verification, settled: Collection[str], has_card_fault: bool
+def _python_symptoms(
+    subject: CheckSubject, unmet: list[Need], failed: list[Failure], has_card_fault: bool
 ) -> list[Symptom]:
     python, catalog = subject.python, subject.catalog
     ignored = set(os.environ) - set(python.variables)  # by that Python, as after a repair
-    checked = [one for one in _checked(subject) if ignored.isdisjoint(one.remedy.unset)]
+    checked = [one for one in _run_checks(subject) if ignored.isdisjoint(one.remedy.unset)]
     # What these checks replace or remove needs no second opinion.
     replaced = {package_name(line) for one in checked for line in one.remedy.packages}
     replaced.update(name for one in checked for name in one.remedy.remove)
     for framework in (name for one in checked for name in one.remedy.frameworks):
         replaced.update(subject.packages_of(framework), catalog.frameworks[framework].companions)
-    needs = conflicts.unmet_needs(python, catalog, settled)
-    needs = [need for need in needs if replaced.isdisjoint((need.owner, need.requirement.name))]
-    failed = failures.failures(subject, modules_in(python, catalog, settled), found.import_errors)
+    unmet = [need for need in unmet if replaced.isdisjoint((need.owner, need.requirement.name))]
+
     if has_card_fault or any(symptom.urgency != Urgency.ASIDE for symptom in checked):
         failed = [one for one in failed if not one.is_framework]  # they only echo what is known
-    conflicting = list(conflicts.symptoms(needs, python, catalog))
-    return [*checked, *failures.explaining(failed, conflicting, subject)]
+    conflicting = list(conflicts.symptoms(unmet, python, catalog))
+    return [*checked, *failures.symptoms(failed, conflicting, subject)]
 
 
-def _worded(symptom: Symptom, machine: Machine, python: Python | None = None) -> Finding:
+def _as_finding(symptom: Symptom, machine: Machine, python: Python | None = None) -> Finding:
     known, remedy = cause(symptom.cause), symptom.remedy
     assert known
     # The command to type, where plain pip can do it. "python" may well start another one.
@@ -141,7 +137,7 @@ def _worded(symptom: Symptom, machine: Machine, python: Python | None = None) ->
     return replace(finding, confidence=symptom.confidence, fix=symptom.advice or finding.fix)
 
 
-def _checked(subject: CheckSubject) -> Iterator[Symptom]:
+def _run_checks(subject: CheckSubject) -> Iterator[Symptom]:
     python, catalog = subject.python, subject.catalog
     if python.bits == 32:
         yield Symptom("python-32bit", str(python.path))

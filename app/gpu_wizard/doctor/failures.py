@@ -14,7 +14,8 @@ from gpu_wizard.explain.causes import cause
 from gpu_wizard.model.python import listed_files
 from gpu_wizard.model.results import Module, Remedy, Symptom
 
-_AMONG_PACKAGES = {
+# The causes that a known conflict between packages already accounts for.
+_CONFLICT_CAUSES = {
     "broken-framework",
     "dependency-mismatch",
     "extension-mismatch",
@@ -31,7 +32,7 @@ class Failure:
     name: str  # a framework or a package
     packages: frozenset[str]  # its own, and all that they need
     output: str
-    is_framework: bool
+    is_framework: bool = False
 
 
 def failures(
@@ -41,35 +42,35 @@ def failures(
     python, found = subject.python, dict[str, Failure]()
     for result in subject.results.values():
         if result.problem:
-            name, companions = (
-                result.framework,
-                subject.catalog.frameworks[result.framework].companions,
-            )
+            name = result.framework
+            companions = subject.catalog.frameworks[name].companions
             packages = frozenset(closure([*subject.packages_of(name), *companions], python))
-            found[name] = Failure(name, packages, result.problem.details, True)
+            found[name] = Failure(name, packages, result.problem.details, is_framework=True)
     for name, module in modules.items():
         if name in errors and found.keys().isdisjoint((module.package, *module.after)):
             packages = frozenset(closure([module.package], python))
-            found[module.package] = Failure(module.package, packages, errors[name], False)
+            found[module.package] = Failure(module.package, packages, errors[name])
     return list(found.values())
 
 
-def explaining(found: list[Failure], known: list[Symptom], subject: CheckSubject) -> list[Symptom]:
-    """The `known` conflicts, made sure where something has really failed, and whatever else did."""
+def symptoms(found: list[Failure], known: list[Symptom], subject: CheckSubject) -> list[Symptom]:
+    """The `known` conflicts, confirmed where a package really failed, and the other causes."""
     known = [*known, *_lost_files(found, subject)]
     for failure in found:
         related = [one for one in known if failure.packages.intersection(one.about)]
-        news = list(_of_its_output(failure, related, subject))
+        new = _from_output(failure, related, subject)
         # One change may mend several packages, and is then one finding.
-        related += [one for one in known if any(_is_the_same(one, new) for new in news)]
-        news = [new for new in news if not any(_is_the_same(one, new) for one in known)]
-        known = [*news, *(_confirmed(one, failure) if one in related else one for one in known)]
+        same = [one for one in known if new and _is_the_same(one, new)]
+        known = [_confirmed(one, failure) if one in related + same else one for one in known]
+        if new and not same:
+            known.insert(0, new)
     return known
 
 
 def _is_the_same(one: Symptom, other: Symptom) -> bool:
-    moved = [set(map(package_name, it.remedy.packages)) for it in (one, other)]
-    return one.cause == other.cause and bool(moved[0]) and moved[0] == moved[1]
+    moved = set(map(package_name, one.remedy.packages))
+    moved_by_other = set(map(package_name, other.remedy.packages))
+    return one.cause == other.cause and bool(moved) and moved == moved_by_other
 
 
 def _confirmed(symptom: Symptom, failure: Failure) -> Symptom:
@@ -90,7 +91,7 @@ def _lost_files(found: list[Failure], subject: CheckSubject) -> Iterator[Symptom
         code = (path for path in listed_files(package, skip_empty=True) if ".pyc" not in path)
         inside = (path for path in code if not path.startswith(".."))
         base = Path(str(package.locate_file("")))
-        if lost := next((it for it in inside if not (base / it).exists()), None):
+        if lost := next((path for path in inside if not (base / path).exists()), None):
             evidence = _("{path} is missing from {name}").format(path=lost, name=name)
             yield Symptom("broken-framework", evidence, _reinstalling(name, subject), about=(name,))
 
@@ -104,15 +105,14 @@ def _reinstalling(name: str, subject: CheckSubject) -> Remedy:
     return Remedy(packages=(f"{name}=={version}",), pages=pages, reinstall=(name,))
 
 
-def _of_its_output(
-    failure: Failure, related: list[Symptom], subject: CheckSubject
-) -> Iterator[Symptom]:
+def _from_output(failure: Failure, related: list[Symptom], subject: CheckSubject) -> Symptom | None:
+    """None if the error's text adds nothing to the `related` conflicts."""
     first = first_fault(failure.output, subject.machine, subject.catalog, subject.python)
     if first and first.cause == "wrong-interpreter":  # we ran this very one
         first = None
-    is_news = first and first.cause not in _AMONG_PACKAGES and first.confidence != "possible"
-    if related and not is_news:
-        return
+    says_more = first and first.cause not in _CONFLICT_CAUSES and first.confidence != "possible"
+    if related and not says_more:
+        return None
     if first is None:
         last_line = failure.output.strip().rpartition("\n")[2]
         symptom = Symptom("broken-framework", f"{failure.name}: {last_line}", confidence="possible")
@@ -121,10 +121,9 @@ def _of_its_output(
     # Putting a lost package or file back is a smaller change than any that its absence suggests.
     if not any(one.cause in ("package-missing", "broken-framework") for one in related):
         remedy = _remedy(symptom.cause, failure, subject, first.needs if first else "")
-        symptom = replace(
-            symptom, remedy=(remedy and replace(remedy, mends=(failure.name,))) or Remedy()
-        )
-    yield replace(symptom, about=(failure.name,))
+        if remedy:
+            symptom = replace(symptom, remedy=replace(remedy, mends=(failure.name,)))
+    return replace(symptom, about=(failure.name,))
 
 
 def _remedy(cause_id: str, failure: Failure, subject: CheckSubject, needs: str) -> Remedy | None:

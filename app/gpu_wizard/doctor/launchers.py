@@ -36,18 +36,20 @@ class Launcher:
 
 
 def launchers(python: Python, catalog: Catalog) -> list[Launcher]:
-    started = [(None, name, path) for name in ("python", "python3") if (path := _on_path(name))]
+    terminal = [(None, name, path) for name in ("python", "python3") if (path := _on_path(name))]
     found, known = [], {str(python.path): python}
-    for kernel, title, path in (*started[:1], *_kernels(python)):
+    for kernel, title, path in (*terminal[:1], *_kernels(python)):
         if path not in known:
             with suppress(BadInput):
                 known[path] = probes.describe(Path(path), catalog)
         found.append(Launcher(kernel, title, path, known.get(path)))
-    return [*found, *(_foreign_pip(found[0], python) if started else ())]
+    if terminal:
+        found += _foreign_pip(found[0], python)
+    return found
 
 
 def symptoms(found: list[Launcher], python: Python) -> Iterator[Symptom]:
-    """That another Python exists is no fault. These are the ones that pass for this one."""
+    """Another Python is only a fault if the student is likely to mistake it for this one."""
     kernels = [one for one in found if one.kernel]
     has_kernel = any(one.starts(python) for one in kernels)
     for one in found:
@@ -58,9 +60,9 @@ def symptoms(found: list[Launcher], python: Python) -> Iterator[Symptom]:
             words = re.split(r"[\s()]+", f"{one.kernel} {one.title}".lower())
             is_default = one.kernel == "python3" and "ipykernel" in python.versions
             if (is_default or Path(python.prefix).name.lower() in words) and is_empty:
-                yield _wrong(str(one), "likely", _how_to_add_a_kernel(python))
+                yield _wrong_interpreter(str(one), "likely", _how_to_add_a_kernel(python))
             elif is_empty and python.frameworks and not has_kernel:
-                yield _wrong(str(one), "possible", _how_to_add_a_kernel(python))
+                yield _wrong_interpreter(str(one), "possible", _how_to_add_a_kernel(python))
 
 
 def _of_the_terminal(terminal: Launcher, python: Python) -> Iterator[Symptom]:
@@ -68,13 +70,13 @@ def _of_the_terminal(terminal: Launcher, python: Python) -> Iterator[Symptom]:
     if terminal.title == "pip":
         if "pip" in python.versions:  # an environment from uv has none, and is filled by uv
             advice = _("“pip” installs into another Python. Use “python -m pip” instead.")
-            yield _wrong(str(terminal), "sure", advice)
+            yield _wrong_interpreter(str(terminal), "sure", advice)
     elif activated and _is_same(activated, python.prefix) and not terminal.starts(python):
         advice = _(
             "This environment is activated, but another Python comes first on PATH. "
             "Open a new terminal, and activate only this environment."
         )
-        yield _wrong(str(terminal), "sure", advice)
+        yield _wrong_interpreter(str(terminal), "sure", advice)
 
 
 def _foreign_pip(terminal: Launcher, python: Python) -> Iterator[Launcher]:
@@ -94,7 +96,7 @@ def _how_to_add_a_kernel(python: Python) -> str:
     ).format(python=python.path)
 
 
-def _wrong(evidence: str, confidence: Confidence, advice: str) -> Symptom:
+def _wrong_interpreter(evidence: str, confidence: Confidence, advice: str) -> Symptom:
     cause, urgency = "wrong-interpreter", Urgency.ASIDE
     return Symptom(cause, evidence, urgency=urgency, confidence=confidence, advice=advice)
 

@@ -1,6 +1,6 @@
 """Turns a diagnosis into the smallest change that may work, and the proofs that it did."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gpu_wizard.base import BadInput, _, minor, numbers
@@ -22,7 +22,7 @@ from gpu_wizard.model.choice import Selection
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.python import Python
 from gpu_wizard.model.recipe import Recipe
-from gpu_wizard.model.results import Module, Remedy
+from gpu_wizard.model.results import Remedy
 from gpu_wizard.model.spec import Request, Spec
 
 
@@ -33,25 +33,24 @@ class Repair:
         machine: Machine,
         workspace: Workspace,
         targets: Sequence[Target] = (),
-        modules: Mapping[str, Module] | None = None,
     ) -> None:
-        """`targets` and `modules` are what the doctor tested, and must test again."""
+        """`targets` are what the doctor tested, and must test again."""
         python, catalog = diagnosis.python, workspace.catalog
-        names = (python.frameworks if python else ()) or (catalog.usual.name,)
-        spec = Spec(tuple(map(Request, names)), python=minor(python.version) if python else None)
-        if python and not python.frameworks:
-            spec = replace(spec, python=None)
+        if python and python.frameworks:
+            spec = Spec(tuple(map(Request, python.frameworks)), python=minor(python.version))
+        else:  # only to choose the driver
+            spec = Spec((Request(catalog.usual.name),))
         choice = choose(machine, spec, catalog)
         self._inputs = PlanInputs(machine, catalog, choice, spec, workspace.home, workspace.network)
         self._diagnosis, self._targets = diagnosis, targets
         self.changes: list[str] = []  # in words, for the student to agree to
         self.guard: Rollback | None = None
-        in_system = list(self._in_system())
-        steps = self._in_python(python, in_system, modules or {}) if python else in_system
+        system_steps = list(self._system_steps())
+        steps = self._all_steps(python, system_steps) if python else system_steps
         self.changes += [step.title for step in steps if step.admin]
         self.steps = sorted(steps, key=lambda step: step.stage)
 
-    def _in_system(self) -> Iterator[Step]:
+    def _system_steps(self) -> Iterator[Step]:
         diagnosis, inputs = self._diagnosis, self._inputs
         causes = {finding.cause for finding in diagnosis.findings}
         if "vc-runtime-missing" in causes:
@@ -62,9 +61,7 @@ class Repair:
             for vendor in inputs.catalog.vendors:
                 yield from vendor.steps(inputs)
 
-    def _in_python(
-        self, python: Python, in_system: list[Step], modules: Mapping[str, Module]
-    ) -> list[Step]:
+    def _all_steps(self, python: Python, system_steps: list[Step]) -> list[Step]:
         """The card's own test is left out, since it runs outside the repaired Python."""
         diagnosis, machine, catalog = self._diagnosis, self._inputs.machine, self._inputs.catalog
         change = PackageChange(
@@ -78,35 +75,34 @@ class Repair:
             ),
             held={name for name in python.versions if is_of_a_framework(name, catalog)},
             vendors=catalog.vendors,
-            remedies=[self._spelled_out(remedy, python) for remedy in diagnosis.remedies],
+            remedies=[self._with_builds(remedy, python) for remedy in diagnosis.remedies],
         )
         self.changes += _in_words(change)
         changing = change.steps()
-        after = tuple(step.id for step in (*changing, *in_system))
+        after = tuple(step.id for step in (*changing, *system_steps))
         probes = proof_steps([replace(one, needs=after) for one in self._targets], machine, catalog)
         proofs: list[Step] = [*probes]
-        if modules:
+        if diagnosis.modules:
             imports = ProveImports(
                 title=_("Load the compiled packages"),
                 needs=after,
                 python=python.path,
-                modules=modules,
+                modules=diagnosis.modules,
                 change=change,
                 failed_before=diagnosis.found.import_errors.keys(),
             )
             proofs.append(imports)
-        excused = {one.id for one in probes if one.target.framework.name in diagnosis.hopeless}
+        excused = {one.id for one in probes if one.target.framework.name in diagnosis.unrepairable}
         deciding = [step.id for step in proofs if step.id not in excused]
         self.guard = Rollback(change, [step.id for step in changing], deciding)
-        return [*changing, *in_system, *proofs]
+        return [*changing, *system_steps, *proofs]
 
-    def _spelled_out(self, remedy: Remedy, python: Python) -> Remedy:
-        """With the packages of the builds that it asks for."""
+    def _with_builds(self, remedy: Remedy, python: Python) -> Remedy:
+        """Adds the packages of a suitable build, for each framework that the remedy replaces."""
         for name in remedy.frameworks:
             recipe = self._wheels_for(self._nearest(name, python))
-            unwanted = (
-                set(self._inputs.catalog.frameworks[name].companions) - python.versions.keys()
-            )
+            companions = self._inputs.catalog.frameworks[name].companions
+            unwanted = set(companions) - python.versions.keys()
             wheels = [wheel for wheel in recipe.wheels if package_name(wheel) not in unwanted]
             arriving = set(map(package_name, wheels))
             namesakes = (one for one in python.versions if known_packages.true_name(one) == name)

@@ -105,20 +105,25 @@ def _verdict(
 ) -> Verdict:
     """Another Python on the computer may be broken without stopping the course."""
 
-    def why(judged: Sequence[Check], *more: Run | None) -> Verdict | None:
-        runs = list(filter(None, (*(check.run for check in judged), *more)))
-        failed = (one for one in judged if not one.run or one.run.in_state("failed"))
-        return readiness.obstacle(runs, [finding for one in failed for finding in one.findings])
-
-    if not only_those:
-        names = course.environments
-        ours = [check for check in checks if _bears_on(names, check)]
-        if any(one.run and one.run.in_state("failed") for one in ours) and (stuck := why(ours)):
-            return stuck
-        if verdict := readiness.of_the_home(workspace, machine, names, why(ours, installing)):
-            return verdict
     runs = [check.run for check in checks if check.run]
-    return readiness.of_the_tests(runs, why(checks, None if only_those else installing))
+    if only_those:
+        return readiness.of_the_tests(runs, _obstacle(checks))
+
+    names = course.environments
+    ours = [check for check in checks if _bears_on(names, check)]
+    has_failed = any(check.run and check.run.in_state("failed") for check in ours)
+    if has_failed and (obstacle := _obstacle(ours)):
+        return obstacle
+    verdict = readiness.of_the_home(workspace, machine, names, _obstacle(ours, installing))
+    return verdict or readiness.of_the_tests(runs, _obstacle(checks, installing))
+
+
+def _obstacle(checks: Sequence[Check], installing: Run | None = None) -> Verdict | None:
+    """A finding about a Python whose tests have passed is no obstacle."""
+    runs = list(filter(None, (*(check.run for check in checks), installing)))
+    failed = (check for check in checks if not check.run or check.run.in_state("failed"))
+    findings = [finding for check in failed for finding in check.findings]
+    return readiness.first_obstacle(runs, findings)
 
 
 def _bears_on(environments: Sequence[str], check: Check) -> bool:
@@ -154,9 +159,8 @@ def markdown(report: Report) -> str:
         heading.verdict.reason,
     ]
     # For the teacher's table, which cannot read every language. Nothing in it can end the comment.
-    hidden = (
-        json.dumps(msgspec.to_builtins(heading)).replace(">", "\\u003e").replace("<", "\\u003c")
-    )
+    hidden = json.dumps(msgspec.to_builtins(heading))
+    hidden = hidden.replace(">", "\\u003e").replace("<", "\\u003c")
     sections = {
         _("Computer"): report["summary"],
         _("Findings"): [str(Finding(**fields)) for fields in report["findings"]],
@@ -171,8 +175,8 @@ def markdown(report: Report) -> str:
 
 
 def _step_lines(step: dict[str, Any]) -> list[str]:
-    lines = [f"[{summary.state_word(step['state'])}] {step['title']}"]
-    lines[0] += f" ({step['python']})" if step["python"] else ""
+    python = f" ({step['python']})" if step["python"] else ""
+    lines = [f"[{summary.state_word(step['state'])}] {step['title']}{python}"]
     if problem := step["problem"]:
         said = f"{problem['message']} {problem['remedy']}\n{problem['details']}"
         lines += [f"    {line}" for line in said.strip().splitlines()]

@@ -28,19 +28,16 @@ class Entry:
     name: str  # the file's, since a report holds nobody's name
     heading: Heading
 
-    def cells(self) -> list[str]:
-        heading, verdict = self.heading, self.heading.verdict
+    @property
+    def reason(self) -> str:
+        verdict = self.heading.verdict
         known = cause(verdict.cause)  # so that the teacher reads it in their own language
-        reason = _(known.meaning) if known and verdict.is_sure else verdict.reason
-        said = (
-            self.name,
-            verdict.label,
-            reason,
-            heading.course,
-            heading.date[:10],
-            heading.computer,
-        )
-        return ["".join(filter(str.isprintable, " ".join(cell.split()))) for cell in said]
+        return _(known.meaning) if known and verdict.is_sure else verdict.reason
+
+    def cells(self) -> list[str]:
+        heading, label, day = self.heading, self.heading.verdict.label, self.heading.date[:10]
+        cells = (self.name, label, self.reason, heading.course, day, heading.computer)
+        return list(map(_on_one_line, cells))
 
 
 @dataclass(frozen=True)
@@ -54,13 +51,14 @@ class Roster:
 
     def obstacles(self) -> list[tuple[str, int]]:
         stuck = (one for one in self.entries if one.heading.verdict.state == "not-ready")
-        return Counter(entry.cells()[2] for entry in stuck).most_common()
+        return Counter(_on_one_line(entry.reason) for entry in stuck).most_common()
 
     def as_csv(self) -> str:
         out = io.StringIO()
         for row in (titles(), *(entry.cells() for entry in self.entries)):
             # A spreadsheet would run a cell that starts like a formula.
-            csv.writer(out).writerow(f"'{it}" if it.startswith(tuple("=+-@")) else it for it in row)
+            cells = (f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell for cell in row)
+            csv.writer(out).writerow(cells)
         return out.getvalue()
 
 
@@ -88,6 +86,10 @@ def read_roster(folder: Path) -> Roster:
     return Roster(entries, skipped)
 
 
+def _on_one_line(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
 def _heading_in(path: Path) -> Heading:
     not_one = BadInput(_("This is not a report from GPU Wizard."))
     if path.suffix.lower() not in _ENDINGS or not path.is_file():
@@ -96,7 +98,7 @@ def _heading_in(path: Path) -> Heading:
     try:
         if text.startswith("{"):
             report = json.loads(text)
-            return msgspec.convert(report, Heading) if "verdict" in report else _earlier(report)
+            return msgspec.convert(report, Heading) if "verdict" in report else _old_heading(report)
         if found := _IN_MARKDOWN.search(text):
             return msgspec.convert(json.loads(" ".join(found[1].split())), Heading)
     except (ValueError, LookupError, TypeError, RecursionError, msgspec.ValidationError):
@@ -107,7 +109,7 @@ def _heading_in(path: Path) -> Heading:
     raise not_one
 
 
-def _earlier(report: dict[str, Any]) -> Heading:
+def _old_heading(report: dict[str, Any]) -> Heading:
     """The first release's reports have no verdict, but their steps show one."""
     problems = [step["problem"] for step in report["steps"] if step["state"] == "failed"]
     verdict = Verdict("not-ready", "not-installed", _("No framework is installed."))

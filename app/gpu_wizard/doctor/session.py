@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from gpu_wizard.base import _
-from gpu_wizard.doctor.examine import Diagnosis, examine, modules_in
+from gpu_wizard.doctor.compiled import modules_to_load
+from gpu_wizard.doctor.conflicts import unmet_needs
+from gpu_wizard.doctor.examine import Diagnosis, examine
 from gpu_wizard.doctor.repair import Repair
 from gpu_wizard.engine.guard import Guard
 from gpu_wizard.engine.run import Run
@@ -55,21 +57,21 @@ class DoctorSession:
 
     def diagnose(self, found: Verification) -> Diagnosis:
         catalog = self.workspace.catalog
-        diagnosis = examine(self.machine, catalog, self._python_now(), found, self._settled())
+        python = self.python and probes.describe(self.python.path, catalog)  # as it is by now
+        diagnosis = examine(self.machine, catalog, python, found, self._project_packages())
         meaning = _("This environment works, but it does not use the graphics card.")
         offers = gpu_offers(self.targets(), self.machine, catalog) if self.made() else []
         unused = {Finding("gpu-unused", meaning, offer, ""): Remedy() for offer in offers}
         return replace(diagnosis, remedy_for=diagnosis.remedy_for | unused)
 
     def repair(self, diagnosis: Diagnosis) -> tuple[list[str], Run]:
-        made, python = self.made(), diagnosis.python
+        made = self.made()
         if made and any(remedy.frameworks for remedy in diagnosis.remedies):
             # Ours get another build as they got the first, which keeps their receipt true.
             spec = editing.as_it_is(made, self.workspace, self.machine)
             job = Job.start(self.workspace, spec, self.machine)
             return [job.choice.title_of(made.name)], job.run
-        modules = self._modules(python) if python else {}
-        repair = Repair(diagnosis, self.machine, self.workspace, self.targets(), modules)
+        repair = Repair(diagnosis, self.machine, self.workspace, self.targets())
         return repair.changes, self._run(repair.steps, repair.guard)
 
     def restoration(self) -> Run | None:
@@ -85,14 +87,12 @@ class DoctorSession:
         return History.of(self.workspace.home, python.prefix).record_of(python) if python else None
 
     def _modules(self, python: Python) -> dict[str, Module]:
-        return modules_in(python, self.workspace.catalog, self._settled())
+        catalog, exempt = self.workspace.catalog, self._project_packages()
+        return modules_to_load(python, catalog, unmet_needs(python, catalog, exempt), exempt)
 
-    def _settled(self) -> set[str]:
+    def _project_packages(self) -> set[str]:
         made = self.made()
         return set(part_records.packages(made)) if made else set()
-
-    def _python_now(self) -> Python | None:
-        return self.python and probes.describe(self.python.path, self.workspace.catalog)
 
     def _run(self, steps: list[Step], guard: Guard | None = None) -> Run:
         explain = partial(explained, machine=self.machine, catalog=self.workspace.catalog)
