@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from gpu_wizard.base import Problem
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.doctor import redact as redaction
 from gpu_wizard.doctor.examine import examine
@@ -28,7 +29,7 @@ CU128 = {
 def diagnose(tmp_path, catalog):
     """Examines a Python that has only the records of these packages."""
 
-    def look(machine, packages, build=CU128, **result):
+    def look(machine, packages, build=CU128, python_version="3.11.2", **result):
         site = tmp_path / "site-packages"
         for text in packages:
             name, version, *needs = text.split()
@@ -40,7 +41,7 @@ def diagnose(tmp_path, catalog):
             write_atomically(site / f"{name}-{version}.dist-info/METADATA", "\n".join(lines))
         python = Python(
             Path("/python"),
-            "3.11.2",
+            python_version,
             64,
             str(tmp_path),
             str(site),
@@ -192,6 +193,23 @@ def test_the_package_that_has_to_move(diagnose, packages, cause, remedy):
 )
 def test_what_only_looks_like_a_conflict_is_left_alone(diagnose, packages):
     assert diagnose(linux(RTX_4090), packages).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("version", "expected"), [("3.10.4+", []), ("3.11.2+", ["python-version-mismatch"])]
+)
+def test_a_python_built_between_releases_counts_as_the_earlier_one(diagnose, version, expected):
+    diagnosis = diagnose(linux(RTX_4090), ["chumpy 0.70"], python_version=version)
+    assert [finding.cause for finding in diagnosis.findings] == expected
+
+
+def test_no_repair_is_offered_for_companions_that_amd_no_longer_publishes(diagnose):
+    packages = ["torch 2.9.1+rocm7.10.0", "torchvision 0.23.0+rocm7.10.0"]
+    output = "RuntimeError: operator torchvision::nms does not exist"
+    problem = Problem("step-failed", "", details=output)
+    diagnosis = diagnose(linux(), packages, {}, problem=problem)
+    assert [finding.cause for finding in diagnosis.findings] == ["torchvision-mismatch"]
+    assert not diagnosis.is_fixable
 
 
 def test_the_window_explains_a_dropped_file(student, tmp_path):

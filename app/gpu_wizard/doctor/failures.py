@@ -121,21 +121,21 @@ def _from_output(failure: Failure, related: list[Symptom], subject: CheckSubject
     # Putting a lost package or file back is a smaller change than any that its absence suggests.
     if not any(one.cause in ("package-missing", "broken-framework") for one in related):
         remedy = _remedy(symptom.cause, failure, subject, first.needs if first else "")
-        if remedy:
+        if remedy != Remedy():
             symptom = replace(symptom, remedy=replace(remedy, mends=(failure.name,)))
     return replace(symptom, about=(failure.name,))
 
 
-def _remedy(cause_id: str, failure: Failure, subject: CheckSubject, needs: str) -> Remedy | None:
+def _remedy(cause_id: str, failure: Failure, subject: CheckSubject, needs: str) -> Remedy:
+    """An empty one if nothing can be done."""
     framework = subject.catalog.frameworks.get(failure.name) if failure.is_framework else None
     if framework and (own := framework.remedy(cause_id, subject)):
         return own
     if cause_id == "broken-framework":
-        names = subject.packages_of(failure.name) or [failure.name]
-        remedy = _reinstalling(names[0], subject) if names[0] in subject.python.versions else None
-        return remedy if remedy != Remedy() else None
+        name = (subject.packages_of(failure.name) or [failure.name])[0]
+        return _reinstalling(name, subject) if name in subject.python.versions else Remedy()
     if needs and cause_id in ("numpy2-abi", "dependency-mismatch", "package-missing"):
         return Remedy(packages=(needs,))
     if framework and (known := cause(cause_id)) and known.cure == "build":
         return Remedy(frameworks=(failure.name,))
-    return None
+    return Remedy()

@@ -1,4 +1,7 @@
-"""What the packages in a Python need of each other, declared or only known."""
+"""What the packages in a Python need of each other: what they declare, and what our tables add.
+
+changing/needs.py reads only the declarations, from a folder that may have no Python to start.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -25,7 +28,7 @@ class Need:
 def version_of(name: str, python: Python) -> str:
     """Also under another name, as tensorflow-cpu serves for tensorflow. Empty if it is absent."""
     if name == "python":
-        return python.version
+        return python.version.removesuffix("+")  # "3.11.2+" was built between two releases
     names = (name, *known_packages.equivalents(name))
     return next((python.versions[one] for one in names if one in python.versions), "")
 
@@ -33,7 +36,7 @@ def version_of(name: str, python: Python) -> str:
 def needs_of(owner: str, python: Python) -> Iterator[Need]:
     for requirement in python.requirements(owner):
         yield Need(owner, requirement)
-    version = Version(Version(version_of(owner, python).rstrip("+")).public)
+    version = Version(Version(version_of(owner, python)).public)
     for pair in known_packages.pairs(known_packages.true_name(owner), version):
         for requirement in pair.needs:
             if version_of(requirement.name, python):
