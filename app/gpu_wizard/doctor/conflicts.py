@@ -18,9 +18,7 @@ def unmet_needs(python: Python, catalog: Catalog, exempt: Collection[str]) -> li
     """`exempt` are packages whose requirements somebody has overruled on purpose."""
     owners = (name for name in ("python", *sorted(python.versions)) if name not in exempt)
     every = (need for name in owners for need in needs_of(name, python))
-    unmet = [
-        need for need in every if not need.is_met(python) and _is_a_fault(need, python, catalog)
-    ]
+    unmet = [need for need in every if _is_a_fault(need, python, catalog)]
     # A package that has to change anyway will have other needs then, so its present ones go.
     culprits = {_culprit(need, catalog) for need in unmet}
     certain = {_culprit(need, catalog) for need in unmet if need.owner not in culprits}
@@ -51,6 +49,8 @@ def symptoms(needs: list[Need], python: Python, catalog: Catalog) -> Iterator[Sy
 
 
 def _is_a_fault(need: Need, python: Python, catalog: Catalog) -> bool:
+    if need.is_met(python):
+        return False
     name = need.requirement.name
     if any(
         need.owner in one.companions and name == one.name for one in catalog.frameworks.values()

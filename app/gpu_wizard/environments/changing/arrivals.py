@@ -17,7 +17,7 @@ _UV_ADDS = ("INSTALLER", "REQUESTED", "direct_url.json", "uv_cache.json", "uv_bu
 
 
 def paths_of(artifacts: Iterable[Artifact], environment: Environment) -> set[str]:
-    """Folded. A package that is no longer in the cache adds nothing, and its debris is kept."""
+    """As `fold` spells them. A package that has left the cache adds none, so its debris is kept."""
     found: set[str] = set()
     for artifact in artifacts:
         with suppress(OSError, ValueError, LookupError, zipfile.BadZipFile):
@@ -46,7 +46,7 @@ def _of_wheel(artifact: Artifact, environment: Environment) -> Iterator[str]:
                 yield from _programs(re.findall(r"(?m)^\s*([\w.-]+)\s*=", text), environment)
 
 
-def in_site(file: Path) -> Iterator[str]:
+def paths_in_site(file: Path) -> Iterator[str]:
     """What a wheel writes below site-packages, in any Python."""
     with zipfile.ZipFile(file) as wheel:
         for name in wheel.namelist():
@@ -62,7 +62,7 @@ def in_site(file: Path) -> Iterator[str]:
 def _of_conda(artifact: Artifact, environment: Environment) -> Iterator[str]:
     folder = f"{artifact.package}-{artifact.version}-{artifact.record['build']}"
     info = environment.home.unpacked("conda") / folder / "info"
-    # A package for every Python spells these two in general terms.
+    # A noarch package names these two folders in a way that suits every Python.
     places = {"site-packages": site_of(environment), "python-scripts": _scripts(environment)}
     for file in json.loads((info / "paths.json").read_bytes())["paths"]:
         top, _slash, rest = file["_path"].partition("/")

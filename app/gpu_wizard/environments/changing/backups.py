@@ -35,4 +35,5 @@ class Backups:
 
 
 def occasion() -> str:
+    """The time to the millisecond, as a name for a folder of backups."""
     return datetime.now().strftime("%Y-%m-%d_%H-%M-%S.%f")[:-3]

@@ -20,7 +20,10 @@ from gpu_wizard.model.recipe import Recipe
 
 @dataclass(frozen=True)
 class Carry:
-    """One of the student's packages that is neither staying nor fetched cannot come."""
+    """What a change does with `theirs`, the student's packages.
+
+    Each one stays, is fetched anew, or else is lost.
+    """
 
     recipe: Recipe
     theirs: tuple[Package, ...] = ()
@@ -34,7 +37,7 @@ class Carry:
 
 
 class Before:
-    """An environment as it is, on the eve of becoming `wanted`."""
+    """An environment as it is now, before a change turns it into `wanted`."""
 
     def __init__(self, wanted: Environment) -> None:
         self.wanted, self.contents = wanted, Contents(wanted.prefix)
@@ -48,7 +51,9 @@ class Before:
         if not self.wanted.has_been_ready:
             return ()
         ours = {("conda", name) for name in (receipt.conda if receipt else ())}
-        ours |= {("wheel", name) for one in (self.installed, self.wanted) for name in _held(one)}
+        ours |= {
+            ("wheel", name) for one in (self.installed, self.wanted) for name in _held_packages(one)
+        }
         locked = self.lock.artifacts if self.lock else ()
         ours |= {("conda", file.package) for file in locked if file.kind == "conda"}
         if receipt and not self.lock:
@@ -79,7 +84,7 @@ class Before:
         return needs.is_portable(self.contents, package, old or new, new)
 
     def carry(self, lock: Lock, settled: Iterable[Package], fetched: Iterable[Artifact]) -> Carry:
-        """The others stay too if they can, and so does whatever any of them needs."""
+        """The `settled` packages stay. So do the student's others and their needs, if portable."""
         carry = Carry(lock.recipe, self.theirs, artifacts=tuple(fetched))
         coming = {(file.kind, file.package) for file in carry.wanted(lock)}
         present = {(package.kind, package.name): package for package in self.contents.packages}
@@ -87,7 +92,8 @@ class Before:
         waiting = [(package.kind, package.name) for package in self.theirs]
         for package in staying:
             waiting += self._needed_by(package)
-        for key in waiting:  # which grows
+        while waiting:
+            key = waiting.pop(0)
             other = None if key in coming else present.get(key)
             if other and other not in staying and self.is_portable(other):
                 staying.append(other)
@@ -101,10 +107,13 @@ class Before:
         return carry if is_current else None
 
     def carry_for(self, lock: Lock) -> Carry:
-        """With no resolver, as from a pack: a new lock outranks the student, and a repair not."""
+        """The resolver's plan, or one for a change that had no resolver, as from a pack.
+
+        Then a new lock replaces the student's versions of its packages, but a repair keeps them.
+        """
         is_repair = self.lock is None or self.lock.recipe == lock.recipe
         settled = [package for package in self.theirs if is_repair and self.is_portable(package)]
-        if self.wanted.stamp("wheel") == "":  # a damaged one gives way to ours
+        if self.wanted.stamp("wheel") == "":  # after damage or a kill: ours replace a broken one
             locked = {file.package for file in lock.of_kind("wheel")}
             is_sound = partial(audit.is_sound, self.contents)
             settled = [one for one in settled if one.name not in locked or is_sound(one)]
@@ -128,14 +137,15 @@ def transplant(package: Package, source: Contents, target: Contents, site: str) 
     for other in target.distributions if package.kind == "wheel" else target.conda:
         if other.name == package.name:
             target.delete(target.files_of(other))
-    last = (package.record, posixpath.join(package.record, "RECORD"))  # they make it count
-    for path in sorted(source.files_of(package), key=last.__contains__):
+    # The record goes last, because it makes the package count as installed.
+    records = (package.record, posixpath.join(package.record, "RECORD"))
+    for path in sorted(source.files_of(package), key=lambda path: path in records):
         old, new = Path(source.at(path)), Path(target.at(SITE_PACKAGES.sub(site, path, count=1)))
         if "__pycache__" in path or not (old.is_symlink() or old.is_file()):
             continue
         files.link_or_copy(old, new)
         if path.startswith("bin/") and not package.record.startswith((site, "conda-meta")):
-            _name_no_version(new)
+            _drop_python_version(new)
 
 
 def follow_python(environment: Environment) -> None:
@@ -155,7 +165,7 @@ def follow_python(environment: Environment) -> None:
         contents.delete(done)
 
 
-def _held(environment: Environment) -> set[str]:
+def _held_packages(environment: Environment) -> set[str]:
     """The packages whose versions are not the student's to change."""
     names = set(map(package_name, filter(pinned_version, environment.recipe.wheels)))
     names.update(environment.recipe.provided)
@@ -164,7 +174,7 @@ def _held(environment: Environment) -> set[str]:
     return names
 
 
-def _name_no_version(script: Path) -> None:
+def _drop_python_version(script: Path) -> None:
     """Its first lines may start bin/python3.12, which is gone."""
     if not script.is_symlink() and (text := script.read_bytes()).startswith(b"#!"):
         head = re.sub(rb"/bin/python3\.\d+", b"/bin/python", text[:1024], count=1)

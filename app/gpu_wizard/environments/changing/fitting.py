@@ -16,7 +16,7 @@ from gpu_wizard.environments.contents import Package
 def fit(
     options: Mapping[Package, Sequence[str]], solve: Callable[[list[str]], object]
 ) -> dict[Package, str]:
-    """For each package the first of its requirements that can be met, or nothing at all."""
+    """For each package, the first of its options that `solve` accepts. Left out if none is."""
     taken: dict[Package, str] = {}
 
     def take(trial: dict[Package, str]) -> None:
@@ -29,12 +29,12 @@ def fit(
                 raise
             # The solver's complaint usually names the culprits. If not, halving finds them.
             words = set(re.findall(r"[\w-]+", error.problem.details))
-            named = [package for package in trial if package.name in words]
-            if not 0 < len(named) < len(trial):
-                named = list(trial)[len(trial) // 2 :]
+            suspects = [package for package in trial if package.name in words]
+            if not 0 < len(suspects) < len(trial):
+                suspects = list(trial)[len(trial) // 2 :]
             if len(trial) > 1:
-                take({package: trial[package] for package in trial if package not in named})
-                take({package: trial[package] for package in named})
+                take({package: trial[package] for package in trial if package not in suspects})
+                take({package: trial[package] for package in suspects})
 
     for turn in range(max(map(len, options.values()), default=0)):
         waiting = (one for one in options if one not in taken and turn < len(options[one]))
@@ -44,7 +44,7 @@ def fit(
 
 
 def wheel_options(package: Package, before: Before, scratch: Path) -> list[str]:
-    """As it is, the same version built anew, or any version."""
+    """Best first: the installed files, the same version built anew, or any version."""
     if not re.fullmatch(r"\w[\w-]* \d[\w.+!]*", f"{package.name} {package.version}", re.ASCII):
         return []
     options = [_as_it_is(package, before, scratch)] if before.is_portable(package) else []
@@ -60,6 +60,7 @@ def conda_options(package: Package) -> list[str]:
 
 
 def is_as_it_is(option: str) -> bool:
+    """Whether the option is a `stand_in`, which keeps the installed files."""
     return " @ " in option
 
 

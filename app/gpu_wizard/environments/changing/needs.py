@@ -1,4 +1,7 @@
-"""What an installed package asks of Python and of the other packages."""
+"""What an installed package asks of Python and of the other packages.
+
+Unlike model/python.py, it needs no Python that starts, so it also works in a snapshot.
+"""
 
 import email
 import re
@@ -58,11 +61,11 @@ def is_portable(contents: Contents, package: Package, old: str, new: str) -> boo
     if package.kind == "conda":
         return "python" not in names_needed(contents, package, new)
     tags = _fields(contents, package, "WHEEL").get_all("Tag", ())
-    return supports(contents, package, new) and any(_fits(tag, new) for tag in tags)
+    return supports(contents, package, new) and any(_tag_fits(tag, new) for tag in tags)
 
 
 def supports(contents: Contents, wheel: Package, python: str) -> bool:
-    """Whether this version of it has that Python among its own, in any build."""
+    """Whether this release allows that Python, although it may need another build for it."""
     with suppress(ValueError):
         supported = _fields(contents, wheel, "METADATA").get("Requires-Python", "")
         return SpecifierSet(supported).contains(f"{python}.99")
@@ -76,7 +79,7 @@ def origin(contents: Contents, package: Package) -> str | None:
     return found[1] if found and "/cache/files/" not in found[1] else None  # a script's wheels
 
 
-def _fits(tag: str, python: str) -> bool:
+def _tag_fits(tag: str, python: str) -> bool:
     if stable := re.match(r"cp3(\d+)-abi3-", tag):
         return int(stable[1]) <= numbers(python)[1]
     return bool(re.match(r"[\w.]*py3[\w.]*-none-", tag))

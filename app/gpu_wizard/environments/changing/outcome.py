@@ -31,17 +31,22 @@ def versions(contents: Contents) -> dict[str, str]:
 
 
 def compared(name: str, then: Mapping[str, str], now: Mapping[str, str]) -> Outcome:
-    packages = sorted(one for one in {*then, *now} if then.get(one) != now.get(one))
-    found = [Difference(name, one, then.get(one), now.get(one)) for one in packages]
+    every = (
+        Difference(name, package, then.get(package), now.get(package))
+        for package in sorted({*then, *now})
+    )
+    found = [difference for difference in every if difference.before != difference.after]
     groups = {
         _("Changed in “{name}”: {packages}."): [one for one in found if one.before and one.after],
         _("Added to “{name}”: {packages}."): [one for one in found if not one.before],
         _("Removed from “{name}”: {packages}."): [one for one in found if not one.after],
     }
-    listed = {message: ", ".join(map(str, group)) for message, group in groups.items() if group}
-    return Outcome(
-        found, [message.format(name=name, packages=listed[message]) for message in listed]
-    )
+    notices = [
+        message.format(name=name, packages=", ".join(map(str, group)))
+        for message, group in groups.items()
+        if group
+    ]
+    return Outcome(found, notices)
 
 
 def left_behind(package: Package, contents: Contents) -> str:

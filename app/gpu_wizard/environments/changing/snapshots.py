@@ -18,6 +18,7 @@ from gpu_wizard.environments import audit, part_records, settings_edits
 from gpu_wizard.environments.changing import arrivals, needs, outcome
 from gpu_wizard.environments.changing.backups import Backups
 from gpu_wizard.environments.changing.carry import Carry, follow_python, site_of, transplant
+from gpu_wizard.environments.changing.owner import Owner
 from gpu_wizard.environments.contents import (
     SITE_PACKAGES,
     Contents,
@@ -31,10 +32,12 @@ from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.recipe import Recipe
 
+# A snapshot keeps the user's own files only if they are small, and where a package may write.
 _LARGEST_OWN_BYTES = 2**24
 _WHERE_PACKAGES_GO = ("bin", "etc", "include", "lib", "library", "scripts", "share")
 _PACKAGE_FOLDER = re.compile(SITE_PACKAGES.pattern + r"\w+/")  # which no .dist-info matches
-_TOOLS_REWRITE = ("conda-meta/history", "depot/environments/", "depot/logs/")  # in place
+# The tools edit these in place, which would change a hard link too, so they are copied.
+_EDITED_IN_PLACE = ("conda-meta/history", "depot/environments/", "depot/logs/")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +50,7 @@ class Intent:
     arriving: tuple[Artifact, ...]
     reversible: bool = True  # False for a first install, into a folder with the user's files
     is_undoable: bool = False  # even if its receipt stays the same, as after the doctor's repair
-    owner: tuple[int, float] = (0, 0.0)  # the process at work: its id and its start
+    owner: Owner = (0, 0.0)  # the process at work
 
 
 @dataclass(frozen=True)
@@ -103,13 +106,14 @@ def _fill(snapshot: Snapshot, live: Contents) -> None:
     packages, theirs = snapshot.contents(), snapshot.theirs()
     packages.root.mkdir()
     for path in live.walk():
-        copy = packages if live.owns(path) else theirs
-        if copy is theirs and os.path.isdir(live.at(path)):
+        is_theirs = not live.owns(path)
+        if is_theirs and os.path.isdir(live.at(path)):
             _refuse_to_write_through(path, live)
-        if _is_worth_keeping(path, live, is_theirs=copy is theirs):
+        if _is_worth_keeping(path, live, is_theirs):
+            copy = theirs if is_theirs else packages
             with suppress(FileNotFoundError):  # a running program's temporary file
                 files.link_or_copy(live.at(path), copy.at(path))
-                if path.startswith(_TOOLS_REWRITE):
+                if path.startswith(_EDITED_IN_PLACE):
                     files.copy_over(live.at(path), copy.at(path))
 
 
@@ -130,7 +134,11 @@ def _is_worth_keeping(path: str, live: Contents, is_theirs: bool) -> bool:
 
 
 class Restoration:
-    """From the phase "pending" after a failure, or "undoing" after a change that was finished."""
+    """Brings a snapshot back: a "pending" one after a failure, or an "undoing" one for an undo.
+
+    First the student's later work is added to the snapshot. Then what the change has brought is
+    cleared away, and the snapshot is merged in.
+    """
 
     def __init__(self, snapshot: Snapshot, intent: Intent) -> None:
         self.snapshot, self.intent = snapshot, intent
@@ -138,12 +146,12 @@ class Restoration:
         self.later = replace(snapshot.environment, recipe=intent.carry.recipe)
         self.backups = Backups(self.earlier, f"{intent.occasion}_undone")
         self.live = Contents(self.earlier.prefix)
-        # Of the packages that the student has added since: names, and sentences on the others.
-        self.kept, self.lost = list[str](), list[str]()
+        self.kept: list[str] = []  # the packages that the student has added since, and that stay
+        self.lost: list[str] = []  # a sentence on each of those that cannot
         self._was_finished = snapshot.phase in ("undoing", "clearing-finished")
-        self._debris = set() if self._was_finished else self._on_their_way()
+        self._debris = set() if self._was_finished else self._paths_under_way()
 
-    def _on_their_way(self) -> set[str]:
+    def _paths_under_way(self) -> set[str]:
         """An interrupted change leaves files that no record lists yet."""
         then, site = self.snapshot.contents(), site_of(self.later)
         carried = (path for one in self.intent.carry.staying for path in then.files_of(one))
@@ -186,7 +194,7 @@ class Restoration:
         """After an undo, the next sweep does the slow deleting. A failure may need the room now."""
         return self._was_finished and self.earlier.home.set_aside(folder) is not None
 
-    def _is_the_changes(self, path: str) -> bool:
+    def _came_with_the_change(self, path: str) -> bool:
         return self.live.owns(path) or fold(path) in self._debris
 
     def _has_to_go(self, path: str, then: Contents) -> bool:
@@ -194,12 +202,12 @@ class Restoration:
             return False
         if is_unlisted(path):  # ours are replaced in one move, so that the folder stays known
             return "__pycache__" not in path and not then.status(path)
-        return self._is_the_changes(path)
+        return self._came_with_the_change(path)
 
     def _add_overwritten_files(self) -> None:
-        """The user's others stay as they are now."""
+        """Only those of the user's files that the change wrote over. The rest stay as they are."""
         then, theirs = self.snapshot.contents(), self.snapshot.theirs()
-        for path in filter(self._is_the_changes, theirs.walk()):
+        for path in filter(self._came_with_the_change, theirs.walk()):
             files.link_or_copy(theirs.at(path), then.at(path))
 
     def _add_later_packages(self) -> None:
@@ -234,18 +242,17 @@ class Restoration:
 
     def _leave_out_removed_packages(self) -> None:
         """Those that came through the change, and that the student has removed since."""
-        then, carry, python = (
-            self.snapshot.contents(),
-            self.intent.carry,
-            self.earlier.recipe.python,
-        )
+        then, carry = self.snapshot.contents(), self.intent.carry
         came = {one.name for one in carry.staying} | {file.package for file in carry.artifacts}
         gone = came - {package.name for package in self.live.packages}
         removed = [one for one in then.wheels if one in carry.theirs and one.name in gone]
-        others = [one for one in then.wheels if removed and one not in removed]
+        if not removed:
+            return
+        python = self.earlier.recipe.python
+        others = [one for one in then.wheels if one not in removed]
         needed = {name for one in others for name in needs.names_needed(then, one, python)}
-        if removed := [one for one in removed if one.name not in needed]:
-            then.remove(removed)
+        if unneeded := [one for one in removed if one.name not in needed]:
+            then.remove(unneeded)
 
     def _suits(self, wheel: Package, then: Contents) -> bool:
         """Whether the earlier packages can live with this other version of one of them."""
@@ -272,7 +279,7 @@ class Restoration:
                     files.link_or_copy(live.at(path), then.at(path))
                 else:
                     self.backups.keep(live, path)
-        for path in filterfalse(self._is_the_changes, live.walk()):
+        for path in filterfalse(self._came_with_the_change, live.walk()):
             if then.status(path) and not live.has_same(path, then):  # an earlier package's place
                 self.backups.keep(live, path)
         for file, content in settings_edits.later_edits(live.root, then.root):

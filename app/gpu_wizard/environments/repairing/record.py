@@ -9,12 +9,14 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from gpu_wizard.base import WizardError, _, files
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.environments.changing import owner
+from gpu_wizard.environments.contents import Contents
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.python import Python, distributions_in, listed_files, namesakes, versions_of
 
@@ -41,8 +43,9 @@ class Record:
     saved: tuple[str, ...] = ()  # the earlier files of those, each kept under its number here
     unset: tuple[str, ...] = ()
     preload: tuple[str, ...] = ()
-    python: str = ""  # the first release left these two out
-    birth: str = ""
+    # The first release stored neither of these two.
+    python: str = ""
+    birth: str = ""  # see `_birth`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +57,7 @@ class Pending:
     versions: dict[str, tuple[str, ...]]  # of each package that it touches: before, and after
     saved: tuple[str, ...]
     created: tuple[str, ...]  # an installer that is killed leaves files that no package lists
-    if_kept: Record
+    if_kept: Record  # what the history's record becomes if this repair passes
     owner: owner.Owner
 
 
@@ -79,10 +82,13 @@ class History:
     def record_of(self, python: Python) -> Record | None:
         """None too if that environment has since been deleted, and another made in its place."""
         record, site = self.record(), python.site_packages
-        if record and record.birth:
-            return record if record.birth == _birth(python.prefix, site) else None
-        is_here = record and (not record.saved or any(it.startswith(site) for it in record.saved))
-        return record if is_here else None
+        if record is None:
+            return None
+        if record.birth:
+            is_same = record.birth == _birth(python.prefix, site)
+        else:  # from the first release
+            is_same = not record.saved or any(path.startswith(site) for path in record.saved)
+        return record if is_same else None
 
     def pending(self) -> Pending | None:
         return files.load(self.folder / "pending/record.json", Pending)
@@ -120,7 +126,9 @@ class History:
         pending = Pending(
             prefix=python.prefix,
             site_packages=python.site_packages,
-            versions={it: (python.versions.get(it, ""), arriving.get(it, "")) for it in touched},
+            versions={
+                name: (python.versions.get(name, ""), arriving.get(name, "")) for name in touched
+            },
             saved=tuple(saved),
             created=tuple(sorted(path for path in paths if not os.path.lexists(path))),
             if_kept=if_kept,
@@ -133,7 +141,8 @@ class History:
         pending = self.pending()
         assert pending
         module, loader = map(Path, _hooks(pending.site_packages))
-        write_atomically(module, _HOOK.format(**vars(pending.if_kept)))
+        record = pending.if_kept
+        write_atomically(module, _HOOK.format(unset=record.unset, preload=record.preload))
         write_atomically(loader, f"import {_HOOK_NAME}\n")
 
     def keep(self) -> None:
@@ -149,13 +158,13 @@ class History:
     def take_back(self) -> bool:
         """Safe to repeat after a kill, like `restore`. False if the student has moved on since."""
         pending = self.pending()
-        can = bool(pending and _is_as_we_left_it(pending))
-        if pending and can:
+        is_safe = bool(pending and _is_as_we_left_it(pending))
+        if pending and is_safe:
             present = _files_in(pending.site_packages, pending.prefix, pending.versions)
             _delete([*pending.created, *present], pending.site_packages)
             _put_back(pending.saved, self.folder / "pending/files")
         self._forget_pending()
-        return can
+        return is_safe
 
     def restore(self, python: Python) -> None:
         self.take_back()
@@ -167,7 +176,7 @@ class History:
         files.remove(self.folder)
 
     def interpreter(self, home: Home) -> Path | None:
-        """Or else its folder, which the first release's records show only through their files."""
+        """The first release stored none. Then this is the environment's folder, by its files."""
         record = self.record()
         if record and record.python:
             return Path(record.python)
@@ -246,21 +255,16 @@ def _files_in(site_packages: str, prefix: str, names: Collection[str]) -> list[s
 
 
 def _delete(paths: list[str], site_packages: str) -> None:
-    """The lists go last, so that an interrupted removal still knows what is left."""
-    for path in sorted(paths, key=lambda path: ".dist-info" in path):
-        if not os.path.isdir(path):
-            files.remove(Path(path))
-    site = Path(site_packages)
+    """With the drafts that a stopped uv has left beside them."""
+    site, inside = Path(site_packages), []
     folders = {folder for path in paths for folder in Path(path).parents if site in folder.parents}
-    for folder in sorted(folders, key=lambda folder: -len(folder.parts)):
-        for draft in filter(Path.is_file, folder.glob(".tmp??????")):  # of a uv that was stopped
-            files.remove(draft)
-        for compiled in folder.glob("__pycache__/*.pyc"):  # Python would still find the folder
-            if not (folder / f"{compiled.name.partition('.')[0]}.py").exists():
-                files.remove(compiled)
-        for emptied in (folder / "__pycache__", folder):
-            with suppress(OSError):
-                files.remove_if_empty(emptied)
+    drafts = [draft for folder in folders for draft in folder.glob(".tmp??????")]
+    for path in filterfalse(Path.is_dir, [*map(Path, paths), *drafts]):
+        if path.is_relative_to(site):
+            inside.append(path.relative_to(site).as_posix())
+        else:  # such as a script, whose folder must stay
+            files.remove(path)
+    Contents(site).delete(inside)
 
 
 def _put_back(paths: Iterable[str], copies: Path) -> None:

@@ -39,11 +39,11 @@ def changes_for(
     named = set(map(package_name, wanted))
     movable = {name for name in kept if name not in held and python.is_from_an_index(name)}
     free = named | (movable & _pinned_by(named, python))
-    as_it_is = {name: _as_it_is(name, python, removed, context) for name in kept.keys() - free}
+    stand_ins = {name: _stand_in(name, python, removed, context) for name in kept.keys() - free}
     limits = {line for remedy in remedies for line in remedy.pins}
     unreadable = python.distributions.keys() - python.versions.keys()  # which are left alone
     while True:
-        staying = (line for name, line in sorted(as_it_is.items()) if name not in free)
+        staying = (line for name, line in sorted(stand_ins.items()) if name not in free)
         recipe = replace(target, wheels=(*wanted, *staying), wheel_pages=pages, pins=(*limits,))
         try:
             found = WheelSolver(recipe, python.path, context, unreadable).resolve(prefer=kept)
@@ -63,12 +63,12 @@ def changes_for(
 
 
 def _pinned_by(names: Collection[str], python: Python) -> set[str]:
-    """They go wherever those go, as NVIDIA's libraries follow a framework."""
+    """What those packages need in an exact version, as a framework needs NVIDIA's libraries."""
     asked = (one for name in names for one in python.requirements(name))
     return {one.name for one in asked if pinned_version(str(one))}
 
 
-def _as_it_is(name: str, python: Python, removed: set[str], context: Context) -> str:
+def _stand_in(name: str, python: Python, removed: set[str], context: Context) -> str:
     """Asks only for what it has now, so that a fault which stays does not stop the repair."""
     met = (need.requirement for need in needs_of(name, python) if need.is_met(python))
     present = (one for one in met if one.name in python.versions and one.name not in removed)
@@ -80,8 +80,7 @@ def _known_limits(arriving: list[Artifact]) -> set[str]:
     """What the new versions need without declaring it."""
     needs = list[Requirement]()
     for file in arriving:
-        for pair in known_packages.pairs(
-            known_packages.true_name(file.package), Version(file.version)
-        ):
+        name = known_packages.true_name(file.package)
+        for pair in known_packages.pairs(name, Version(file.version)):
             needs += pair.needs
     return {str(one) for one in needs if one.name != "python"}

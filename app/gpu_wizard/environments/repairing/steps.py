@@ -30,7 +30,7 @@ from gpu_wizard.model.python import Python
 from gpu_wizard.model.recipe import Recipe, build_variables
 from gpu_wizard.model.results import Remedy
 
-_ROOM = 3  # the download, and the unpacked files
+_ROOM_PER_BYTE = 3  # downloaded: for the download itself, and for the unpacked files
 
 
 @dataclass(kw_only=True, eq=False)
@@ -41,7 +41,7 @@ class PackageChange:
     python: Python
     made: Environment | None  # if that Python is one of ours
     target: Recipe  # the platform and the Python's version
-    held: Collection[str]
+    held: Collection[str]  # packages that change only if a remedy names them
     vendors: tuple[Vendor, ...]
     remedies: list[Remedy]  # those that turn out to have no solution are dropped
     arriving: list[Artifact] = field(default_factory=list)
@@ -68,9 +68,8 @@ class PackageChange:
         site, cache = self.python.site_packages + os.sep, Cache(self.home.files)
         for file in self.arriving:
             with suppress(zipfile.BadZipFile):  # a source package has no list of its files
-                paths = (
-                    os.path.normpath(site + name) for name in arrivals.in_site(cache.path(file))
-                )
+                names = arrivals.paths_in_site(cache.path(file))
+                paths = (os.path.normpath(site + name) for name in names)
                 yield from (path for path in paths if path.startswith(site))
 
     def steps(self) -> list[Step]:
@@ -100,27 +99,32 @@ class ResolveChanges(RepairStep):
 
     def run(self, context: Context) -> None:
         wanted = [remedy for remedy in self.change.remedies if remedy.packages]
-        if details := self._try(wanted, context):  # then as many as will go together
-            taken = list[Remedy]()
-            for remedy in wanted if len(wanted) > 1 else ():
-                if not self._try([*taken, remedy], context):
-                    taken.append(remedy)
-            message = _("No repair was found for {names}: no version fits the other packages here.")
-            dropped = [remedy for remedy in wanted if remedy not in taken]
-            names = ", ".join(dict.fromkeys(line for one in dropped for line in one.packages))
-            if not taken:
-                raise not_repairable(message.format(names=names), details)
-            context.notify(message.format(names=names))
-            self.change.remedies = [one for one in self.change.remedies if one not in dropped]
+        if complaint := self._try(wanted, context):
+            self._drop_unsolvable(wanted, complaint, context)
         for file in self.change.arriving:
             earlier = self.change.python.versions.get(file.package, "-")
             context.log(f"{file.package}: {earlier} → {file.version}")
 
+    def _drop_unsolvable(self, wanted: list[Remedy], complaint: str, context: Context) -> None:
+        """Keeps as many of the remedies as will go together."""
+        taken = list[Remedy]()
+        if len(wanted) > 1:  # a single one has just failed
+            for remedy in wanted:
+                if not self._try([*taken, remedy], context):
+                    taken.append(remedy)
+        dropped = [remedy for remedy in wanted if remedy not in taken]
+        names = ", ".join(dict.fromkeys(line for remedy in dropped for line in remedy.packages))
+        message = _("No repair was found for {names}: no version fits the other packages here.")
+        if not taken:
+            raise not_repairable(message.format(names=names), complaint)
+        context.notify(message.format(names=names))
+        self.change.remedies = [remedy for remedy in self.change.remedies if remedy not in dropped]
+
     def _try(self, remedies: list[Remedy], context: Context) -> str:
-        """Returns the solver's complaint, if it has one."""
-        it = self.change
+        """Sets the arriving files, or else returns the solver's complaint."""
+        python, held, target = self.change.python, self.change.held, self.change.target
         try:
-            it.arriving = changes_for(remedies, it.python, it.held, it.target, context)
+            self.change.arriving = changes_for(remedies, python, held, target, context)
         except WizardError as error:
             if not is_unsolvable(error.problem):
                 raise
@@ -132,7 +136,7 @@ class DownloadChanges(RepairStep):
     stage = Stage.DOWNLOAD
 
     def run(self, context: Context) -> None:
-        size = sum(file.size_bytes or 0 for file in self.change.arriving) * _ROOM
+        size = sum(file.size_bytes or 0 for file in self.change.arriving) * _ROOM_PER_BYTE
         require_room({context.home.cache: size, Path(self.change.python.prefix): size})
         self.change.arriving = list(fetch(self.change.arriving, context.cache, context))
 
@@ -197,8 +201,8 @@ class Rollback(Guard):
         if (other := repair.history.pending()) and not owner.is_us(other.owner):
             raise change.busy(Path(python.prefix))
         arriving = {file.package: str(Version(file.version)) for file in repair.arriving}
-        hook = repair.unset, repair.preload
-        repair.history.begin(python, repair.leaving(), arriving, repair.written(), *hook)
+        leaving, written = repair.leaving(), repair.written()
+        repair.history.begin(python, leaving, arriving, written, repair.unset, repair.preload)
         self._has_begun = True
         if repair.made:
             change.begin(repair.made, repair.arriving, is_undoable=True)
