@@ -40,7 +40,9 @@ class Explanation:
     @property
     def check(self) -> Check | None:
         """The one that settles the most possibilities. Checking a Python also tests the card."""
-        known = filter(None, (cause(one.cause) for one in self.findings if self.is_open))
+        if not self.is_open:
+            return None
+        known = filter(None, (cause(finding.cause) for finding in self.findings))
         checks = [one.check for one in known if one.check]
         if checks[:1] == ["card"] and "python" in checks:
             return "python"
@@ -65,9 +67,8 @@ def explain(
     for match in ranked(matches, case, bool(hints)):
         finding = match.cause.finding(log.evidence(match.where), shell, needs=match.needs)
         meaning = f"{finding.meaning} {match.detail}".strip()
-        findings.setdefault(
-            finding.cause, replace(finding, meaning=meaning, confidence=match.confidence)
-        )
+        finding = replace(finding, meaning=meaning, confidence=match.confidence)
+        findings.setdefault(finding.cause, finding)
     return Explanation(tuple(findings.values()), hints)
 
 

@@ -57,7 +57,7 @@ class Case:
     def frames(self, where: re.Match[str]) -> list[Frame]:
         return frames_before(self.log, where.start())
 
-    def asker(self, where: re.Match[str]) -> str:
+    def running_package(self, where: re.Match[str]) -> str:
         """The installed package that was running, past a framework's loader of libraries."""
         frames = [one for one in self.frames(where) if not one.path.endswith(_LOADERS)]
         return frames[-1].package if frames else ""
@@ -81,8 +81,10 @@ def as_last_resort(where: re.Match[str], *cause_ids: str) -> Iterator[Match]:
 
 
 def facts(name: str) -> dict[str, str]:
+    """A table from resources/explain/facts.toml."""
     return dict(bundled_toml("explain", "facts.toml")[name])
 
 
 def is_a(kind: str, name: str) -> bool:
+    """Whether the name fits the pattern that resources/explain/facts.toml has for that kind."""
     return bool(re.fullmatch(bundled_toml("explain", "facts.toml")[kind], name))

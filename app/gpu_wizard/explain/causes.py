@@ -40,6 +40,8 @@ class Finding:
 
 @dataclass(frozen=True, kw_only=True)
 class Cause:
+    """resources/explain/README.md describes the fields."""
+
     id: str
     meaning: str
     fix: str
@@ -96,5 +98,6 @@ def offers(cause_id: str) -> tuple[Offer, ...]:
         own = (one for source in bundled_toml("failures.toml").values() for one in source.items())
         alike = (entry for code, entry in own if entry.get("cause", code) == cause_id)
         return next((tuple(entry.get("offers", ())) for entry in alike), ())
-    cured: tuple[Offer, ...] = ("driver" if known.cure == "driver" else "install",)
-    return known.offers + cured if known.cure else known.offers
+    if not known.cure:
+        return known.offers
+    return (*known.offers, "driver" if known.cure == "driver" else "install")

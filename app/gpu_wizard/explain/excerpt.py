@@ -7,21 +7,10 @@ MOST_LETTERS = 400_000  # a log up to this size is read whole
 _COLOURS = re.compile(r"(?:\x1b|←|\\x1b|\\u001b|\\033)\[[0-9;?]{0,20}[A-Za-z]")
 _TROUBLE = (
     *("error", "exception", "fatal", "fail", "warn", "not ", "n't", "no ", "unable", "missing"),
-    *(
-        "killed",
-        "out of",
-        "cuda",
-        "nvidia",
-        "gpu",
-        "nvrm",
-        "version",
-        "错误",
-        "失败",
-        "无法",
-        "找不到",
-    ),
+    *("killed", "out of", "cuda", "nvidia", "gpu", "nvrm", "version"),
+    *("错误", "失败", "无法", "找不到"),
 )
-_END = MOST_LETTERS // 8
+_END = MOST_LETTERS // 8  # letters that are kept whole, at the start and at the end
 _ROOM = (MOST_LETTERS - 2 * _END) // len(_TROUBLE) // 2  # for one word, from one end
 _BEFORE, _AFTER = 600, 400  # letters around a line, for its traceback
 _BLOCK, _DIGITS = 2**18, b"0123456789"
@@ -34,7 +23,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def _excerpt(text: str) -> str:
-    """Its two ends, and the first and last places of each word of trouble."""
+    """Its two ends, and the first and last places of each word that may signal trouble."""
     text = "\n".join(_without_repeats(text))
     lowered = text.encode("ascii", "replace").lower().decode()  # which keeps every position
     spans = [(0, _END), (max(0, len(text) - _END), len(text))]

@@ -39,7 +39,11 @@ def pattern(signature: str) -> re.Pattern[str]:
 
 
 class Log:
-    """`text` is for wordings. `tight` keeps case, quotes and underscores, for reading names."""
+    """Two forms of the log, both without any white space.
+
+    `tight` keeps case, quotes and underscores, so that `read` can take names from it. `text` has
+    lost those too, so that `find` can match a wording however it was spelled.
+    """
 
     def __init__(self, text: str) -> None:
         self._lines = lines_of(text)
@@ -75,7 +79,7 @@ class Log:
         return self._kept[match.start()], self._kept[match.end() - 1] + 1
 
     def to_line_end(self, match: re.Match[str], group: int | str) -> str:
-        """For a name that nothing else ends."""
+        """The group, cut off where its line ended. In `tight`, a name runs into the next line."""
         line = min(bisect_right(self._ends, match.start(group)), len(self._ends) - 1)
         return match[group][: self._ends[line] - match.start(group)]
 

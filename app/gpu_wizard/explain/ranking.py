@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from functools import reduce
 
 from gpu_wizard.catalog.vendor import Tiebreak
 from gpu_wizard.explain import causes
@@ -18,28 +17,32 @@ def ranked(matches: list[Match], case: Case, has_hint: bool) -> list[Match]:
     """Either causes that the log shows, or possibilities. A hint outranks the second kind."""
     harmless = [match for match in matches if match.cause.id == "harmless"]
     faults = [match for match in matches if match not in harmless]
-    is_calm = bool(harmless) and not has_traceback(case.log)
-    if is_calm or not all(match.is_last_resort for match in faults):
+    looks_harmless = bool(harmless) and not has_traceback(case.log)
+    if looks_harmless or not all(match.is_last_resort for match in faults):
         faults = [match for match in faults if not match.is_last_resort]
-    if is_calm and not faults and not has_hint:
+    if looks_harmless and not faults and not has_hint:
         return [replace(match, confidence="likely") for match in harmless]
     faults = _weighed(faults, case)
     if shown := [match for match in faults if match.confidence != "possible"]:
         order = {cause.id: place for place, cause in enumerate(causes.all_causes())}
-        return sorted(shown, key=lambda it: (CONFIDENCES.index(it.confidence), order[it.cause.id]))
+        shown.sort(key=lambda match: (CONFIDENCES.index(match.confidence), order[match.cause.id]))
+        return shown
     kept = list(dict.fromkeys(match.cause.id for match in faults))[:_MOST_POSSIBILITIES]
     return [] if has_hint else [match for match in faults if match.cause.id in kept]
 
 
 def _weighed(matches: list[Match], case: Case) -> list[Match]:
-    # Those that were nearly likely will lead the possibilities, unless a rule has doubted them.
     doubts = {cause for match in matches for cause in match.doubts}
-    matches = sorted(matches, key=lambda it: it.confidence == "possible" or it.cause.id in doubts)
-    weak = [one for one in matches if one.cause.id in doubts or _is_weak(one, matches, case)]
-    matches = [_possible(it) if it in weak and it.confidence == "likely" else it for it in matches]
+    # Sorted first, so that a demoted match leads the possibilities, unless a rule has doubted it.
+    matches = sorted(
+        matches, key=lambda match: match.confidence == "possible" or match.cause.id in doubts
+    )
+    likely = (match for match in matches if match.confidence == "likely")
+    weak = [match for match in likely if match.cause.id in doubts or _is_weak(match, matches, case)]
+    matches = [_possible(match) if match in weak else match for match in matches]
     for vendor in case.catalog.vendors:
-        tiebreaks = vendor.tiebreaks(case.log.find, case.machine, case.catalog)
-        matches = reduce(_settle, tiebreaks, matches)
+        for tiebreak in vendor.tiebreaks(case.log.find, case.machine, case.catalog):
+            matches = _settle(matches, tiebreak)
     # The error that stopped the program outranks the warnings on the way there.
     passing = [match for match in matches if _is_passing_warning(match, case)]
     return [*(match for match in matches if match not in passing), *map(_possible, passing)]
@@ -54,7 +57,8 @@ def _is_weak(match: Match, matches: list[Match], case: Case) -> bool:
     if match.cause.missing and is_in_a_warning(case.log, span[0]):
         return True  # a program that only warns of a missing library may do well without it
     # Two causes that rest on the very same words cannot both be likely, unless the system decides.
-    rivals = (it for it in matches if it.confidence == "likely" and it.cause.id != match.cause.id)
+    others = (other for other in matches if other.cause.id != match.cause.id)
+    rivals = (other for other in others if other.confidence == "likely")
     return not match.cause.on and any(case.log.span(rival.where) == span for rival in rivals)
 
 

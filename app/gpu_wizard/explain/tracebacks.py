@@ -21,7 +21,7 @@ _ERROR = re.compile(r"[a-z](Error|Exception):", re.I)
 class Frame:
     path: str  # empty for code that was typed in
     package: str  # the installed package that holds it; empty for the student's or a project's
-    is_importing: bool = False  # its top level was running
+    is_importing: bool  # its top level was running
 
 
 def frames_before(log: Log, place: int) -> list[Frame]:
@@ -29,17 +29,20 @@ def frames_before(log: Log, place: int) -> list[Frame]:
     text = _START.split(log.tight[max(0, place - _REACH) : place])[-1]
     frames = []
     for end in _FRAME.finditer(text):
+        # Only the path's end is known, so the text before it is matched in reverse.
         backwards = _PATH.match(text[max(0, end.start() - 260) : end.start()][::-1])
         path = backwards[0][::-1] if backwards and end[0].startswith(".") else ""
-        installed = _INSTALLED.findall(path)
+        package = package_of(path)
         is_importing = "in<module>" in text[end.end() : end.end() + 45]
-        if installed or not _STANDARD.search(path):
-            frames.append(Frame(path, installed[-1] if installed else "", is_importing))
+        if package or not _STANDARD.search(path):
+            frames.append(Frame(path, package, is_importing))
     return frames
 
 
 def package_of(path: str) -> str:
-    return str((_INSTALLED.findall(path) or [""])[-1])
+    """The installed package that holds this file. Empty if none does."""
+    packages: list[str] = _INSTALLED.findall(path)
+    return packages[-1] if packages else ""
 
 
 def is_in_a_warning(log: Log, place: int) -> bool:

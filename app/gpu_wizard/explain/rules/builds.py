@@ -20,7 +20,6 @@ _FAILED = (
     rf"(?:Downloading|Using cached) (?:https?:[\w./-]{{1,200}}/)?({_NAME}?)-\d[\w.]{{0,20}}"
     r"\.(?:tar\.gz|zip) .{0,400}? (?:subprocess-exited-with-error|\.\.\.error)",
 )
-_MISSING_TOOLS = ("msvc-missing", "compiler-missing")
 
 
 def failed_builds(case: Case) -> Iterator[Match]:
@@ -31,20 +30,17 @@ def failed_builds(case: Case) -> Iterator[Match]:
     extension = known_packages.extension(name)
     if name in facts("namesakes"):
         yield found("wrong-package-name", "possible", where, needs=facts("namesakes")[name])
-    elif is_a("have_wheels", name):  # the compiler is not missed until a wheel is
-        detail = _("{name} had to be compiled, because no ready-made build fitted.").format(
-            name=name
-        )
-        yield replace(
-            found("no-wheel-for-python", "possible", where, detail), doubts=_MISSING_TOOLS
-        )
+    elif is_a("have_wheels", name):  # with a wheel that fits, no compiler would be needed
+        detail = _("{name} had to be compiled, because no ready-made build fitted.")
+        match = found("no-wheel-for-python", "possible", where, detail.format(name=name))
+        yield replace(match, doubts=("msvc-missing", "compiler-missing"))
     elif extension and case.family not in extension.systems:
         yield from as_last_resort(where, "linux-only-package")
     elif extension:
         causes = ("nvcc-torch-mismatch", "host-compiler-unsupported", "framework-too-new-for-code")
         yield from as_last_resort(where, *causes)
     else:
-        tools = _MISSING_TOOLS[case.system != "windows"]
-        order = ["no-wheel-for-python", tools, "dependency-mismatch"]
-        order = [tools, *order] if is_a("never_have_wheels", name) else order
-        yield from as_last_resort(where, *order)
+        no_compiler = "msvc-missing" if case.system == "windows" else "compiler-missing"
+        if is_a("never_have_wheels", name):
+            yield from as_last_resort(where, no_compiler)
+        yield from as_last_resort(where, "no-wheel-for-python", no_compiler, "dependency-mismatch")

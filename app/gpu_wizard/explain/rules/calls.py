@@ -11,7 +11,8 @@ _WRONG_ARGUMENTS = (
     r"| missing \d required positional)"
     r"| values to unpack \(expected | Required argument '\w{1,40}' \(pos"
 )
-_NEW_SYNTAX = "SyntaxError: (?!unterminated|EOL|unmatched|'|invalid character|expected)"  # no slip
+# Without those that are plainly typing mistakes.
+_NEW_SYNTAX = "SyntaxError: (?!unterminated|EOL|unmatched|'|invalid character|expected)"
 _NO_ATTRIBUTE = r"AttributeError: (?:type object)? '([\w.]{1,80})' (?:object)? has no attribute"
 
 

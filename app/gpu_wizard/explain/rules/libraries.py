@@ -23,14 +23,14 @@ _DLL_FAILED = (
     r"| Could not find module '([^']{1,260}-packages/[^']{1,160})'"
 )
 _MODULE_NOT_FOUND, _FUNCTION_NOT_FOUND, _COULD_NOT_START = 126, 127, 1114  # Windows' numbers
-_SPEAK_FOR_THEMSELVES = (225, 1455, 4551)  # a virus, the paging file, App Control
+_HAVE_OWN_CAUSES = (225, 1455, 4551)  # a virus, the paging file, App Control
 
 
 def missing_symbols(case: Case) -> Iterator[Match]:
     for where in case.log.read(_SYMBOL):
         owners = (name for name, start in facts("symbols").items() if re.match(start, where[1]))
         owner, path = next(owners, ""), _file_before(where, case)
-        package, file = package_of(path) or case.asker(where), path.rpartition("/")[2]
+        package, file = package_of(path) or case.running_package(where), path.rpartition("/")[2]
         if owner == "mkl":
             yield found("mkl-too-new", "sure", where)
         elif is_a("gpu_libraries", file) and owner != "driver":  # they come as one matching set
@@ -58,10 +58,10 @@ def missing_symbols(case: Case) -> Iterator[Match]:
 def missing_libraries(case: Case) -> Iterator[Match]:
     """Those that a cause lists as `missing` are left to it, unless an extension wanted them."""
     for where in case.log.read(_NOT_FOUND):
-        name, asker = where[1] or where[2], case.asker(where)
-        mismatch = _built_for_another(asker, _imported_above(where, case), case)
+        name, package = where[1] or where[2], case.running_package(where)
+        mismatch = _built_for_another(package, _imported_above(where, case), case)
         if is_a("framework_libraries", name):
-            usual = "broken-framework" if case.is_framework(asker) else "extension-mismatch"
+            usual = "broken-framework" if case.is_framework(package) else "extension-mismatch"
             yield from one_of(where, mismatch or usual, "torch-cpu-only")
         elif is_a("gpu_libraries", name) and mismatch:
             yield replace(found(mismatch, "possible", where), doubts=("cuda-runtime-missing",))
@@ -73,7 +73,7 @@ def framework_dlls(case: Case) -> Iterator[Match]:
     """Windows names the file that it was loading, but never the one that it missed."""
     for where in case.log.read(_ERROR_LOADING):
         number, file = int(where[1]), where[2].rpartition("/")[2].lower()
-        if number in _SPEAK_FOR_THEMSELVES:
+        if number in _HAVE_OWN_CAUSES:
             continue
         runtime = _runtime_if_doubtful(case) if number == _MODULE_NOT_FOUND else []
         if number == _COULD_NOT_START:
@@ -92,7 +92,7 @@ def framework_dlls(case: Case) -> Iterator[Match]:
 def other_dlls(case: Case) -> Iterator[Match]:
     runtime = _runtime_if_doubtful(case)
     for where in case.log.read(_DLL_FAILED):
-        package = package_of(where[2] or "") or case.asker(where)
+        package = package_of(where[2] or "") or case.running_package(where)
         if mismatch := _built_for_another(package, where[1] or "", case):
             yield from one_of(where, mismatch, "cuda-runtime-missing", *runtime)
         elif "127" in where[0]:

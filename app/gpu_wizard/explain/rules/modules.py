@@ -46,7 +46,7 @@ def _not_installed(module: str, where: re.Match[str], case: Case) -> Iterator[Ma
         yield from one_of(where, "build-isolation", "package-missing")
     elif not packages and is_a("compiled_modules", module):
         yield from one_of(where, "extension-mismatch", "package-missing")
-    elif module.startswith("_") and case.asker(where):
+    elif module.startswith("_") and case.running_package(where):
         yield from one_of(where, "broken-framework", "python-version-mismatch")
     elif not is_a("own_modules", module):
         yield from _here_or_elsewhere(module, packages, where, case)

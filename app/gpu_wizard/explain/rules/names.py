@@ -50,12 +50,13 @@ def missing_names(case: Case) -> Iterator[Match]:
 def lacking(
     name: str, where: re.Match[str], case: Case, is_module: bool = False, is_installed: bool = False
 ) -> Iterator[Match]:
+    """The causes for a dotted name that is missing, although its top package was found."""
     top, frames = name.partition(".")[0], case.frames(where)
     is_installed = is_installed or any(frame.package == top for frame in frames)
     in_the_project = any(f"/{top}/" in frame.path for frame in frames if not frame.package)
     is_own = not is_installed and (in_the_project or is_a("own_modules", top))
     # A package that cannot import a part of itself is not whole.
-    is_torn = case.asker(where) == top and "attribute" not in where[0].lower()
+    is_incomplete = case.running_package(where) == top and "attribute" not in where[0].lower()
     if needs := releases_with(name):
         yield _removed(name, needs, where, case)
     elif top in sys.stdlib_module_names or is_a("versioned_modules", top):
@@ -67,13 +68,13 @@ def lacking(
     elif name.count(".") == 1 and top in facts("namesakes") and not is_module:
         yield found("wrong-package-name", "possible", where, needs=facts("namesakes")[top])
         yield from one_of(where, "name-shadowed")
-    elif is_torn or (name.endswith(".__version__") and not is_own):
+    elif is_incomplete or (name.endswith(".__version__") and not is_own):
         yield from one_of(where, "broken-framework", "dependency-mismatch")
     elif case.is_framework(top):
-        yield from one_of(where, *_which_way(name), "dependency-mismatch")
+        yield from one_of(where, *_too_old_or_too_new(name), "dependency-mismatch")
     elif is_own and name.endswith("version"):  # installing the project writes that file
         yield from one_of(where, "package-missing")
-    elif is_module and is_a("contested_modules", top) and not case.asker(where):
+    elif is_module and is_a("contested_modules", top) and not case.running_package(where):
         yield from one_of(where, "name-shadowed", "dependency-mismatch")
     elif not is_own or known_packages.packages_for(top):
         yield from one_of(where, "dependency-mismatch", "broken-framework")
@@ -82,7 +83,7 @@ def lacking(
 
 
 def releases_with(name: str) -> Requirement | None:
-    """For a name that is known to have been removed."""
+    """The releases that still have this name, if it is known to have been removed."""
     for limit in known_packages.table("limits")["code"]:
         if any(f"{name}.".startswith(f"{use}.") for use in limit["uses"]):
             return Requirement(limit["needs"])
@@ -109,7 +110,7 @@ def _removed(name: str, needs: Requirement, where: re.Match[str], case: Case) ->
     return found("dependency-mismatch", confidence, where, detail, str(needs))
 
 
-def _which_way(name: str) -> list[str]:
+def _too_old_or_too_new(name: str) -> list[str]:
     """Code that reaches for a framework's private names was written for an earlier one."""
     prefixes = [name.rsplit(".", cut)[0] for cut in range(name.count("."))]
     was_dropped = "._" in name or any(is_a("dropped_since", one) for one in prefixes)

@@ -51,7 +51,8 @@ def where_it_arose(case: Case) -> Iterator[Match]:
 
 def what_it_is_about(case: Case) -> Iterator[Match]:
     """The last error's subject, for a wording that nobody has listed."""
-    for where in case.log.read(r"(?:error|exception|fatal|failed|E\d{4}).{1,300}")[:-3:-1]:
+    errors = case.log.read(r"(?:error|exception|fatal|failed|E\d{4}).{1,300}")
+    for where in reversed(errors[-2:]):
         said = where[0].replace("'", "").replace("_", "").lower()
         for topic in bundled_toml("explain", "facts.toml")["topic"]:
             if all(pattern(words).search(said) for words in topic["words"]):

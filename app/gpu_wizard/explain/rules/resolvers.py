@@ -97,11 +97,8 @@ def _ruled_out_by_the_system(search: _Search, case: Case) -> str | None:
 
 
 def _of_a_build(search: _Search) -> Iterator[Match]:
-    release, build, offered = (
-        search.span.lstrip("=").partition("+")[0],
-        search.build,
-        search.offered,
-    )
+    release = search.span.lstrip("=").partition("+")[0]
+    build, offered = search.build, search.offered
     has_release = any(one.partition("+")[0] == release for one in offered)
     was_searched = build in search.indexes or any(one.endswith(f"+{build}") for one in offered)
     if has_release and not was_searched:
@@ -141,7 +138,7 @@ def _of_a_name(search: _Search, case: Case) -> Iterator[Match]:
         yield found("wrong-package-name", "likely", where, needs=true_name)
     elif extension and extension.repository:  # its makers do not publish it on PyPI
         yield from one_of(where, "wrong-index")
-    elif search.indexes and not (is_framework and _exists(search.indexes[-1], case)):
+    elif search.indexes and not (is_framework and _is_real_index(search.indexes[-1], case)):
         yield from one_of(where, "wrong-index", "no-wheel-for-python")
     else:
         yield from one_of(where, "no-wheel-for-python")
@@ -152,7 +149,7 @@ def _of_a_name(search: _Search, case: Case) -> Iterator[Match]:
             yield from one_of(where, "wrong-package-name")
 
 
-def _exists(index: str, case: Case) -> bool:
+def _is_real_index(index: str, case: Case) -> bool:
     builds = case.catalog.builds(case.catalog.usual.name)
     is_known = any(build.variant == index for build in builds) or is_a("early_indexes", index)
     return is_known or not index.startswith("cu")

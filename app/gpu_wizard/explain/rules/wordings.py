@@ -1,10 +1,11 @@
 """The errors that a fixed wording or a number gives away. resources/explain/ lists them."""
 
+import re
 from collections.abc import Iterator
 
+from gpu_wizard.catalog.vendor import Find
 from gpu_wizard.explain.case import Case, Match
 from gpu_wizard.explain.causes import all_causes
-from gpu_wizard.model.results import Confidence
 
 _NUMBER = (
     r"(?:cuda (?:runtime|driver)? (?:error|failure) | cudaGetDeviceCount (?:returned|… error)"
@@ -15,16 +16,18 @@ _NUMBER = (
 def known_wordings(case: Case) -> Iterator[Match]:
     log = case.log
     for cause in all_causes():
-        applies = not cause.on or case.system in cause.on or case.machine.os in cause.on
-        searches: list[tuple[Confidence, bool, tuple[str, ...]]] = [("sure", False, cause.sure)]
-        if applies:
-            searches += [("likely", False, cause.likely), ("likely", True, cause.missing)]
-            searches += [("possible", False, cause.possible)]
-        for confidence, is_missing, signatures in searches:
-            search = log.find_missing if is_missing else log.find
-            if where := next(filter(None, map(search, signatures)), None):
-                yield Match(cause, confidence, where)
-                break
+        if where := _first(log.find, cause.sure):
+            yield Match(cause, "sure", where)
+        elif cause.on and case.system not in cause.on and case.machine.os not in cause.on:
+            continue  # on another system, only a sure wording counts
+        elif where := _first(log.find, cause.likely) or _first(log.find_missing, cause.missing):
+            yield Match(cause, "likely", where)
+        elif where := _first(log.find, cause.possible):
+            yield Match(cause, "possible", where)
+
+
+def _first(find: Find, signatures: tuple[str, ...]) -> re.Match[str] | None:
+    return next(filter(None, map(find, signatures)), None)
 
 
 def error_numbers(case: Case) -> Iterator[Match]:
