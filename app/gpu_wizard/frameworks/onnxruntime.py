@@ -93,19 +93,19 @@ class OnnxRuntime(Framework):
         is_a_helper = len(python.frameworks) > 1 or any(
             need.name == _PLAIN for name in python.versions for need in python.requirements(name)
         )
-        is_anothers = not present  # such as onnxruntime-openvino
-        return CPU if is_anothers or (present == [_PLAIN] and is_a_helper) else best
+        is_unknown_build = not present  # such as onnxruntime-openvino
+        return CPU if is_unknown_build or (present == [_PLAIN] and is_a_helper) else best
 
     def checks(self, subject: CheckSubject) -> Iterator[Symptom]:
         """Installers let one package overwrite another, and removing either then breaks both."""
         python, result = subject.python, subject.results.get(self.name)
         present = _packages_in(python)
-        if not (result and result.problem) or present[:1] in ([], [_PLAIN]):
+        if not (result and result.problem) or len(present) < 2:
             return
         wanted = _FOR_DEVICE.get(result.device)
         kept = wanted if wanted in present else present[0]
         evidence = ", ".join(f"{name} {python.versions[name]}" for name in present)
-        if len(present) > 1 and not _has_own_code(python, kept):
+        if not _has_own_code(python, kept):
             again = f"{kept}=={python.versions[kept]}"
             remedy = Remedy(packages=(again,), reinstall=(kept,), remove=tuple(present))
             yield Symptom("onnxruntime-cpu-only", evidence, remedy)
@@ -143,6 +143,7 @@ def _packages_in(python: Python) -> list[str]:
 
 
 def _has_own_code(python: Python, name: str) -> bool:
+    """False if another of the packages has overwritten its compiled module."""
     package = python.distributions[name]
     code = [file for file in package.files or () if "pybind11_state" in file.name and file.size]
     paths = [Path(str(file.locate())) for file in code]

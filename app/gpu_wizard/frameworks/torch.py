@@ -24,7 +24,7 @@ class Torch(Framework):
     summary = N_("Deep learning, used by most courses")
     aliases = ("pytorch", "torchvision", "torchaudio", "pytorchgpu")
     deepest_path = 195
-    companions = ("torchvision", "torchaudio")
+    companions = sources.COMPANIONS
     extras_for = "torchaudio"
     parts = sources.PARTS
     watched = ("torch.load",)
@@ -93,16 +93,17 @@ class Torch(Framework):
             kinds = {_kind(torch), _kind(versions[name])} - {""}
             if other_release or (name == "torchvision" and len(kinds) > 1):
                 evidence = f"torch {torch}, {name} {versions[name]}"
-                yield Symptom("torchvision-mismatch", evidence, self._new([name], subject))
+                remedy = self._replace_companions([name], subject)
+                yield Symptom("torchvision-mismatch", evidence, remedy)
 
     def remedy(self, cause: str, subject: CheckSubject) -> Remedy | None:
         is_mismatch = cause == "torchvision-mismatch" and "torch" in subject.python.versions
-        return self._new(self.companions, subject) if is_mismatch else None
+        return self._replace_companions(self.companions, subject) if is_mismatch else None
 
     def pages_for(self, package: str, version: str) -> tuple[Listing, ...]:
         return sources.pages_of_installed(package, version)
 
-    def _new(self, companions: Collection[str], subject: CheckSubject) -> Remedy:
+    def _replace_companions(self, companions: Collection[str], subject: CheckSubject) -> Remedy:
         """Keeps the student's torch. The catalog names what goes with it, where it can."""
         versions = subject.python.versions
         torch, present = versions["torch"], tuple(name for name in companions if name in versions)

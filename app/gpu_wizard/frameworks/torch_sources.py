@@ -11,7 +11,8 @@ from gpu_wizard.base.requirements import package_name, pinned_version
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.recipe import Listing
 
-_FAMILY = ("torch", "torchvision", "torchaudio")
+COMPANIONS = ("torchvision", "torchaudio")
+_FAMILY = ("torch", *COMPANIONS)
 _ROCM = ("rocm", "rocm-sdk-*", "rocm-bootstrap", "rocm-profiler")
 # See build_tools/packaging/python/rocm_whl_next_ownership.yaml in ROCm/TheRock.
 _AMD = Listing("amd", "", (*_FAMILY, *_ROCM, "triton", "amd-torch*-device-*"))
@@ -51,10 +52,12 @@ def pages_for(names: Iterable[str], build: Build) -> tuple[Listing, ...]:
         # Without it, building the package "rocm" asks the card, or heeds the user's old setting.
         variables = tuple(("ROCM_SDK_TARGET_FAMILY", one) for one in _targets(build)[:1])
         return (replace(_AMD, build_variables=variables),)
+    if build.source != "pytorch":
+        return ()
     # PyTorch's index has no torchaudio past CUDA 13.0 (pytorch/pytorch#193651).
-    absent = "torchaudio" if at_least(build.cuda or "0", "13.2") else ""
-    listed = (name for name in names if name != absent and build.source == "pytorch")
-    return tuple(dict.fromkeys(_at_pytorch(name, build.variant) for name in listed))
+    if at_least(build.cuda or "0", "13.2"):
+        names = [name for name in names if name != "torchaudio"]
+    return tuple(dict.fromkeys(_at_pytorch(name, build.variant) for name in names))
 
 
 def pages_of_installed(package: str, version: str) -> tuple[Listing, ...]:
@@ -81,9 +84,10 @@ def variant_of(version: str) -> str:
 
 def source_of(variant: str) -> str | None:
     """None for AMD's builds for ROCm 7, which lie at addresses that it has since given up."""
-    if not (rocm := re.fullmatch(r"rocm(\d+)\.\d+\.\d+", variant)) or not at_least(rocm[1], "7"):
-        return "pytorch" if variant else "pypi"
-    return "amd" if at_least(rocm[1], "10") else None
+    rocm = re.fullmatch(r"rocm(\d+)\.\d+\.\d+", variant)
+    if rocm and at_least(rocm[1], "7"):
+        return "amd" if at_least(rocm[1], "10") else None
+    return "pytorch" if variant else "pypi"
 
 
 def _at_pytorch(package: str, variant: str) -> Listing:

@@ -10,15 +10,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from packaging.requirements import Requirement
+
 from gpu_wizard.base import at_least, minor, numbers
 from gpu_wizard.catalog.framework import Reader
 from gpu_wizard.frameworks.readers import cuda
+from gpu_wizard.frameworks.torch_sources import COMPANIONS
 from gpu_wizard.model.build import Build
 
 if TYPE_CHECKING:
     from gpu_wizard.catalog.releases import Release, Wheels
 
-_COMPANIONS = ("torchvision", "torchaudio")
 _COMPANIONS_TRIED = 8
 _METAL_MACOS = "14.0"
 
@@ -27,18 +29,19 @@ def _read(release: Release) -> Iterator[Build]:
     published = release.wheels("torch")
     if not (first := next(iter(published.values()), None)):
         return
-    versions = {name: _companion(name, first) for name in _COMPANIONS}
+    versions = {name: _companion(name, first) for name in COMPANIONS}
     pins = tuple(f"{name}=={version}" for name, version in versions.items())
     for platform, wheels in published.items():
         found = {name: release.wheels(name, versions[name]).get(platform) for name in versions}
-        if lacking := [name for name, one in found.items() if not (one and _agree(one, wheels))]:
+        fitting = {name: one for name, one in found.items() if one and _same_cuda(one, wheels)}
+        if lacking := [name for name in found if name not in fitting]:
             release.left_out.append(f"{platform}. {release.lacking(', '.join(lacking))}")
             continue
-        for build in _builds(wheels, list(filter(None, found.values()))):
+        for build in _builds(wheels, list(fitting.values())):
             yield _with_extras(replace(build, companions=pins), wheels)
 
 
-def _agree(companion: Wheels, torch: Wheels) -> bool:
+def _same_cuda(companion: Wheels, torch: Wheels) -> bool:
     """Both are for one CUDA major, or for none."""
     return not torch.is_linux or _variant(companion)[:4] == _variant(torch)[:4]
 
@@ -87,7 +90,7 @@ def _companion(name: str, torch: Wheels) -> str:
             if not variant or _variant(wheels) == variant:
                 return version
             # One that names no torch insists on its exact CUDA, as torchaudio 2.11.0 does.
-            if asked and _agree(wheels, torch):
+            if asked and _same_cuda(wheels, torch):
                 similar = similar or version
     if not similar:
         raise release.lacking(name)
@@ -96,7 +99,6 @@ def _companion(name: str, torch: Wheels) -> str:
 
 def _with_extras(build: Build, wheels: Wheels) -> Build:
     """Its wheels do not name them, so they are the nearest release's, wherever they can be had."""
-    from packaging.requirements import Requirement
 
     release, extras = wheels.release, []
     earlier = (one for one in release.known if at_least(release.version, minor(one.version)))
