@@ -5,9 +5,8 @@ from collections.abc import Mapping
 
 from gpu_wizard.base import N_
 from gpu_wizard.base.actions import Command
-from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.elevated.distributions.family import BUILD_MODULES, Family, Phases, WantedDriver
-from gpu_wizard.elevated.kernel.modules import installed_kernels
+from gpu_wizard.elevated.kernel.modules import installed_kernels, kernel_package
 from gpu_wizard.elevated.operation import Host
 
 _EACH_KERNEL = "<each installed kernel>"
@@ -48,7 +47,7 @@ class Arch(Family):
         kernels = installed_kernels(host.root)[::-1]
         newest: dict[str, str] = {}  # of each package, since a hook may keep replaced ones
         for kernel in kernels:
-            if package := _package(host, kernel):
+            if package := kernel_package(host.root, kernel):
                 newest.setdefault(package, kernel)
         packaged = list(newest.values()) or kernels[:1]
         return sorted(packaged, key=lambda kernel: _kind(kernel) != _kind(running))
@@ -62,11 +61,7 @@ class Arch(Family):
         # Not those that have them: pacman would not find the headers of a kernel from the AUR.
         kernels = self.boot_kernels(host, kernel)
         bare = (name for name in kernels if not host.path(f"/lib/modules/{name}/build").exists())
-        return sorted({_package(host, name) or "linux" for name in bare})
-
-
-def _package(host: Host, kernel: str) -> str:
-    return read_or_empty(host.path(f"/lib/modules/{kernel}/pkgbase")).strip()
+        return sorted({kernel_package(host.root, name) or "linux" for name in bare})
 
 
 def _kind(kernel: str) -> list[str]:

@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 
 from gpu_wizard.base import process
-from gpu_wizard.base.text import read_or_empty
-from gpu_wizard.elevated.kernel.modules import module_name
+from gpu_wizard.elevated.kernel.modules import kernel_package, module_name
 from gpu_wizard.elevated.operation import Host
 
 _NAMES = ("initrd.img-{}", "initramfs-{}.img", "initrd-{}")  # Debian's, Fedora's, openSUSE's
@@ -37,6 +36,6 @@ def packed_modules(host: Host, kernel: str, running: str) -> set[str] | None:
 
 
 def _image(host: Host, kernel: str) -> Path | None:
-    package = read_or_empty(host.path(f"/lib/modules/{kernel}/pkgbase")).strip()  # Arch's way
+    package = kernel_package(host.root, kernel)  # Arch names its images after that
     paths = (host.path("/boot") / name.format(package or kernel) for name in _NAMES)
     return next(filter(os.path.exists, paths), None)

@@ -17,6 +17,11 @@ def installed_kernels(root: Path) -> list[str]:
     return sorted(names, key=lambda name: [int(part) for part in re.findall(r"\d+", name)])
 
 
+def kernel_package(root: Path, kernel: str) -> str:
+    """Such as "linux-lts". Only Arch notes it, so it is empty elsewhere."""
+    return read_or_empty(root / "lib/modules" / kernel / "pkgbase").strip()
+
+
 def module_name(path: str) -> str:
     """As the kernel spells it: "dm_crypt" for "kernel/drivers/md/dm-crypt.ko.zst"."""
     return path.rpartition("/")[2].partition(".ko")[0].replace("-", "_")

@@ -84,7 +84,7 @@ class InstallLinuxDriver(WantedDriver):
             raise gravest from None
 
     def find_lack(self, host: Host) -> Failure | None:
-        """What the kernel that starts next would cost, of the network and the disks."""
+        """The failure to report if the next kernel lacks a driver for the network or a disk."""
         kernels = self._family.boot_kernels(host, self.kernel)
         return check.find_lack(host, kernels[0], self.kernel) if kernels else None
 
@@ -94,10 +94,11 @@ class InstallLinuxDriver(WantedDriver):
         if self.repository:
             address = repository_address(self.repository, self.server)
             yield from self._family.add_nvidia_repository(self.repository, address)
-        yield from self._family.driver(self)[0]
+        prepare, _install = self._family.driver(self)
+        yield from prepare
 
     def _installation(self) -> Iterator[Command]:
-        install = self._family.driver(self)[1]
+        _prepare, install = self._family.driver(self)
         if self.remove_runfile:  # it cannot be put back, so it goes once its successor is here
             yield self._family.download(install[0])
             yield _RUNFILE_UNINSTALL
