@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpu_wizard.base import _
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 
 class ChipVendor(Vendor, ABC):
     chip_table: Table[tuple[Chip, ...]]
+
+    def __init__(self, root: Path = Path("/")) -> None:
+        self._root = root  # tests pass another
 
     @abstractmethod
     def driver_warnings(self, card: KnownCard, machine: Machine) -> Iterable[str]: ...
@@ -50,12 +54,12 @@ class ChipVendor(Vendor, ABC):
                 "Ask an administrator to add it to the groups “render” and “video”."
             )
 
-    def to_prepare(self, machine: Machine) -> Iterator[str]:
-        """A sentence for each change to the system that `preparing` makes."""
+    def system_changes(self, machine: Machine) -> Iterator[str]:
+        """A sentence for each change to the system that `system_steps` makes."""
         if machine.gpu_access is False:
             yield _("Your account will be given access to the card.")
 
-    def preparing(self, machine: Machine) -> list[Step]:
+    def system_steps(self, machine: Machine) -> list[Step]:
         from gpu_wizard.hardware import access
 
         return list(access.steps(machine))
@@ -154,14 +158,14 @@ class ChipVendor(Vendor, ABC):
         machine = situation.machine
         if not self._is_used(choice) or choice.driver.should_change or machine.gpu_elsewhere:
             return choice
-        changes = list(self.to_prepare(machine))
+        changes = list(self.system_changes(machine))
         said = changes or [_("Your graphics driver will be kept.")]
         reasons = tuple(Reason("result", text) for text in said)
         driver = replace(choice.driver, reasons=reasons, offer=None, needs_admin=bool(changes))
         return replace(choice, driver=driver)
 
     def steps(self, inputs: PlanInputs) -> Iterable[Step]:
-        return self.preparing(inputs.machine) if self._is_used(inputs.choice) else ()
+        return self.system_steps(inputs.machine) if self._is_used(inputs.choice) else ()
 
     def _is_used(self, choice: Choice) -> bool:
         return any(chosen.device in self.devices for chosen in choice.selections)

@@ -24,10 +24,7 @@ class Chip:
     models: str = ""  # a pattern for shop names, for a card whose id is not known
 
     def __post_init__(self) -> None:
-        try:
-            re.compile(self.models)
-        except re.error as error:
-            raise ValueError(error) from None
+        require_pattern(self.models)
 
     @property
     def is_usable(self) -> bool:
@@ -53,6 +50,14 @@ class KnownCard:
         return bool(self.chip and self.chip.integrated)
 
 
+def require_pattern(text: str) -> None:
+    """Raises ValueError, which msgspec reports as a malformed field of the catalog."""
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(error) from None
+
+
 def identify(gpus: Iterable[Gpu], chips: Sequence[Chip]) -> list[KnownCard]:
     """The best first: one that works, a card before an integrated GPU, and then the larger."""
 
@@ -73,7 +78,7 @@ def by_name(name: str, chips: Sequence[Chip]) -> Chip | None:
 
 
 def _chip(gpu: Gpu, chips: Sequence[Chip]) -> Chip | None:
-    """The kernel's word counts first, then the id. Shop names are reused, so they come last."""
+    """By the target that the kernel reports, then by id. Shop names are reused, so come last."""
     device = (gpu.pci_id or "").partition(":")[2]
     alike = [chip for chip in chips if gpu.target and chip.target == gpu.target]
     by_id = (chip for chip in alike or chips if device in chip.ids.split())

@@ -5,19 +5,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from gpu_wizard.base.text import read_or_empty
+from gpu_wizard.hardware.pci_names import pci_id_of
 from gpu_wizard.model.machine import Gpu, Machine
 
 
 def render_nodes(gpu: Gpu, root: Path) -> list[str]:
     """Such as /dev/dri/renderD128. There are none until the kernel has a driver for the card."""
 
-    def pci_id(node: Path) -> str:
-        parts = (read_or_empty(node / "device" / name) for name in ("vendor", "device"))
-        return ":".join(part.strip().removeprefix("0x") for part in parts)
-
+    if not gpu.pci_id:
+        return []
     nodes = sorted(root.glob("sys/class/drm/renderD*"))
-    return [f"/dev/dri/{node.name}" for node in nodes if pci_id(node) == gpu.pci_id]
+    return [f"/dev/dri/{node.name}" for node in nodes if pci_id_of(node / "device") == gpu.pci_id]
 
 
 def are_open_to_us(paths: Iterable[Path]) -> bool:

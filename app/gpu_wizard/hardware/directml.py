@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gpu_wizard.base import _, at_least
 from gpu_wizard.catalog import Framework, Situation, Vendor
 from gpu_wizard.catalog.vendor import Grade
-from gpu_wizard.hardware.nvidia.cards import own
+from gpu_wizard.hardware.nvidia.cards import has_kepler_or_newer
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
 from gpu_wizard.model.machine import Gpu
@@ -52,8 +52,7 @@ def _has_adapter(situation: Situation) -> bool:
     machine = situation.machine
     if machine.arch == "arm64" and machine.gpus == ():
         return True  # a Snapdragon's GPU is no PCI device, so detection may not list it
-    from_kepler_on = any(at_least(card.cc, "3.0") for card in own(situation.cards))
-    return from_kepler_on or any(map(_has_directx_12, machine.gpus or ()))
+    return has_kepler_or_newer(situation.cards) or any(map(_has_directx_12, machine.gpus or ()))
 
 
 def _has_directx_12(gpu: Gpu) -> bool:

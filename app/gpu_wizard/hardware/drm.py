@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from gpu_wizard.base.text import read_or_empty
-from gpu_wizard.hardware.pci_names import card_name
+from gpu_wizard.hardware.pci_names import card_name, pci_id_of
 from gpu_wizard.model.readings import Program, Reading
 
 _SEARCH_S = 3.0  # between looks through every program's open files
@@ -49,9 +49,10 @@ class Card:
                 continue
             now = time.monotonic()
             before, self._counts[path] = self._counts.get(path), (now, count)
-            if before is None or count < before[1] or now == before[0]:
+            if before is None:
                 return None
-            return (count - before[1]) / (now - before[0])
+            then, earlier = before
+            return (count - earlier) / (now - then) if count >= earlier and now != then else None
         return None
 
     def _programs(self, integrated: bool) -> tuple[Program, ...]:
@@ -84,9 +85,8 @@ class Card:
 def cards(maker: str, root: Path) -> list[Card]:
     found = []
     for folder in root.glob("sys/class/drm/card*"):
-        ids = (read_or_empty(folder / "device" / name).strip() for name in ("vendor", "device"))
-        pci_id = ":".join(part.removeprefix("0x") for part in ids)
-        if re.fullmatch(r"card\d+", folder.name) and re.fullmatch(maker + ":[0-9a-f]{4}", pci_id):
+        pci_id = pci_id_of(folder / "device")
+        if re.fullmatch(r"card\d+", folder.name) and pci_id and pci_id.startswith(f"{maker}:"):
             found.append(Card(folder, pci_id, root))
     return sorted(found, key=lambda card: card.slot)
 

@@ -66,6 +66,6 @@ def _reading(entry: str) -> Reading | None:
 @cache
 def _listed(maker: str | None) -> Gpu:
     cards = {gpu for gpu in macos.gpus() or () if gpu.maker == maker}
-    return (
-        cards.pop() if len(cards) == 1 else Gpu(f"{makers.NAMES.get(maker or '', '')} GPU".strip())
-    )
+    if len(cards) == 1:
+        return cards.pop()
+    return Gpu(f"{makers.NAMES.get(maker or '', '')} GPU".strip())

@@ -9,7 +9,7 @@ from pathlib import Path
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.elevated.distributions import base_of
 from gpu_wizard.hardware import unix
-from gpu_wizard.hardware.pci_names import card_name
+from gpu_wizard.hardware.pci_names import card_name, pci_id_of
 from gpu_wizard.model.machine import Gpu, Machine, this_system
 
 assert sys.platform != "win32"
@@ -65,13 +65,11 @@ def _cards_on_bus(root: Path) -> tuple[Gpu, ...] | None:
         return None
     cards = []
     for device in devices:
-        names = ("class", "vendor", "device")
-        kind, vendor, model = (read_or_empty(device / name).strip() for name in names)
+        kind = read_or_empty(device / "class").strip()
         if not kind:
             return None
         if kind.startswith(_DISPLAY_CLASS):
-            pci_id = f"{vendor.removeprefix('0x')}:{model.removeprefix('0x')}"
-            if not re.fullmatch(r"[0-9a-f]{4}:[0-9a-f]{4}", pci_id):  # unplugged as we read
+            if not (pci_id := pci_id_of(device)):  # unplugged as we read
                 return None
             cards.append(Gpu(card_name(root, pci_id), pci_id))
     return tuple(cards)

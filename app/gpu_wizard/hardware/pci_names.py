@@ -1,4 +1,4 @@
-"""A card's name on Linux. Tests pass another root."""
+"""A card's PCI id and name on Linux. Tests pass another root."""
 
 import re
 from pathlib import Path
@@ -7,6 +7,13 @@ from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.model import makers
 
 _PCI_NAME_LISTS = ("usr/share/hwdata/pci.ids", "usr/share/misc/pci.ids", "usr/share/pci.ids")
+
+
+def pci_id_of(device: Path) -> str | None:
+    """Such as "10de:1c03", from the device's folder in /sys. None if that cannot be read."""
+    parts = (read_or_empty(device / name).strip() for name in ("vendor", "device"))
+    pci_id = ":".join(part.removeprefix("0x") for part in parts)
+    return pci_id if re.fullmatch(r"[0-9a-f]{4}:[0-9a-f]{4}", pci_id) else None
 
 
 def card_name(root: Path, pci_id: str) -> str:

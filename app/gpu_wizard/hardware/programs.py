@@ -30,5 +30,6 @@ def unique(paths: Iterable[Path]) -> list[Path]:
     """Existing paths, once each. Only folders are resolved: a venv's python is a link."""
     found: dict[Path, Path] = {}
     for path in filter(exists, paths):
-        found.setdefault(path.parent.resolve() / path.name.rstrip("3"), path)
+        name = path.name.rstrip("3")  # python3 and python, side by side, count as one
+        found.setdefault(path.parent.resolve() / name, path)
     return list(found.values())

@@ -17,7 +17,7 @@ OnReadings = Callable[[list[Reading]], object]
 
 
 class _Watchdog(threading.Event):
-    """Set by the watcher, or by a silent driver."""
+    """Counts as set once `stop` is, or once the driver has been silent for too long."""
 
     def __init__(self, stop: threading.Event, patience_s: float) -> None:
         super().__init__()
@@ -52,8 +52,10 @@ def watch(
     request = json.dumps(wanted).encode()
     argv, details = child.command("hardware.sensor_child"), None
     with suppress(Cancelled):
-        sort = child.replies_to(on_reply)
-        result = process.run(argv, stdin=request, cancel=watchdog, on_stdout=sort, lasting=True)
+        on_stdout = child.replies_to(on_reply)
+        result = process.run(
+            argv, stdin=request, cancel=watchdog, on_stdout=on_stdout, lasting=True
+        )
         if result.ok:
             return
         details = result.stderr

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from gpu_wizard.base import _, at_least
+from gpu_wizard.base import _
 from gpu_wizard.catalog import Situation, Vendor
 from gpu_wizard.catalog.vendor import Grade
-from gpu_wizard.hardware.nvidia.cards import own
+from gpu_wizard.hardware.nvidia.cards import has_kepler_or_newer
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.makers import AMD, INTEL
 from gpu_wizard.model.spec import Request
@@ -17,9 +17,8 @@ class Vulkan(Vendor):
 
     def obstacles(self, build: Build, situation: Situation) -> Iterator[str]:
         machine = situation.machine
-        from_kepler_on = any(at_least(card.cc, "3.0") for card in own(situation.cards))
         of_another_make = any(gpu.maker in (AMD, INTEL) for gpu in machine.gpus or ())
-        if machine.os == "wsl" or not (from_kepler_on or of_another_make):
+        if machine.os == "wsl" or not (has_kepler_or_newer(situation.cards) or of_another_make):
             yield _("It needs a graphics card with a Vulkan driver.")
 
     def grade(self, build: Build, request: Request) -> Grade:

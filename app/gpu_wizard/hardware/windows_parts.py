@@ -38,5 +38,7 @@ def install_vc_runtime(home: Home) -> Iterator[Step]:
     locate = partial(installer_at, Listing("microsoft", "vc14/vc_redist.x64.exe"), "14")
     title, step_id = _("Download {name}").format(name=name), "download:vc-runtime"
     yield DownloadInstaller(id=step_id, title=title, installer=installer, locate=locate)
-    title, make = _("Install {name}").format(name=name), InstallVcRuntime
-    yield Elevate(kind="vc-runtime", title=title, needs=(step_id,), make=make, installer=installer)
+    title = _("Install {name}").format(name=name)
+    yield Elevate(
+        kind="vc-runtime", title=title, needs=(step_id,), make=InstallVcRuntime, installer=installer
+    )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpu_wizard.base import _, at_least
@@ -36,9 +35,6 @@ class Amd(ChipVendor):
     chip_table = Table.of("amd", "amd_chips", tuple[Chip, ...])
     tables = (chip_table,)
     parts = "rocm|rocm-(sdk|bootstrap).*|amd-torch.*"
-
-    def __init__(self, root: Path = Path("/")) -> None:
-        self._root = root
 
     def inspect(self, machine: Machine, catalog: Catalog) -> Machine:
         if machine.os == "linux" and self.gpus(machine):

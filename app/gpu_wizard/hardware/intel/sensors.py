@@ -23,7 +23,8 @@ def _cards(root: Path) -> list[drm.Card]:
     cards = drm.cards(INTEL, root)
     for card in cards:
         _read(card)
-    time.sleep(FIRST_SPAN_S if cards else 0)
+    if cards:
+        time.sleep(FIRST_SPAN_S)
     return cards
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpu_wizard.base import _, numbers
@@ -30,9 +29,6 @@ class Intel(ChipVendor):
     chip_table = Table.of("intel", "intel_chips", tuple[Chip, ...])
     tables = (chip_table,)
     parts = "intel-(cmplr-.*|sycl-rt|pti|opencl-rt)|onemkl-sycl-.*|oneccl.*|(pytorch-)?triton-xpu"
-
-    def __init__(self, root: Path = Path("/")) -> None:
-        self._root = root
 
     def inspect(self, machine: Machine, catalog: Catalog) -> Machine:
         if not (card := self.usable_card(machine, catalog)):
@@ -65,13 +61,13 @@ class Intel(ChipVendor):
             )
             yield message.format(needed=_WINDOWS_DRIVER, found=found)
 
-    def to_prepare(self, machine: Machine) -> Iterator[str]:
+    def system_changes(self, machine: Machine) -> Iterator[str]:
         if machine.level_zero is False:
             yield _("Intel’s compute driver (Level Zero) will be installed.")
-        yield from super().to_prepare(machine)
+        yield from super().system_changes(machine)
 
-    def preparing(self, machine: Machine) -> list[Step]:
+    def system_steps(self, machine: Machine) -> list[Step]:
         from gpu_wizard.hardware.intel import level_zero_steps
 
         installing = level_zero_steps.steps(machine, self._root)
-        return [*installing, *super().preparing(machine)]
+        return [*installing, *super().system_steps(machine)]

@@ -26,8 +26,12 @@ def nvidia_gpus(machine: Machine) -> tuple[Gpu, ...]:
     return tuple(gpu for gpu in machine.gpus or () if gpu.maker == NVIDIA)
 
 
-def own(cards: Iterable[Card]) -> list[NvidiaCard]:
+def nvidia_cards(cards: Iterable[Card]) -> list[NvidiaCard]:
     return [card for card in cards if isinstance(card, NvidiaCard)]
+
+
+def has_kepler_or_newer(cards: Iterable[Card]) -> bool:
+    return any(at_least(card.cc, "3.0") for card in nvidia_cards(cards))
 
 
 def identify(machine: Machine, catalog: Catalog) -> list[NvidiaCard]:

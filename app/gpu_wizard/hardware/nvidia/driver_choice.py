@@ -16,7 +16,7 @@ from gpu_wizard.hardware.nvidia.cards import (
     branch_range,
     can_share_a_driver,
     identify,
-    own,
+    nvidia_cards,
 )
 from gpu_wizard.model.choice import Choice, DriverAction, DriverChoice, Reason
 from gpu_wizard.model.machine import Machine
@@ -25,25 +25,25 @@ from gpu_wizard.model.spec import Spec
 
 
 def choose_driver(choice: Choice, situation: Situation, spec: Spec) -> Choice:
-    choice = _chosen(choice, situation, spec)
+    choice = _keep_or_change(choice, situation, spec)
     if warning := driver_advice.loader_warning(situation.machine):
         reasons = (*choice.driver.reasons, Reason("note", warning))
         return replace(choice, driver=replace(choice.driver, reasons=reasons))
     return choice
 
 
-def _chosen(choice: Choice, situation: Situation, spec: Spec) -> Choice:
+def _keep_or_change(choice: Choice, situation: Situation, spec: Spec) -> Choice:
     machine, cards = situation.machine, identify(situation.machine, situation.catalog)
     kept = Choice(DriverChoice(reasons=(_kept(machine, cards),)), choice.selections)
-    futures = [Scenario.of(other, spec) for other in _with_other_drivers(situation, cards)]
-    if not futures:
+    options = [Scenario.of(other, spec) for other in _with_other_drivers(situation, cards)]
+    if not options:
         return kept
     # The first that does the job, unless the point is to get the newest releases.
     now = Scenario.of(situation, spec)
-    later = max(futures, key=lambda future: future.grades)
+    later = max(options, key=lambda option: option.grades)
     is_needed = later.grades > now.grades or not _drives_the_card(now, later)
     if spec.update_driver or not is_needed:
-        later = max(futures, key=lambda future: (future.grades, future.ranks))
+        later = max(options, key=lambda option: (option.grades, option.ranks))
 
     target, (need_new_driver, newer) = later.situation.driver, _gains(now, later)
     if not need_new_driver and not (newer and spec.update_driver):
@@ -51,13 +51,13 @@ def _chosen(choice: Choice, situation: Situation, spec: Spec) -> Choice:
             return kept
         message = _("Optional: with driver {target} or newer, you could use {releases}.")
         offer = Reason("advice", message.format(target=target, releases=", ".join(newer)))
-        reasons = (_kept(machine, own(situation.cards)), offer)
+        reasons = (_kept(machine, nvidia_cards(situation.cards)), offer)
         return replace(kept, driver=DriverChoice(offer=target, reasons=reasons))
     driver = range_for(later)
     if not _can_change(machine):
         driver = replace(driver, wanted=target, reasons=(_cannot_change(machine, target),))
         return replace(kept, driver=driver)
-    card = own(later.situation.cards)[0]
+    card = nvidia_cards(later.situation.cards)[0]
     action = _action(machine, card)
     why = tuple(_why_change(action, machine, card, target, need_new_driver or newer))
     return Choice(replace(driver, action=action, target=target, reasons=why), select(later, spec))
@@ -81,14 +81,14 @@ def _with_other_drivers(now: Situation, cards: list[NvidiaCard]) -> list[Situati
     unknown = cards[0].guess and not present
     ideal = branches.newest if unknown or present >= branches.recommended else branches.recommended
     ideal = max(lowest, min(ideal, highest or ideal))
-    offered = _offered(now, ideal, highest) if machine.os == "linux" else []
+    offered = _packaged_branches(now, ideal, highest) if machine.os == "linux" else []
     targets = [target for target in offered if lowest <= target <= (highest or 9999)] or [ideal]
     cards_then = (*served, *(card for card in now.cards if card not in cards))
     newer = (target for target in targets if target > present)
     return [replace(now, driver=str(target), cards=cards_then) for target in newer]
 
 
-def _offered(now: Situation, ideal: int, highest: int | None) -> list[int]:
+def _packaged_branches(now: Situation, ideal: int, highest: int | None) -> list[int]:
     """The nearest branch that the distribution packages, then one that NVIDIA does."""
     distribution = tables.distribution(now.catalog, now.machine)
     if distribution is None:
@@ -121,7 +121,7 @@ def _gains(now: Scenario, later: Scenario) -> tuple[list[str], list[str]]:
 
 def range_for(later: Scenario) -> DriverChoice:
     """The branches that serve both the cards and the builds."""
-    cards = own(later.situation.cards)
+    cards = nvidia_cards(later.situation.cards)
     lowest, highest = branch_range(cards)
     for found in later.found.values():
         if found.build and found.build.cuda:

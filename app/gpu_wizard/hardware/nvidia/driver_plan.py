@@ -45,9 +45,12 @@ def steps(inputs: PlanInputs) -> Iterator[Step]:
             page="nvidia.com/drivers",
             unneeded_if=[works],
         )
-        make, needs = InstallWindowsDriver, ("download:driver",)
         yield RunDriverInstaller(
-            title=title, needs=needs, make=make, installer=installer, works=works
+            title=title,
+            needs=("download:driver",),
+            make=InstallWindowsDriver,
+            installer=installer,
+            works=works,
         )
         yield Restart(title=_("Start the new driver"), works=works)
     elif packages := linux_driver(inputs, driver.target):

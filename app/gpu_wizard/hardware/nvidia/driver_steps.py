@@ -66,10 +66,10 @@ class InstallDriver(Elevate):
             )
             raise WizardError("low-battery", message.format(percent=percent), remedy)
         outcome = context.elevation.perform(self.operation(), context.log)
-        self.judge(outcome)
+        self.confirm_installed(outcome)
         files.save(_record(context.home), _Installed(psutil.boot_time(), outcome))
 
-    def judge(self, outcome: Outcome) -> None:
+    def confirm_installed(self, outcome: Outcome) -> None:
         """Raises if the driver did not arrive, where the operation cannot tell by itself."""
 
     def script(self, network: Network) -> Iterator[Action]:
@@ -85,7 +85,7 @@ class InstallDriverPackages(InstallDriver):
             super().run(context)
         except WizardError as error:
             if error.problem.cause in check.CAUSES:
-                raise _naming_the_lack(error.problem) from None
+                raise _missing_modules_error(error.problem) from None
             raise
 
     def script(self, network: Network) -> Iterator[Action]:
@@ -109,7 +109,7 @@ class InstallDriverPackages(InstallDriver):
 
 
 class RunDriverInstaller(InstallDriver):
-    def judge(self, outcome: Outcome) -> None:
+    def confirm_installed(self, outcome: Outcome) -> None:
         artifact, found = self.installer and self.installer.downloaded(), installed_driver()
         if not (artifact and found == artifact.version) and "restart" not in outcome:
             message = _("The NVIDIA installer did not change the driver.")
@@ -164,7 +164,7 @@ class RestartLinux(Restart):
     def confirm_safe(self, context: Context) -> None:
         """Each time, since the system's own updates may have brought another kernel meanwhile."""
         if lack := self.packages.find_lack(Host(context.log)):
-            raise _naming_the_lack(Problem.for_code("operation", lack.cause, lack.details))
+            raise _missing_modules_error(Problem.for_code("operation", lack.cause, lack.details))
 
     def advice(self, outcome: Outcome) -> str:
         paragraphs = [_blue_screen(outcome)]
@@ -179,7 +179,8 @@ class RestartLinux(Restart):
         return "\n\n".join(filter(None, paragraphs))
 
 
-def _naming_the_lack(problem: Problem) -> WizardError:
+def _missing_modules_error(problem: Problem) -> WizardError:
+    """Moves the kernel and the modules that it lacks from the details into the message."""
     kernel, modules, *rest = problem.details.splitlines()
     message = problem.message.format(kernel=kernel, modules=modules)
     return WizardError.of(replace(problem, message=message, details="\n".join(rest)))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gpu_wizard.base import _, at_least, branch, numbers, starts_with, within
 from gpu_wizard.catalog import Catalog, Framework, Situation
 from gpu_wizard.hardware.nvidia import jetson, known_failures, tables
-from gpu_wizard.hardware.nvidia.cards import NvidiaCard, identify, own
+from gpu_wizard.hardware.nvidia.cards import NvidiaCard, identify, nvidia_cards
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
 
@@ -13,11 +13,11 @@ _WHEEL_SOURCES = {"pypi", "pytorch", "jax"}
 
 
 def obstacles(build: Build, situation: Situation) -> Iterator[str]:
-    cards = own(situation.cards)
+    cards = nvidia_cards(situation.cards)
     if not cards:
         yield _("It needs an NVIDIA card with a working driver.")
     if jetson.is_jetson(situation.machine) and not jetson.has_code(build, cards):
-        yield jetson.pointer()
+        yield jetson.where_to_get_builds()
     if situation.machine.os == "windows" and situation.machine.arch == "arm64":
         yield _("It has no GPU version for {system}.").format(system=_("Windows on Arm"))
     for card in cards:
@@ -38,7 +38,7 @@ def obstacles(build: Build, situation: Situation) -> Iterator[str]:
 
 
 def reasons(framework: Framework, build: Build, situation: Situation) -> Iterator[Reason]:
-    cards, catalog, driver = own(situation.cards), situation.catalog, situation.driver
+    cards, catalog, driver = nvidia_cards(situation.cards), situation.catalog, situation.driver
     message = _("{name} for CUDA {cuda} supports the {cards} and works with driver {driver}.")
     names_cuda = not (build.driver_only or framework.name == "toolkit")
     if not names_cuda:
@@ -85,10 +85,10 @@ def _older_cuda_of_driver(build: Build, situation: Situation) -> str | None:
     machine, wanted = situation.machine, numbers(build.cuda or "")[:2]
     supported = machine.driver_cuda if situation.driver == machine.driver else None
     if not supported:  # the driver did not say, or is yet to be installed
-        if has_driver(driver_for(build.cuda, situation, full=True), situation):
+        if fully_supports(build.cuda, situation):
             return None
         known = (release.version for release in situation.catalog.table(tables.CUDA))
-        met = (it for it in known if has_driver(driver_for(it, situation, full=True), situation))
+        met = (cuda for cuda in known if fully_supports(cuda, situation))
         supported = max(met, key=numbers, default="")
     return supported if wanted[:1] <= numbers(supported)[:2] < wanted else None
 
@@ -96,14 +96,14 @@ def _older_cuda_of_driver(build: Build, situation: Situation) -> str | None:
 def cudnn_ceiling(build: Build, situation: Situation) -> Iterator[str]:
     """Holds a floating cuDNN at the last release that still supports the cards."""
     if build.cudnn and build.cuda and build.source == "pypi":
-        fitting = _cudnns_for(own(situation.cards), build.cudnn, situation.catalog)
+        fitting = _cudnns_for(nvidia_cards(situation.cards), build.cudnn, situation.catalog)
         newest = tables.cudnn_releases(situation.catalog, build.cudnn)[-1:]
         if fitting and fitting[-1] not in newest and fitting[-1].last:
             yield f"nvidia-cudnn-cu{numbers(build.cuda)[0]}<={fitting[-1].last}"
 
 
 def driver_for(cuda: str | None, situation: Situation, *, full: bool = False) -> str:
-    """The lowest driver for a CUDA release. WSL runs on the Windows driver."""
+    """The lowest driver for a CUDA release, or with `full` for its PTX. WSL uses Windows's."""
     release = tables.cuda_release(situation.catalog, cuda)
     linux, windows = release.full if full else release.floor
     return windows if situation.machine.os in ("windows", "wsl") else linux
@@ -115,8 +115,13 @@ def has_driver(needed: str, situation: Situation) -> bool:
     return driver is not None and at_least(driver if "." in driver else f"{driver}.999", needed)
 
 
+def fully_supports(cuda: str | None, situation: Situation) -> bool:
+    """Whether the driver is as new as that CUDA release, and so can also compile its PTX."""
+    return has_driver(driver_for(cuda, situation, full=True), situation)
+
+
 def needs_jit(build: Build, situation: Situation) -> bool:
-    kernels, cards = build.kernels, own(situation.cards)
+    kernels, cards = build.kernels, nvidia_cards(situation.cards)
     return kernels is not None and not all(_has_kernels(kernels, card) for card in cards)
 
 

@@ -45,7 +45,7 @@ def about_the_driver() -> str:
     return _("A Jetson’s driver comes with JetPack, so the wizard leaves it alone.")
 
 
-def pointer() -> str:
+def where_to_get_builds() -> str:
     return _(
         "The usual builds have no code for this Jetson. To use its GPU, get the build for your "
         "JetPack from NVIDIA, at docs.nvidia.com/deeplearning/frameworks."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gpu_wizard.base import N_, _, within
 from gpu_wizard.catalog import Framework, Situation
 from gpu_wizard.hardware.nvidia import tables
-from gpu_wizard.hardware.nvidia.cards import own
+from gpu_wizard.hardware.nvidia.cards import nvidia_cards
 from gpu_wizard.model.build import Build
 
 _FAILS = {
@@ -22,19 +22,19 @@ _IN_DOUBT = {
 
 
 def flaws(framework: Framework, build: Build, situation: Situation) -> Iterator[str]:
-    return _said(_FAILS, framework, build, situation)
+    return _sentences_for(_FAILS, framework, build, situation)
 
 
 def doubts(framework: Framework, build: Build, situation: Situation) -> Iterator[str]:
-    return _said(_IN_DOUBT, framework, build, situation)
+    return _sentences_for(_IN_DOUBT, framework, build, situation)
 
 
-def _said(
+def _sentences_for(
     sentences: dict[str, str], framework: Framework, build: Build, situation: Situation
 ) -> Iterator[str]:
     for failure in situation.catalog.table(tables.FAILURES):
         if failure.symptom in sentences and _concerns(failure, framework, build):
-            cards = (card for card in own(situation.cards) if within(card.cc, failure.cc))
+            cards = (card for card in nvidia_cards(situation.cards) if within(card.cc, failure.cc))
             yield from (_(sentences[failure.symptom]).format(card=card.name) for card in cards)
 
 

@@ -34,9 +34,9 @@ def serve(request: Message, reply: Reply) -> None:
         reply({"error": str(error), "code": "no-library"})
         return
     try:
-        for_s = request.get("seconds", _MEASURE_S) if request.get("speed", True) else 0
+        duration_s = request.get("seconds", _MEASURE_S) if request.get("speed", True) else 0
         for index, device in enumerate(_query(driver, reply)):
-            _test(driver, device, started, for_s, _about(index, reply))
+            _test(driver, device, started, duration_s, _about(index, reply))
     except CudaError as error:
         reply({"error": str(error), "code": error.code})
     except WrongResult as error:
@@ -68,7 +68,7 @@ def _query(driver: Driver, reply: Reply) -> list[int]:
     return devices
 
 
-def _test(driver: Driver, device: int, started: float, for_s: float, reply: Reply) -> None:
+def _test(driver: Driver, device: int, started: float, duration_s: float, reply: Reply) -> None:
     context = driver.get("cuCtxCreate_v2", c_void_p, 0, device)
     ptx = resource("kernels", "self_test.ptx").read_bytes()
     if driver.attribute("COMPUTE_CAPABILITY_MAJOR", device) == 2:
@@ -76,13 +76,13 @@ def _test(driver: Driver, device: int, started: float, for_s: float, reply: Repl
     module = driver.get("cuModuleLoadData", c_void_p, ptx)
     _check_result(driver, driver.get("cuModuleGetFunction", c_void_p, module, b"scramble"))
     reply({"kernel_seconds": time.perf_counter() - started})
-    if for_s:
+    if duration_s:
         kernel = driver.get("cuModuleGetFunction", c_void_p, module, b"fma_chains")
         try:
             reply({"testing": "flops"})
-            flops = _flops(driver, device, kernel, for_s)
+            flops = _flops(driver, device, kernel, duration_s)
             reply({"flops": flops, "clock_khz": sensors.highest_clock_khz(_slot(driver, device))})
-            _bandwidths(driver, device, for_s, reply)
+            _bandwidths(driver, device, duration_s, reply)
         except CudaError as error:  # a card that others have filled still passes
             if error.code != OUT_OF_MEMORY:
                 raise
@@ -103,7 +103,7 @@ def _check_result(driver: Driver, kernel: c_void_p) -> None:
         raise WrongResult(f"{wrong} of {len(words)} values were wrong")
 
 
-def _flops(driver: Driver, device: int, kernel: c_void_p, for_s: float) -> float:
+def _flops(driver: Driver, device: int, kernel: c_void_p, duration_s: float) -> float:
     blocks = 32 * (driver.attribute("MULTIPROCESSOR_COUNT", device) or 1)
     sink = driver.allocate(4 * blocks * _THREADS)
 
@@ -111,11 +111,12 @@ def _flops(driver: Driver, device: int, kernel: c_void_p, for_s: float) -> float
         arguments = (sink, c_uint32(rounds), c_float(0.999), c_float(0.5))
         driver.launch(kernel, blocks, _THREADS, *arguments)
 
-    return _best_rate(driver, work, for_s) * blocks * _THREADS * _FLOPS_PER_ROUND
+    return _best_rate(driver, work, duration_s) * blocks * _THREADS * _FLOPS_PER_ROUND
 
 
-def _bandwidths(driver: Driver, device: int, for_s: float, reply: Reply) -> None:
-    size = min(_LARGEST_BUFFER_BYTES, driver.free_bytes() // 8) >> 20 << 20
+def _bandwidths(driver: Driver, device: int, duration_s: float, reply: Reply) -> None:
+    size = min(_LARGEST_BUFFER_BYTES, driver.free_bytes() // 8)
+    size -= size % 2**20  # whole mebibytes
     if not size:
         return
     source, target = driver.allocate(size), driver.allocate(size)
@@ -125,7 +126,7 @@ def _bandwidths(driver: Driver, device: int, for_s: float, reply: Reply) -> None
             driver.call("cuMemcpyDtoD_v2", target, source, c_size_t(size))
 
     reply({"testing": "bandwidth"})
-    reply({"bandwidth": _best_rate(driver, copy, for_s) * 2 * size})  # read once, written once
+    reply({"bandwidth": _best_rate(driver, copy, duration_s) * 2 * size})  # read once, written once
     part = c_size_t(min(size, _UPLOAD_BYTES))
     pinned = driver.get("cuMemAllocHost_v2", c_void_p, part)
     ctypes.memset(pinned, 1, part.value)
@@ -134,7 +135,7 @@ def _bandwidths(driver: Driver, device: int, for_s: float, reply: Reply) -> None
         for _each in range(times):
             driver.call("cuMemcpyHtoD_v2", target, pinned, part)
 
-    rate = _best_rate(driver, upload, for_s / 4) * part.value
+    rate = _best_rate(driver, upload, duration_s / 4) * part.value
     reply({"upload": rate, "link": sensors.link_bytes_per_s(_slot(driver, device))})
 
 
@@ -143,9 +144,9 @@ def _slot(driver: Driver, device: int) -> sensors.Slot:
     return tuple(driver.attribute(f"PCI_{part}_ID", device) or 0 for part in parts)
 
 
-def _best_rate(driver: Driver, work: Callable[[int], None], for_s: float) -> float:
+def _best_rate(driver: Driver, work: Callable[[int], None], duration_s: float) -> float:
     """Units a second. Batches start at one unit, and grow only as far as this card allows."""
-    units, best, deadline = 1, 0.0, time.perf_counter() + for_s
+    units, best, deadline = 1, 0.0, time.perf_counter() + duration_s
     while not best or time.perf_counter() < deadline:
         seconds = driver.seconds(lambda: work(units))  # noqa: B023  (called at once)
         best = max(best, units / seconds)

@@ -9,7 +9,7 @@ import msgspec
 from gpu_wizard.base import at_least, numbers, within
 from gpu_wizard.catalog import Catalog, Table
 from gpu_wizard.elevated.distributions import FAMILIES
-from gpu_wizard.hardware.chips import PciIds
+from gpu_wizard.hardware.chips import PciIds, require_pattern
 from gpu_wizard.model.build import Count, Dotted, Name, Span, Version
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.makers import NVIDIA
@@ -70,10 +70,7 @@ class Distribution:
     def __post_init__(self) -> None:
         if self.family not in FAMILIES:
             raise ValueError(f"`family` is none of {', '.join(FAMILIES)}")
-        try:
-            re.compile(self.names)
-        except re.error as error:
-            raise ValueError(error) from None
+        require_pattern(self.names)
 
     def own_has(self, branch: int, highest: int | None) -> bool:
         """Whether its own packages give this branch or, for a card with no ceiling, a newer one."""
@@ -138,6 +135,8 @@ def cuda_release(catalog: Catalog, version: str | None) -> CudaRelease:
 
 
 def cudnn_releases(catalog: Catalog, version: str) -> tuple[CudnnRelease, ...]:
-    """The rows that a build may end up with, oldest first."""
-    reached = sum(at_least(version, row.version) for row in catalog.table(CUDNN))
-    return catalog.table(CUDNN)[max(reached - 1, 0) : None if version.endswith("+") else reached]
+    """The row of that version and, for a floor such as "9.10+", all later ones. Oldest first."""
+    rows = catalog.table(CUDNN)
+    reached = sum(at_least(version, row.version) for row in rows)
+    first = max(reached - 1, 0)
+    return rows[first:] if version.endswith("+") else rows[first:reached]

@@ -25,7 +25,8 @@ _CONDA_PARTS = (
     *("cuda-nvcc", "cuda-cudart-dev", "cuda-cccl"),
     *("libcublas-dev", "libcusolver-dev", "libcusparse-dev", "libcurand-dev"),
 )
-# CUDA 13 split three parts out of cuda_nvcc, and 13.5 renamed cuda_cccl.
+# Not every release has those with a "?": CUDA 13 split three parts out of cuda_nvcc, and 13.5
+# renamed cuda_cccl.
 _ARCHIVE_PARTS = (
     *("cuda_nvcc", "cuda_cudart", "cuda_cccl?", "cccl?", "cuda_crt?", "libnvvm?"),
     *("libnvptxcompiler?", "libnvjitlink?", "cuda_nvrtc"),
@@ -33,7 +34,7 @@ _ARCHIVE_PARTS = (
 )
 
 
-_EASILY_HAD = 2022
+_USUAL_VISUAL_STUDIO = 2022  # an older one is hard to get
 _PLATFORMS = {"linux-64": "linux-x86_64", "win-64": "windows-x86_64"}
 
 
@@ -71,6 +72,7 @@ class Toolkit(Framework):
     def preference(self, build: Build, situation: Situation) -> tuple[int, ...]:
         is_easy = takes_todays_compiler(build, situation.machine, situation.catalog)
         if wanted := _cuda_to_match(situation):
+            # The nearest major version counts most, then the compiler, then the minor version.
             pairs = zip(numbers(build.cuda or "")[:2], numbers(wanted), strict=False)
             major, *lesser = (-abs(own - other) for own, other in pairs)
             return major, is_easy, *lesser
@@ -112,7 +114,7 @@ class Toolkit(Framework):
                 "The Verify page will show whether you have them."
             )
             year = tables.cuda_release(situation.catalog, build.version).visual_studio
-            edition = 17 if year >= _EASILY_HAD else 16
+            edition = 17 if year >= _USUAL_VISUAL_STUDIO else 16
             address = f"https://aka.ms/vs/{edition}/release/vs_BuildTools.exe"
             yield Reason("advice", message.format(year=year, address=address))
         yield Reason(
@@ -153,7 +155,7 @@ class Toolkit(Framework):
 def takes_todays_compiler(build: Build, machine: Machine, catalog: Catalog) -> bool:
     """Before CUDA 12.4, nvcc refuses every Visual Studio 2022 that has been kept up to date."""
     year = tables.cuda_release(catalog, build.version).visual_studio
-    return machine.os != "windows" or year >= _EASILY_HAD
+    return machine.os != "windows" or year >= _USUAL_VISUAL_STUDIO
 
 
 def lent_to(environment: Environment, build: Build) -> Activation:
@@ -205,4 +207,4 @@ def _cuda_to_match(situation: Situation) -> str | None:
 
 def _suits_the_driver(build: Build, situation: Situation) -> bool:
     """nvcc emits PTX by default, which a driver older than nvcc rejects."""
-    return fit.has_driver(fit.driver_for(build.cuda, situation, full=True), situation)
+    return fit.fully_supports(build.cuda, situation)

@@ -24,7 +24,7 @@ from gpu_wizard.hardware.nvidia import (
     tables,
     tiebreaks,
 )
-from gpu_wizard.hardware.nvidia.cards import are_too_old, can_share_a_driver, identify, own
+from gpu_wizard.hardware.nvidia.cards import are_too_old, can_share_a_driver, identify, nvidia_cards
 from gpu_wizard.hardware.nvidia.legacy import choose as legacy
 from gpu_wizard.hardware.nvidia.toolkit import Toolkit, lent_to
 from gpu_wizard.model.activation import Activation
@@ -126,7 +126,7 @@ class Nvidia(Vendor):
         return [card for card in identify(machine, catalog) if card.runs_with(machine.driver)]
 
     def can_drive(self, cards: Sequence[Card], machine: Machine) -> bool:
-        return can_share_a_driver(own(cards), machine)
+        return can_share_a_driver(nvidia_cards(cards), machine)
 
     def obstacles(self, build: Build, situation: Situation) -> Iterable[str]:
         return fit.obstacles(build, situation)
@@ -159,8 +159,8 @@ class Nvidia(Vendor):
         if not gpus and (how := self.switched_off(machine)):
             return f"{self.verdict(machine, situation.catalog)} {how}"
         if jetson.is_jetson(machine):
-            return jetson.pointer()
-        if not (gpus and has_gpu_builds) or own(situation.cards):
+            return jetson.where_to_get_builds()
+        if not (gpus and has_gpu_builds) or nvidia_cards(situation.cards):
             return None
         if are_too_old(identify(machine, situation.catalog)):
             return _("The {card} is too old for today’s CUDA.").format(card=gpus[0].name)

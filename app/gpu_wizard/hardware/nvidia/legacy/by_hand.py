@@ -88,6 +88,7 @@ def before_compiling(old: OldRecipe, home: Home) -> Iterator[ByHand]:
 
 
 def cudnn_archive(old: OldRecipe, path: Path) -> str | None:
+    """The name to keep the student's file under, or None if it is not this recipe's cuDNN."""
     major, lesser = old.cudnn.split(".")[:2]
     library = rf"libcudnn\.{major}\.dylib" if old.system == "macos" else rf"libcudnn\.so\.{major}.*"
     has_header = has_library = False
@@ -103,6 +104,7 @@ def cudnn_archive(old: OldRecipe, path: Path) -> str | None:
 
 
 def torch_wheel(old: OldRecipe, path: Path) -> str | None:
+    """The wheel's proper file name, or None if it is not this recipe's PyTorch."""
     with zipfile.ZipFile(path) as wheel:
         cuda = re.search(r"cuda = '(\d+)\.", wheel.read("torch/version.py").decode("latin-1"))
         info = rf"(torch-{re.escape(minor(old.request))}\.[\w.+]*)\.dist-info/WHEEL"

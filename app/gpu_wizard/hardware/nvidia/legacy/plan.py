@@ -30,7 +30,8 @@ def web_driver(inputs: PlanInputs) -> Iterator[Step]:
     if driver.action != "keep" and driver.target:
         installer = Installer(inputs.home, f"web-driver-{driver.target}")
         make = partial(old_installers.InstallWebDriver, version=driver.target)
-        yield (download := _download(installer, f"WebDriver {driver.target}"))
+        download = _download(installer, f"WebDriver {driver.target}")
+        yield download
         yield InstallDriver(
             title=title, needs=(download.id,), make=make, installer=installer, works=works
         )
@@ -47,7 +48,7 @@ class Planner:
     inputs: PlanInputs
     environment: Environment
     old: OldRecipe
-    ready: str
+    ready: str  # the id of the step after which the ordinary environment is there
 
     def steps(self) -> Iterator[Step]:
         old = self.old
@@ -69,7 +70,8 @@ class Planner:
         old, toolkit = self.old, self._file(f"cuda-{self.old.cuda}-{self.old.system}")
         on_mac = old.system == "macos"
         kind = old_installers.InstallMacToolkit if on_mac else old_installers.RunToolkitRunfile
-        yield (download := _download(toolkit, f"CUDA {old.cuda}"))
+        download = _download(toolkit, f"CUDA {old.cuda}")
+        yield download
         yield Elevate(
             kind="system-cuda",
             title=system_cuda.title_for(old.cuda),
@@ -80,19 +82,22 @@ class Planner:
             script_scratch=Path("cache" if on_mac else "/var/tmp"),  # a runfile takes no spaces
         )
         if on_mac:  # after the toolkit, whose installer brings an older one
-            yield (download := _download(self._file("cuda-driver"), "CUDA Driver"))
+            driver = self._file("cuda-driver")
+            download = _download(driver, "CUDA Driver")
+            yield download
             yield Elevate(
                 kind="cuda-driver",
                 title=_("Install {name}").format(name="CUDA Driver"),
                 needs=(download.id, "system-cuda"),
                 make=old_installers.InstallMacCudaDriver,
-                installer=self._file("cuda-driver"),
+                installer=driver,
             )
 
     def _cudnn(self) -> Iterator[Step]:
         old, archive = self.old, self._file(f"cudnn-{self.old.cuda}-{self.old.system}")
         what = f"cuDNN {old.cudnn} (CUDA {old.cuda})"
-        yield (obtain := self._obtain(archive, what, by_hand.cudnn_archive))
+        obtain = self._obtain(archive, what, by_hand.cudnn_archive)
+        yield obtain
         needs = [obtain.id, "cuda-driver" if old.system == "macos" else "system-cuda"]
         if old.framework == "toolkit":
             needs.append(self.ready)
@@ -109,7 +114,8 @@ class Planner:
 
     def _torch(self) -> Iterator[Step]:
         wheel, what = self._file(self.old.wheel), f"PyTorch (Python {self.old.python})"
-        yield (obtain := self._obtain(wheel, what, by_hand.torch_wheel))
+        obtain = self._obtain(wheel, what, by_hand.torch_wheel)
+        yield obtain
         yield InstallWheelFile(
             id="install:torch-wheel",
             title=_("Install {name}").format(name="PyTorch"),
@@ -124,7 +130,7 @@ class Planner:
 
     def _tensorflow(self) -> Iterator[Step]:
         environment, names = self.environment, ("TensorFlow", "NCCL", "Bazel")
-        yield from (downloads := [_download(self._file(name.lower()), name) for name in names])
+        downloads = [_download(self._file(name.lower()), name) for name in names]
         patching = tensorflow.PrepareSource(
             kind="patch",
             title=_("Patch the TensorFlow source code"),
@@ -148,7 +154,7 @@ class Planner:
             wheel=lambda: Glob(tensorflow.workshop(environment) / "wheel", "*.whl"),
             fetch_dependencies=True,
         )
-        yield from (patching, compiling, installing)
+        yield from (*downloads, patching, compiling, installing)
         yield self._link_libraries("TensorFlow", installing.id, "tensorflow", "**/*.so")
 
     def _link_libraries(self, name: str, after: str, on_rpath: str, binaries: str) -> Step:
