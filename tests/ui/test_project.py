@@ -1,8 +1,11 @@
 """A dropped project, from its page to its terminal."""
 
 import pytest
+from PySide6.QtWidgets import QLabel
 
+from gpu_wizard.base import i18n
 from gpu_wizard.base.errors import WizardError
+from gpu_wizard.ui import glossary
 from tests import machines
 from tests.standins.pypi import Shelf
 from tests.standins.steps import Rehearsal
@@ -83,3 +86,16 @@ def test_a_dropped_course_file_is_still_a_course(student, tmp_path):
     person = student(NEW_CARD)
     drop(person, tmp_path / "course.toml")
     assert person.page is person.wizard.choose and person.session.spec.names == ["jax"]
+
+
+@pytest.mark.parametrize(
+    ("language", "compiled", "extension"),
+    [("en", "Compiled", "Extension"), ("zh_CN", "编译", "扩展")],
+)
+def test_a_compiled_extension_is_explained(student, shelf, tmp_path, language, compiled, extension):
+    i18n.set_language(language)
+    person = student(NEW_CARD, sources=shelf.sources)
+    drop(person, write_paper(tmp_path, shelf))
+    (part,) = (one for one in person.page.findChildren(QLabel) if one.text().startswith("ops:"))
+    assert f"<p>{compiled}" in part.toolTip()
+    assert glossary.meanings(extension).startswith(extension)

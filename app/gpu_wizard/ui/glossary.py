@@ -22,6 +22,10 @@ _MEANINGS = {
     N_("Driver"): N_("Driver: the software that lets programs use the graphics card."),
     N_("Environment"): N_("Environment: a folder with its own Python and its own packages."),
     N_("Framework"): N_("Framework: a library that your code uses to run on the GPU."),
+    N_("Extension"): N_(
+        "Extension: an add-on written in C++ or CUDA, which must match the framework’s version."
+    ),
+    N_("Compiled"): N_("Compiled: turned from source code into a program that a chip can run."),
     N_("Utilization"): N_("Utilization: how much of the time the chip was busy."),
     N_("Compute capability"): N_(
         "Compute capability: the card’s generation, which decides the versions it can run."
