@@ -50,7 +50,7 @@ class DownloadPage(StepsPage):
         self.sources = widgets.button(_("Change source…"), self._change_sources)
         self.finish = widgets.button(_("Done"), self.session.leave, "primary")
         ways = (self.back, self.cancel, self.onward, self.pause, self.finish)
-        self.footer.addLayout(widgets.row(self.sources, None, *ways))
+        self.footer.addLayout(widgets.row(self.sources, self.report, None, *ways))
 
     def show_state(self) -> None:
         working, pack = self.is_working, self.errand.pack

@@ -30,7 +30,8 @@ class InstallPage(StepsPage):
         talk = widgets.column(widgets.label(_("What is happening"), "strong"), self.log, spacing=2)
         talk.setStretch(1, 1)
         self.body.addWidget(widgets.card(talk), 1)
-        self.footer.addLayout(widgets.row(None, self.back, self.cancel, self.onward, self.resume))
+        buttons = (self.back, self.cancel, self.onward, self.resume)
+        self.footer.addLayout(widgets.row(self.report, None, *buttons))
 
     def show_state(self) -> None:
         if self.is_working:

@@ -75,7 +75,7 @@ class StepsPage(Screen):
         for row in self.rows.values():
             row.retry_clicked.connect(self.retry)
             row.skip_clicked.connect(self._skip)
-            row.report_clicked.connect(self.save_report)
+        self.report = widgets.button(_("Save report"), self.save_report, "link")
         self.cancel = widgets.button(_("Cancel"), self._ask_to_cancel)
         self.back = widgets.button(_("Back"), partial(self.session.page_wanted.emit, PageId.CHOOSE))
         self.resume = widgets.button(_("Resume"), self.start, "primary")
@@ -119,6 +119,7 @@ class StepsPage(Screen):
         self.back.setVisible(is_stuck and self.errand.job is not None)
         self.onward.setVisible(is_stuck and self._can_go_on and not self.run.awaits_restart)
         self.cancel.setEnabled(not self._is_leaving)
+        self.report.setVisible("failed" in self.states or self.stage == Stage.VERIFY)
 
     def start(self) -> None:
         self.is_working, self._since = True, time.monotonic()

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QWidget
 
 from gpu_wizard.base import _
@@ -10,6 +11,7 @@ from gpu_wizard.engine.events import Event, StepChanged, Verifying
 from gpu_wizard.engine.step import Stage
 from gpu_wizard.environments import launching
 from gpu_wizard.environments.deferring import Defer
+from gpu_wizard.environments.importing import ImportPackages
 from gpu_wizard.environments.prove import Probe
 from gpu_wizard.explain.causes import Finding
 from gpu_wizard.jobs import overview, summary, verdict
@@ -65,13 +67,13 @@ class VerifyPage(StepsPage):
         self.body.addWidget(self.results)
 
         self.checks = widgets.button("", self._toggle_checks, "chip")
+        self.checks.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # the arrow after the text
         self.corner.addWidget(self.checks)
         self.next_steps = NextSteps(self)
-        self.report = self.when_idle(widgets.button(_("Save report"), self.save_report, "link"))
         self.finish = self.when_idle(widgets.button(_("Done"), self._finish))
         ways = (self.back, self.cancel, self.finish, self.resume, *self.next_steps.buttons)
         self.footer.addWidget(self.next_steps)
-        self.footer.addLayout(widgets.row(self.report, None, *ways))
+        self.footer.addLayout(widgets.row(self.when_idle(self.report), None, *ways))
         self._show_found(self.run.tally.verification)
         self._plot_timer.start()
 
@@ -108,9 +110,11 @@ class VerifyPage(StepsPage):
         text = text if count > 1 and not self._deferred else _("Details")
         widgets.rename(self.checks, text)
         # Drawn, because some Chinese fonts have no small triangles.
-        self.checks.setIcon(theme.icon("arrow-up" if self._is_unfolded or is_bad else "arrow", 16))
+        arrow = theme.icon("arrow-up" if self._is_unfolded else "arrow", 16, colours.accent)
+        self.checks.setIcon(QIcon() if is_bad else QIcon(arrow))  # bad news cannot be folded away
         widgets.restyle(self.checks, "tone", "warning" if is_bad else "")
         self.checks.setEnabled(not is_bad)
+        self.checks.setVisible(count > 0)
         self._listing.setVisible(count > 0 and (self._is_unfolded or is_bad or self.failed))
         has_card = bool(found.measured or (found.check and found.check.gpus))
         self.results.setVisible(has_card or not (is_bad or self._is_all_deferred()))
@@ -146,9 +150,13 @@ class VerifyPage(StepsPage):
         return self.doctor.diagnosis.findings if self.doctor.diagnosis else ()
 
     def _add_plot(self) -> None:
-        if self.is_entered and not self._is_all_deferred():
+        if self.is_entered and self._has_work_to_plot():
             self.live = LivePanel(self._recording)
             self._live_slot.addWidget(self.live)
+
+    def _has_work_to_plot(self) -> bool:
+        """Loading packages, or putting a test off, gives the sensors nothing to show."""
+        return any(not isinstance(row.step, ImportPackages | Defer) for row in self.rows.values())
 
     def _is_all_deferred(self) -> bool:
         return len(self._deferred) == len(self.rows) > 0

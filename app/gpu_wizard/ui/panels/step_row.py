@@ -28,7 +28,6 @@ def _in_words(record: Record) -> str:
 class StepRow(QWidget):
     retry_clicked = Signal(str)
     skip_clicked = Signal(str)
-    report_clicked = Signal()
 
     def __init__(self, step: Step, remedies_for: Callable[[str], list[QPushButton]]) -> None:
         super().__init__()
@@ -45,14 +44,12 @@ class StepRow(QWidget):
         self.skip = widgets.button(_("Skip"), lambda: self.skip_clicked.emit(step.id))
         self.restart = widgets.button(_("Restart now"), lambda: remedies.restart(self), "primary")
         self.restart.setProperty("drastic", True)  # so that it never takes the focus unasked
-        self.report = widgets.button(_("Save report"), self.report_clicked.emit, "link")
         self.pick = widgets.button(_("Choose the file…"), self._pick, "primary")
         for button in (self.retry, self.skip):
             button.setAccessibleName(f"{button.text()}: {step.title}")
         if not isinstance(step, SupplyFile):
             self.pick.hide()
-        ways_on = (self.restart, self.pick, self.retry, self.skip)
-        self.buttons = widgets.row(*ways_on, None, self.report)
+        self.buttons = widgets.row(self.restart, self.pick, self.retry, self.skip, None)
         self._offers = widgets.row()
         trouble = widgets.column(self._message, self._remedy, self._offers, self.buttons, spacing=6)
         self._trouble = widgets.holder(trouble)
@@ -80,7 +77,6 @@ class StepRow(QWidget):
         self.restart.setVisible(paused)
         self.retry.setVisible(not paused)
         self.skip.setVisible(problem is not None and not paused)
-        self.report.setVisible(problem is not None and not paused)
         widgets.restyle(self._message, "role", "strong" if paused else "bad")
         for label, text in (
             (self._message, problem and problem.message),
