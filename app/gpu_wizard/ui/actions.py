@@ -53,10 +53,8 @@ def check(screen: Screen, made: Environment) -> None:
 
 
 def add_packages(screen: Screen, made: Environment) -> None:
-    title, catalog = (
-        _("Add packages to “{name}”").format(name=made.name),
-        screen.session.workspace.catalog,
-    )
+    title = _("Add packages to “{name}”").format(name=made.name)
+    catalog = screen.session.workspace.catalog
     dialog = PackagesDialog(title, _("Add packages"), editing.of(made, catalog), catalog, screen)
     dialog.asked.connect(partial(errands.add_packages, screen.session, made))
     dialog.open()
@@ -82,10 +80,9 @@ def undo_last_change(screen: Screen, made: Environment) -> None:
 
 
 def export_profile(screen: Screen, made: Environment) -> None:
-    suggestion = str(Path.home() / f"{made.name}.toml")
-    path = QFileDialog.getSaveFileName(screen, _("Export for a classmate…"), suggestion, "*.toml")[
-        0
-    ]
+    title, suggestion = _("Export for a classmate…"), str(Path.home() / f"{made.name}.toml")
+    if not (path := QFileDialog.getSaveFileName(screen, title, suggestion, "*.toml")[0]):
+        return
 
     def save() -> list[str]:
         text, left_out = export.profile(made, screen.session.workspace)
@@ -101,8 +98,7 @@ def export_profile(screen: Screen, made: Environment) -> None:
         lines = [missing.format(name=name) for name in left_out]
         show_message(screen, _("Exported"), text.format(path=path), lines)
 
-    if path:
-        screen.session.work_out(save, report)
+    screen.session.work_out(save, report)
 
 
 def remove(screen: Screen, about: Overview) -> None:

@@ -40,11 +40,12 @@ class Tabs(QWidget):
         self.picked.emit()
 
 
-def switch(text: str, is_on: bool, on_toggle: Callable[[bool], object]) -> QCheckBox:
+def switch(text: str, is_on: bool, on_toggle: Callable[[bool], object] | None = None) -> QCheckBox:
     made = QCheckBox(text)
     made.setAccessibleName(text)
     made.setChecked(is_on)
-    made.toggled.connect(on_toggle)
+    if on_toggle:
+        made.toggled.connect(on_toggle)
     return made
 
 

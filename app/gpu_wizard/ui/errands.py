@@ -63,9 +63,8 @@ def pick_project(screen: Screen) -> None:
 
 
 def open_project(session: Session, path: Path, options: Options | None = None) -> None:
-    first = (
-        PageId.DETECT if session.errand and session.errand.first == PageId.DETECT else PageId.CHOOSE
-    )
+    came_from_detect = session.errand and session.errand.first == PageId.DETECT
+    first = PageId.DETECT if came_from_detect else PageId.CHOOSE
     session.use_course(False)
     draft = ProjectDraft(path, options or Options())
     session.begin(Errand(first=first, project=draft), PageId.CHOOSE)
@@ -102,8 +101,8 @@ def skip_part(session: Session, step: InstallPart) -> None:
 def take_second_choice(screen: Screen, offer: SecondChoice) -> None:
     session, errand = screen.session, screen.session.errand
     assert errand
-    if project := offer.spec.asked_of(offer.request.name).project:
-        asked = offer.spec.asked_of(offer.request.name)
+    asked = offer.spec.asked_of(offer.request.name)
+    if project := asked.project:
         options = errand.project.options if errand.project else projects.options_of(asked)
         open_project(session, Path(project.path), replace(options, cpu=True))
         return

@@ -92,7 +92,7 @@ def free_space(screen: Screen) -> None:
     session, home = screen.session, screen.session.workspace.home
 
     def clean() -> None:
-        session.change_home(partial(storage.clean, home), bool)
+        session.change_home(partial(storage.clean, home), lambda _result: None)
         show_waiting(screen, _("Freeing up space…"))
 
     def ask(found: storage.Storage) -> None:

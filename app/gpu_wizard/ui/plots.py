@@ -50,7 +50,7 @@ def round_up(value: float) -> float:
 def ticks_between(start_s: float, end_s: float) -> Ticks:
     """For seconds since something began."""
     step = next((one for one in _TICK_STEPS_S if (end_s - start_s) / one <= _MOST_TICKS), 3600)
-    times = range(-int(-start_s // step) * step, int(end_s) + 1, step)
+    times = range(math.ceil(start_s / step) * step, int(end_s) + 1, step)
     seconds = _("{seconds} s")
     return [(at, seconds.format(seconds=at) if end_s < 100 else units.clock(at)) for at in times]
 
@@ -157,7 +157,9 @@ class LivePlot(QWidget):
         levels = (top / 2, top) if halves else (top,)
         self.set_scale(top, [(0, "0"), *((level, quantity.amount(level)) for level in levels)])
         self.set_colour(theme.colours.plots[QUANTITIES.index(quantity)])
-        if self._changes("limit", limit := limit if limit and limit < top else None):
+        if limit and limit >= top:  # the end of the scale shows it already
+            limit = None
+        if self._changes("limit", limit):
             self._limit.setVisible(bool(limit))
             self._limit.setValue(limit or 0)
         self.draw(trace, zero)
@@ -166,7 +168,7 @@ class LivePlot(QWidget):
         """A name that would run into its neighbour's goes on a line above."""
         (left, right), (_bottom, top) = self.view.viewRange()
         seconds_per_pixel, step_per_pixel = self.view.viewPixelSize()
-        line_ends: list[float] = []
+        line_ends: dict[int, float] = {}
         while len(self._marks) < len(marks):
             self._marks.append(self._new_mark())
         for mark, (band, label) in zip(marks, self._marks, strict=False):
@@ -177,8 +179,8 @@ class LivePlot(QWidget):
                 label.setText(mark.title)
             width = label.boundingRect().width() * seconds_per_pixel
             at = max(left, min((start + end - width) / 2, right - width))
-            line = next((n for n, taken in enumerate(line_ends) if taken <= at), len(line_ends))
-            line_ends[line : line + 1] = [at + width]
+            line = next((n for n, taken in line_ends.items() if taken <= at), len(line_ends))
+            line_ends[line] = at + width
             label.setPos(at, (3 + 19 * line) * step_per_pixel)
 
     def _new_mark(self) -> tuple[QGraphicsRectItem, Any]:

@@ -37,7 +37,7 @@ class Rail(QFrame):
         logo, brand = widgets.icon("gpu-wizard", 26), widgets.label("GPU Wizard", wrap=False)
         logo.setObjectName("logo")
         brand.setObjectName("brand")
-        brand.setToolTip("")
+        brand.setToolTip("")  # or the glossary would explain its "GPU"
         top = widgets.row(logo, brand, None, spacing=8)
         top.setContentsMargins(7, 0, 0, 14)
         self._caption = widgets.label(_("SET UP"), wrap=False)
@@ -58,12 +58,12 @@ class Rail(QFrame):
             widgets.restyle(button, "current", one is place)
         self._caption.setVisible(bool(route))
         for page, step in zip(PageId, self.steps, strict=True):
-            mark = theme.disc(_ICON, colours.rail_muted, "white", number=page - route.start + 1)
-            if page < reached:
-                colour, glyph = (
-                    ("#f0b34f", "alert") if page in failed else (colours.rail_done, "tick")
-                )
-                mark = theme.disc(_ICON, colour, colours.rail, glyph)
+            if page >= reached:
+                mark = theme.disc(_ICON, colours.rail_muted, "white", number=page - route.start + 1)
+            elif page in failed:
+                mark = theme.disc(_ICON, colours.rail_failed, colours.rail, "alert")
+            else:
+                mark = theme.disc(_ICON, colours.rail_done, colours.rail, "tick")
             _dress(step, mark)
             step.setVisible(page in route)
             step.setEnabled(page == reached)

@@ -81,11 +81,8 @@ class _Looking(Dialog):
     def __init__(self, screen: Screen, title: str) -> None:
         super().__init__("GPU Wizard", screen)
         self._worker = screen.session.worker
-        self._now, progress = (
-            widgets.label(_("This does not install anything."), "muted"),
-            widgets.bar(title),
-        )
-        widgets.fill(progress, None)
+        self._now = widgets.label(_("This does not install anything."), "muted")
+        progress = widgets.busy_bar(title)
         cancel = widgets.row(None, widgets.button(_("Cancel"), self.reject))
         self.fill(widgets.label(title, "large"), progress, self._now, cancel, width=_WIDTH)
         self._worker.emitted.connect(self._now.setText)

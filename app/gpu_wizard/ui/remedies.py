@@ -69,7 +69,8 @@ def save_report(screen: Screen, findings: Sequence[Finding] = ()) -> None:
         check = report.Check(None, findings)
         if doctor and session.run:
             check = report.Check(session.run, findings, doctor.made(), doctor.python)
-        installing, is_one_python = None if doctor else session.run, bool(check.python)
+        installing = None if doctor else session.run
+        is_one_python = bool(check.python)
         found = report.gather(
             session.workspace, session.machine, installing, [check], is_one_python
         )

@@ -15,7 +15,7 @@ class Screen(QWizardPage):
         super().__init__()
         self.session = session
         self.heading, self.lead = widgets.label("", "title"), widgets.label("", "muted")
-        self.heading.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # holds it while there is no way on
+        self.heading.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # for want of a main button
         self.corner = widgets.row()
         self.top = widgets.row(spacing=12)
         self.top.addLayout(
@@ -31,33 +31,38 @@ class Screen(QWizardPage):
 
     def say(self, heading: str, lead: str = "") -> None:
         self.heading.setText(widgets.breakable(heading))
-        self.lead.setText(widgets.breakable(lead))
-        self.lead.setVisible(bool(lead))
+        widgets.show_text(self.lead, lead)
         self.setAccessibleName(heading)
 
     def empty(self) -> None:
         for layout in (self.corner, self.body, self.footer):
             widgets.clear(layout)
 
-    def show_looking(self) -> None:
+    def show_busy(self, heading: str, lead: str) -> None:
         self.empty()
-        self.say(_("Checking your computer…"), _("This does not change anything."))
-        progress = widgets.bar(self.heading.text())
-        widgets.fill(progress, None)
-        self.body.addWidget(progress)
+        self.say(heading, lead)
+        self.body.addWidget(widgets.busy_bar(heading))
         self.body.addStretch(1)
 
+    def show_detecting(self) -> None:
+        self.show_busy(_("Checking your computer…"), _("This does not change anything."))
+
     def when_idle(self, button: QPushButton) -> QPushButton:
-        """For one that gives the worker a task: it takes one at a time."""
+        """Disables the button while the worker is busy, which takes one task at a time."""
         button.setProperty("needs_worker", True)
         button.setEnabled(not self.session.worker.busy)
         return button
 
     def focus_the_way_on(self) -> None:
-        offers = [part for part in focus.controls(self) if part.property("role") == "primary"]
-        if offers:
-            self.area.ensureWidgetVisible(offers[0])
-        (offers[0] if offers and not offers[0].property("drastic") else self.heading).setFocus()
+        main = next(
+            (one for one in focus.controls(self) if one.property("role") == "primary"), None
+        )
+        if main:
+            self.area.ensureWidgetVisible(main)
+        if main and not main.property("drastic"):
+            main.setFocus()
+        else:
+            self.heading.setFocus()
 
     def _follow_worker(self) -> None:
         busy, focused = self.session.worker.busy, self.window().focusWidget()

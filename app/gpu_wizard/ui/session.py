@@ -97,7 +97,8 @@ class Session(QObject):
         self._first_course: tuple[Course | None, Pack | None] = None, None
         self._prospects: tuple[object, dict[str, Selection]] = None, {}
         self._last_choice: tuple[object, Choice] | None = None
-        self.worker, self.reader = Worker(), Worker()  # the second only ever looks
+        self.worker = Worker()
+        self.reader = Worker()  # reads the environments' states and sizes, and changes nothing
         is_returning = any(flags.home.envs.glob("*/activate.*"))
         has_a_course = flags.profile_file or flags.pack_folder
         self.errand = Errand() if has_a_course or not is_returning else None
@@ -154,10 +155,8 @@ class Session(QObject):
         self.workspace = self.workspace.with_network(flags).with_sources(saved)
         opened = self.workspace.with_course(flags.profile_file, flags.pack_folder)
         self._first_course = opened.course, opened.pack
-        self.spec, self.workspace = (
-            opened.suggestion(),
-            opened.with_network(flags).with_sources(saved),
-        )
+        workspace = opened.with_network(flags).with_sources(saved)
+        self.spec, self.workspace = opened.suggestion(), workspace
 
     def use_course(self, wanted: bool) -> None:
         """The one that the wizard was started with, or none."""
@@ -286,7 +285,8 @@ class Session(QObject):
             self.home_changed.emit()
             then(result)
 
-        self.errand = None if ended else self.errand
+        if ended:
+            self.errand = None
         self.work_out(work, report)
 
     def execute(self, run: Run, until: Stage, then: Then) -> None:

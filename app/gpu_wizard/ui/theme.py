@@ -32,6 +32,7 @@ class Colours:
     rail_current: str = "#24604a"
     rail_muted: str = "#b4d1c4"
     rail_done: str = "#55cf91"
+    rail_failed: str = "#f0b34f"
 
 
 _SCHEMES = bundled_toml("colours.toml")
@@ -72,16 +73,21 @@ def apply(application: QApplication, dark: bool | None = None) -> None:
 
 def style_sheet() -> str:
     """For each new window. Qt can crash when it swaps the application's under open plots."""
-    style = Template(resource("style.qss").read_text(encoding="utf-8").partition("\n")[2])
+    _comment, _newline, rules = resource("style.qss").read_text(encoding="utf-8").partition("\n")
     pictures = {"tick": "ticked-dark" if colours is DARK else "ticked-light", "arrow": "arrow"}
     paths = {key: resource("icons", f"{name}.svg").as_posix() for key, name in pictures.items()}
-    return style.substitute(vars(colours) | paths)
+    return Template(rules).substitute(vars(colours) | paths)
 
 
 def icon(name: str, size: int = 20, colour: str = "") -> QPixmap:
-    tints = {"done": colours.accent, "running": colours.accent, "failed": colours.bad}
-    warnings = dict.fromkeys(("warning", "shield"), colours.warning)
-    return _render(name, colour or (tints | warnings).get(name, colours.muted), size)
+    usual = {
+        "done": colours.accent,
+        "running": colours.accent,
+        "warning": colours.warning,
+        "shield": colours.warning,
+        "failed": colours.bad,
+    }
+    return _render(name, colour or usual.get(name, colours.muted), size)
 
 
 def framework_icon(name: str, size: int) -> QPixmap:

@@ -29,6 +29,7 @@ Box = TypeVar("Box", bound=QBoxLayout)
 
 _BAR_STEPS = 1000
 _TITLE_BAR = 40
+_SIGNS = {"good": "✓ ", "warning": "! ", "bad": "! "}
 _LONG_WORD = r"[!-.0-~]{40}(?=[!-.0-~])"  # ASCII with no space or slash
 
 
@@ -69,16 +70,22 @@ def breakable(text: str) -> str:
     return re.sub(_LONG_WORD, "\\g<0>\u200b", text)  # a space of no width
 
 
+def show_text(target: QLabel, text: str) -> None:
+    """An empty label would still take up a line."""
+    target.setText(breakable(text))
+    target.setVisible(bool(text))
+
+
 def chip(text: str, tone: str = "") -> QLabel:
     """Its sign says what its colour does."""
-    made = label({"good": "✓ ", "warning": "! ", "bad": "! "}.get(tone, "") + text, "chip", False)
+    made = label(_SIGNS.get(tone, "") + text, "chip", wrap=False)
     made.setProperty("tone", tone)
     made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     return made
 
 
 def figure(value: str, name: str) -> QVBoxLayout:
-    return column(label(value, "large", False), label(name, "small", False), spacing=0)
+    return column(label(value, "large", wrap=False), label(name, "small", wrap=False), spacing=0)
 
 
 def icon(name: str, size: int = 20) -> QLabel:
@@ -126,6 +133,12 @@ def bar(name: str) -> QProgressBar:
     made.setValue(0)
     made.setTextVisible(False)
     made.setAccessibleName(name)
+    return made
+
+
+def busy_bar(name: str) -> QProgressBar:
+    made = bar(name)
+    fill(made, None)
     return made
 
 

@@ -19,6 +19,7 @@ _DIRECTLY = Qt.FindChildOption.FindDirectChildrenOnly
 class Wizard(QWizard):
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
         self.setWindowFlags(Qt.WindowType.Widget)
         self.setWizardStyle(QWizard.WizardStyle.ModernStyle)  # which looks alike everywhere
         # On Windows, Qt starts in the Aero style, whose arrow outlives it.
@@ -28,11 +29,7 @@ class Wizard(QWizard):
         self.setButtonLayout([])
         self.detect, self.choose = DetectPage(session), ChoosePage(session)
         self.download, self.install = DownloadPage(session), InstallPage(session)
-        self.verify, self.project, self._session = (
-            VerifyPage(session),
-            ProjectPage(session),
-            session,
-        )
+        self.verify, self.project = VerifyPage(session), ProjectPage(session)
         self.project.setParent(self)
         self.project.hide()
         for page in (self.detect, self.choose, self.download, self.install, self.verify):

@@ -24,7 +24,7 @@ class AdvancedDialog(Dialog):
         self._session = session
         self.python = VersionBox(session, "Python", _PYTHONS, session.spec.python, _with_python)
         self.python.picked.connect(self.changed)
-        python = widgets.row(widgets.label("Python", "strong", False), self.python, None)
+        python = widgets.row(widgets.label("Python", "strong", wrap=False), self.python, None)
         self._form = widgets.column(python)
         self._add_switches()
         self._form.addStretch(1)

@@ -44,9 +44,9 @@ class ConsentDialog(Dialog):
 
 
 def with_consent(
-    run: Run | None, parent: QWidget, then: Callable[[], object], changes: Sequence[str] = ()
+    run: Run, parent: QWidget, then: Callable[[], object], changes: Sequence[str] = ()
 ) -> None:
-    if not run or not (changes or run.admin_commands()):
+    if not (changes or run.admin_commands()):
         then()
         return
     dialog = ConsentDialog(changes, run, parent)

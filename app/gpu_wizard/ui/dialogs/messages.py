@@ -29,7 +29,7 @@ class Message(Dialog):
             self.listing.setFixedHeight(130)
             self._parts.append(self.listing)
 
-    def ask(self, *buttons: QWidget) -> None:
+    def open_with(self, *buttons: QWidget) -> None:
         self.fill(*self._parts, None, widgets.row(None, *buttons), width=_WIDTH)
         self.open()
 
@@ -41,8 +41,7 @@ class _Waiting(Dialog):
 
 def show_waiting(screen: Screen, title: str) -> None:
     """Keeps the student from everything else, until the worker has done its task."""
-    dialog, progress = _Waiting("GPU Wizard", screen), widgets.bar(title)
-    widgets.fill(progress, None)
+    dialog, progress = _Waiting("GPU Wizard", screen), widgets.busy_bar(title)
     dialog.fill(widgets.label(widgets.breakable(title), "large"), progress, width=_WIDTH)
     screen.session.worker.busy_changed.connect(dialog.accept)
     dialog.open()
@@ -51,7 +50,7 @@ def show_waiting(screen: Screen, title: str) -> None:
 def show_message(parent: QWidget, title: str, text: str = "", lines: Sequence[str] = ()) -> None:
     dialog = Message(parent, title, text, lines)
     close = widgets.button(_("Close"), dialog.accept, "primary")
-    dialog.ask(close)
+    dialog.open_with(close)
     close.setFocus()
 
 
@@ -75,14 +74,15 @@ def confirm(
     action: str,
     then: Callable[[], object],
     lines: Sequence[str] = (),
+    *,
     loses: bool = False,
-    staying: str = "",
+    cancel_text: str = "",
 ) -> Dialog:
     """Where something would be lost, a stray Enter cancels."""
     dialog = Message(parent, title, text, lines)
-    cancel = widgets.button(staying or _("Cancel"), dialog.reject)
+    cancel = widgets.button(cancel_text or _("Cancel"), dialog.reject)
     agree = widgets.button(action, dialog.accept, "danger" if loses else "primary")
     dialog.accepted.connect(then)
-    dialog.ask(cancel, agree)
+    dialog.open_with(cancel, agree)
     (cancel if loses else agree).setFocus()
     return dialog

@@ -31,11 +31,11 @@ class PackDialog(Dialog):
         packable = (one for one in self._catalog.frameworks.values() if one.packable)
         for at, framework in enumerate(packable):
             is_usual = framework is self._catalog.usual
-            self.boxes[framework.name] = controls.switch(framework.title, is_usual, bool)
+            self.boxes[framework.name] = controls.switch(framework.title, is_usual)
             grid.addWidget(self.boxes[framework.name], *divmod(at, _PER_ROW))
         self.packages = QLineEdit(placeholderText=_("Extra packages, such as pandas matplotlib"))
         self.packages.setAccessibleName(_("Packages"))
-        self.here = controls.switch(_("This computer"), True, bool)
+        self.here = controls.switch(_("This computer"), is_on=True)
         self._source, self._machines = widgets.label("", "muted"), widgets.label("", "muted")
         self.mistake = widgets.label("", "bad")
         course = widgets.button(_("Use a course file…"), self._pick_course, "link")
@@ -44,7 +44,9 @@ class PackDialog(Dialog):
         hint = _("To describe another computer, press “Save computer file…” in its Settings.")
         self.fill(
             widgets.label(_("Make an offline pack"), "large"),
-            widgets.row(widgets.label(_("What it holds"), "strong", False), self._source, course),
+            widgets.row(
+                widgets.label(_("What it holds"), "strong", wrap=False), self._source, course
+            ),
             grid,
             self.packages,
             widgets.row(widgets.label(_("Which computers it is for"), "strong"), more),

@@ -39,7 +39,8 @@ class PackagesDialog(Dialog):
     def _agree(self) -> None:
         spec, typed = replace(self._spec, packages=()), self.names.text().strip()
         with self.showing_mistakes(self.mistake):
-            if typed == " ".join(self._spec.packages) != "":  # a course's may have markers
+            # Left as they were, they are not parsed again: a course's may have markers.
+            if typed and typed == " ".join(self._spec.packages):
                 spec = self._spec
             elif typed or not self._spec.packages:
                 spec = editing.with_packages(spec, typed, self._catalog)

@@ -32,12 +32,12 @@ class ChoosePage(ChoosingPage):
             self.body.addWidget(part)
         self.body.addStretch(1)
         self._add_place()
-        back = widgets.button(_("Back"), partial(self.session.page_wanted.emit, PageId.DETECT))
         if self._editing:
             back = widgets.button(_("Cancel"), partial(self.session.leave, discard=True))
-        self.onward = widgets.button(
-            _("Apply") if self._editing else _("Install"), self._go, "primary"
-        )
+            self.onward = widgets.button(_("Apply"), self._go, "primary")
+        else:
+            back = widgets.button(_("Back"), partial(self.session.page_wanted.emit, PageId.DETECT))
+            self.onward = widgets.button(_("Install"), self._go, "primary")
         self.advanced = widgets.button(_("Advanced…"), self._open_advanced, "link")
         self.footer.addLayout(widgets.row(self.advanced, None, self.when_idle(back), self.onward))
         self._refresh()
@@ -105,8 +105,10 @@ class ChoosePage(ChoosingPage):
         if name := self._given_name():
             spec = spec.named(name)
         elif not self.name.text().strip():
-            usual = (editing.new_request(one.framework, home).environment for one in spec.requests)
-            requests = (replace(one, environment=next(usual)) for one in spec.requests)
+            requests = (
+                replace(one, environment=editing.new_request(one.framework, home).environment)
+                for one in spec.requests
+            )
             spec = replace(spec, requests=tuple(requests))
         self.set_spec(spec)
 

@@ -65,10 +65,8 @@ class ChoosingPage(DropScreen):
         self.empty()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._chosen_with != (
-            self.session.workspace,
-            self.session.sources,
-        ):  # back from Settings
+        """Settings may have changed the folder or the sources meanwhile."""
+        if self._chosen_with != (self.session.workspace, self.session.sources):
             self._refresh()
 
     def _add_place(self) -> None:
@@ -85,7 +83,9 @@ class ChoosingPage(DropScreen):
             _("Change folder…"), partial(home_actions.pick_folder, self), "link"
         )
         source = widgets.button(_("Download sources…"), self._open_sources, "link")
-        naming = widgets.row(widgets.label(_("Name"), "muted", False), self.name, self.size_words)
+        naming = widgets.row(
+            widgets.label(_("Name"), "muted", wrap=False), self.name, self.size_words
+        )
         where = widgets.column(self._folder, self._sources, spacing=0)
         lower = widgets.row(widgets.holder(where), self.when_idle(change), source, spacing=4)
         lower.setStretch(0, 1)
@@ -102,11 +102,10 @@ class ChoosingPage(DropScreen):
         self.size_words.setText(words if any(choice.builds) else "")
         folder = _("Installs into {path}").format(path=workspace.home.root)
         self._folder.setText(widgets.breakable(folder))
-        warning = self._fault() or summary.paragraph(self._warnings())
-        widgets.restyle(self._mistake, "role", "bad" if self._fault() else "")
-        for label, text in ((self._mistake, warning), (self._sources, sources.in_words(session))):
-            label.setText(widgets.breakable(text))
-            label.setVisible(bool(text))
+        mistake = self._fault()
+        widgets.restyle(self._mistake, "role", "bad" if mistake else "")
+        widgets.show_text(self._mistake, mistake or summary.paragraph(self._warnings()))
+        widgets.show_text(self._sources, sources.in_words(session))
         self._enable_onward()
 
     def _given_name(self) -> str | None:
@@ -135,14 +134,14 @@ class ChoosingPage(DropScreen):
         yield from home.warnings()
 
     def _enable_onward(self) -> None:
-        if self.choice:
-            selections = self.choice.selections
-            usable = any(one.build for one in selections) and not any(
-                one.refused for one in selections
-            )
-            if self.session.worker.busy and self.onward.hasFocus():
-                self.heading.setFocus()
-            self.onward.setEnabled(usable and not (self._fault() or self.session.worker.busy))
+        if not self.choice:
+            return
+        selections, is_busy = self.choice.selections, self.session.worker.busy
+        has_build = any(one.build for one in selections)
+        is_refused = any(one.refused for one in selections)
+        if is_busy and self.onward.hasFocus():
+            self.heading.setFocus()
+        self.onward.setEnabled(has_build and not (is_refused or is_busy or self._fault()))
 
     def _offer_china(self) -> None:
         widgets.clear(self._china)
@@ -167,7 +166,8 @@ class ChoosingPage(DropScreen):
     def _go(self, agreed: tuple[str, ...] = ()) -> None:
         """`agreed` are the environments that the student has chosen to replace."""
         session, spec = self.session, self.session.spec
-        agreed += (self._meant,) if self._meant else ()
+        if intended := self._meant:
+            agreed = (*agreed, intended)
 
         def prepare() -> tuple[Job, list[Replacement]]:
             job = session.new_job(spec)

@@ -1,12 +1,15 @@
 """Detect: the card and the verdict, with the rest in small print."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from gpu_wizard.base import _, units
 from gpu_wizard.engine.run import problem_of
 from gpu_wizard.jobs import summary
+from gpu_wizard.model.machine import Gpu, Machine
 from gpu_wizard.ui import errands, theme, widgets
 from gpu_wizard.ui.drops import DropScreen
 from gpu_wizard.ui.panels.unfinished import unfinished_card
@@ -59,8 +62,9 @@ class DetectPage(DropScreen):
         project = widgets.button(_("Open a project…"), lambda: errands.pick_project(self))
         again = widgets.button(_("Check again"), self._look_again, "link")
         self.onward = widgets.button(_("Next"), self.wizard().next, "primary")
-        buttons = map(self.when_idle, (again, course, project, self.onward))
-        self.footer.addLayout(widgets.row(next(buttons), None, *buttons))
+        for button in (again, course, project, self.onward):
+            self.when_idle(button)
+        self.footer.addLayout(widgets.row(again, None, course, project, self.onward))
 
     def _hero(self, wrong_driver: bool) -> QWidget:
         machine, workspace = self.session.machine, self.session.workspace
@@ -73,20 +77,15 @@ class DetectPage(DropScreen):
             chip = widgets.chip(_("Switched off"), "warning")
         elif wrong_driver:
             chip = widgets.chip(_("Needs a different driver"), "warning")
+        elif not uses_gpu:
+            chip = widgets.chip(_("CPU only"))
+        elif prospects[workspace.catalog.usual.name].warnings:
+            chip = widgets.chip(_("Untested"), "warning")
         else:
-            chip = widgets.chip(_("Ready"), "good") if uses_gpu else widgets.chip(_("CPU only"))
-            if uses_gpu and prospects[workspace.catalog.usual.name].warnings:
-                chip = widgets.chip(_("Untested"), "warning")
+            chip = widgets.chip(_("Ready"), "good")
         colour = theme.colours.accent if uses_gpu else theme.colours.faint
         drawing = widgets.picture(theme.icon("card" if gpu else "processor", 150, colour))
-        memory = gpu.memory_bytes if gpu and gpu.memory_bytes else None
-        known = {
-            _("GPU memory"): memory and units.memory(memory),
-            _("Memory"): not memory and machine.memory_bytes and units.memory(machine.memory_bytes),
-            _("Driver"): (gpu and gpu.driver) or machine.driver,
-            _("Compute capability"): gpu and gpu.cc,
-        }
-        figures = (widgets.figure(value, name) for name, value in known.items() if value)
+        figures = _key_figures(machine, gpu)
         name = widgets.label(gpu.name if gpu else _("Your processor"), "hero")
         words = widgets.column(None, chip, name, widgets.row(*figures, None, spacing=36))
         if uses_gpu:
@@ -118,3 +117,14 @@ class DetectPage(DropScreen):
             grid.addLayout(lines, at, 2)
         grid.setColumnStretch(2, 1)
         return widgets.card(grid)
+
+
+def _key_figures(machine: Machine, gpu: Gpu | None) -> Iterator[QLayout]:
+    if gpu and gpu.memory_bytes:
+        yield widgets.figure(units.memory(gpu.memory_bytes), _("GPU memory"))
+    elif machine.memory_bytes:
+        yield widgets.figure(units.memory(machine.memory_bytes), _("Memory"))
+    if driver := (gpu and gpu.driver) or machine.driver:
+        yield widgets.figure(driver, _("Driver"))
+    if gpu and gpu.cc:
+        yield widgets.figure(gpu.cc, _("Compute capability"))

@@ -41,13 +41,8 @@ class ProjectPage(ChoosingPage):
     def _replan(self, options: Options) -> None:
         session, draft = self.session, self._draft
         draft.options, draft.plan, self.choice = options, None, None
-        self.empty()
         lead = _("The wizard is looking up its packages. None of the project’s code is run.")
-        self.say(_("Reading “{name}”…").format(name=draft.path.name), lead)
-        progress = widgets.bar(self.heading.text())
-        widgets.fill(progress, None)
-        self.body.addWidget(progress)
-        self.body.addStretch(1)
+        self.show_busy(_("Reading “{name}”…").format(name=draft.path.name), lead)
         self.footer.addLayout(widgets.row(None, widgets.button(_("Cancel"), session.worker.cancel)))
         limited = replace(options, registries_only=session.sources.registries_only)
 
@@ -124,10 +119,11 @@ class ProjectPage(ChoosingPage):
         other = widgets.button(
             _("Choose another folder…"), partial(errands.pick_project, self), "link"
         )
-        sources = widgets.button(_("Download sources…"), self._open_sources, "link")
+        links = [other]
+        if not advice:  # the cause is not the project's, so it may be the network
+            links.append(widgets.button(_("Download sources…"), self._open_sources, "link"))
         cancel = widgets.button(_("Cancel"), self._leave)
-        line = widgets.row(other, *([] if advice else [sources]), None, cancel, *reversed(buttons))
-        self.footer.addLayout(line)
+        self.footer.addLayout(widgets.row(*links, None, cancel, *reversed(buttons)))
 
     def _on_named(self) -> None:
         plan, self._errand.name = self._draft.plan, self.name.text()
@@ -144,9 +140,9 @@ class ProjectPage(ChoosingPage):
         """Setting a project up again changes its own environment, without asking."""
         made, plan = find(self.session.workspace.home, self.session.spec.names[0]), self._draft.plan
         project = made and made.recipe.project
-        return (
-            made.name if made and project and plan and project.folder == plan.setup.folder else None
-        )
+        if made and project and plan and project.folder == plan.setup.folder:
+            return made.name
+        return None
 
     def _leave(self) -> None:
         if self._errand.first == PageId.DETECT:

@@ -169,8 +169,8 @@ class StepsPage(Screen):
             "The files downloaded so far are kept for next time. "
             "An environment that you already had stays as it was."
         )
-        staying = _("Keep going")
-        question = confirm(self, _("Stop now?"), text, _("Stop"), self._leave, (), True, staying)
+        title, stop, go_on = _("Stop now?"), _("Stop"), _("Keep going")
+        question = confirm(self, title, text, stop, self._leave, loses=True, cancel_text=go_on)
         question.finished.connect(self._on_answered)
         self._question = question
 
@@ -211,9 +211,9 @@ class StepsPage(Screen):
             self.show_state()
 
     def _on_event(self, event: Event) -> None:
+        if not self.is_entered:
+            return
         match event:
-            case _ if not self.is_entered:
-                return
             case StepChanged(step_id, record) if step_id in self.rows:
                 self.rows[step_id].show_record(record)
                 if record.state in ("running", "failed") and self.stage == Stage.INSTALL:

@@ -78,44 +78,12 @@ class VerifyPage(StepsPage):
         self._plot_timer.start()
 
     def show_state(self) -> None:
-        working, colours, found = self.is_working, theme.colours, self.run.tally.verification
-        passed, count = self.states.count("done"), len(self.rows)
-        is_good = not working and passed == count > 0
-        ready = [] if working else self._ready()
-        if working:
-            running = (
-                row.step.title for row in self.rows.values() if self._is_running(row.step.id)
-            )
-            self.say(_("Testing with real calculations…"), next(running, "") or self._subject())
-            badge = colours.faint, "waiting"
-        elif passed == count and self._deferred:
-            self.say(_("Installed, but not tested on its GPU yet"))
-            badge = colours.faint, "note"
-        elif passed == count and self._has_no_framework():
-            self.say(_("This Python has no framework to test"), self._subject())
-            badge = colours.faint, "note"
-        elif is_good:
-            catalog = self.session.workspace.catalog
-            contents = overview.contents(ready[0], catalog) if len(ready) == 1 else ()
-            self.say(verdict.headline(found), verdict.details(found, contents) or self._subject())
-            badge = colours.accent, "tick"
-        else:
-            nothing = _("There is no graphics card to test")
-            self.say(_("Something is not working yet") if count else nothing, self._subject())
-            badge = colours.warning, "alert"
-        self._badge.setPixmap(theme.disc(_BADGE, badge[0], colours.card, badge[1]))
-
+        working, found = self.is_working, self.run.tally.verification
+        is_good = not working and set(self.states) == {"done"}
         is_bad = not working and not is_good
-        text = _("{passed} of {count} checks passed").format(passed=passed, count=count)
-        text = text if count > 1 and not self._deferred else _("Details")
-        widgets.rename(self.checks, text)
-        # Drawn, because some Chinese fonts have no small triangles.
-        arrow = theme.icon("arrow-up" if self._is_unfolded else "arrow", 16, colours.accent)
-        self.checks.setIcon(QIcon() if is_bad else QIcon(arrow))  # bad news cannot be folded away
-        widgets.restyle(self.checks, "tone", "warning" if is_bad else "")
-        self.checks.setEnabled(not is_bad)
-        self.checks.setVisible(count > 0)
-        self._listing.setVisible(count > 0 and (self._is_unfolded or is_bad or self.failed))
+        ready = [] if working else self._ready()
+        self._show_verdict(ready)
+        self._show_checks(is_bad)
         has_card = bool(found.measured or (found.check and found.check.gpus))
         self.results.setVisible(has_card or not (is_bad or self._is_all_deferred()))
         self._follow_the_test()
@@ -149,6 +117,46 @@ class VerifyPage(StepsPage):
     def findings(self) -> Sequence[Finding]:
         return self.doctor.diagnosis.findings if self.doctor.diagnosis else ()
 
+    def _show_verdict(self, ready: Sequence[Environment]) -> None:
+        colours, python = theme.colours, self._subject()
+        if self.is_working:
+            running = (
+                row.step.title for row in self.rows.values() if self._is_running(row.step.id)
+            )
+            self.say(_("Testing with real calculations…"), next(running, python))
+            colour, glyph = colours.faint, "waiting"
+        elif any(state != "done" for state in self.states):
+            self.say(_("Something is not working yet"), python)
+            colour, glyph = colours.warning, "alert"
+        elif self._deferred:
+            self.say(_("Installed, but not tested on its GPU yet"))
+            colour, glyph = colours.faint, "note"
+        elif python and not self._probes:  # the doctor still checks its other packages
+            self.say(_("This Python has no framework to test"), python)
+            colour, glyph = colours.faint, "note"
+        elif not self.rows:
+            self.say(_("There is no graphics card to test"), python)
+            colour, glyph = colours.warning, "alert"
+        else:
+            found, catalog = self.run.tally.verification, self.session.workspace.catalog
+            contents = overview.contents(ready[0], catalog) if len(ready) == 1 else ()
+            self.say(verdict.headline(found), verdict.details(found, contents) or python)
+            colour, glyph = colours.accent, "tick"
+        self._badge.setPixmap(theme.disc(_BADGE, colour, colours.card, glyph))
+
+    def _show_checks(self, is_bad: bool) -> None:
+        """The chip, and the list of checks that it unfolds. Bad news cannot be folded away."""
+        passed, count = self.states.count("done"), len(self.rows)
+        text = _("{passed} of {count} checks passed").format(passed=passed, count=count)
+        widgets.rename(self.checks, text if count > 1 and not self._deferred else _("Details"))
+        # Drawn, because some Chinese fonts have no small triangles.
+        arrow = theme.icon("arrow-up" if self._is_unfolded else "arrow", 16, theme.colours.accent)
+        self.checks.setIcon(QIcon() if is_bad else QIcon(arrow))
+        widgets.restyle(self.checks, "tone", "warning" if is_bad else "")
+        self.checks.setEnabled(not is_bad)
+        self.checks.setVisible(count > 0)
+        self._listing.setVisible(count > 0 and (self._is_unfolded or is_bad or self.failed))
+
     def _add_plot(self) -> None:
         if self.is_entered and self._has_work_to_plot():
             self.live = LivePanel(self._recording)
@@ -175,17 +183,14 @@ class VerifyPage(StepsPage):
         self.session.leave(discard=bool(self.run.in_state("skipped")))
 
     def _damaged(self) -> str | None:
-        problems = ((step_id, self.run.records[step_id].problem) for step_id in self.rows)
-        return next(
-            (at for at, one in problems if one and one.cause == "environment-damaged"), None
-        )
+        for step_id in self.rows:
+            problem = self.run.records[step_id].problem
+            if problem and problem.cause == "environment-damaged":
+                return step_id
+        return None
 
     def _is_running(self, step_id: str) -> bool:
         return self.run.records[step_id].state == "running"
-
-    def _has_no_framework(self) -> bool:
-        """The doctor still checks the other packages of such a Python."""
-        return bool(self._subject()) and not self._probes
 
     def _subject(self) -> str:
         doctor = self.errand.doctor

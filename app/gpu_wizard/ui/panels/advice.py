@@ -53,17 +53,12 @@ class Advice(QWidget):
 
     def _selection_row(self, chosen: Selection) -> QWidget:
         catalog = self._session.workspace.catalog
-        parts, chip = [], widgets.chip(_("Not available"), "bad")
+        title = widgets.row(widgets.label(chosen.title, "large", wrap=False), _chip(chosen), None)
+        words = widgets.column(title, spacing=0)
         if chosen.build and chosen.recipe:
             parts = [summary.device_title(chosen.build, catalog), f"Python {chosen.recipe.python}"]
-            parts += ["WSL"] if chosen.in_wsl else []
-            chip = widgets.chip("GPU", "good") if chosen.uses_gpu else widgets.chip(_("CPU only"))
-            chip = widgets.chip(_("Best guess"), "warning") if chosen.is_guess else chip
-            if chosen.warnings:
-                chip = widgets.chip(_("Known to fail") if chosen.flaw else _("Untested"), "warning")
-        title = widgets.row(widgets.label(chosen.title, "large", wrap=False), chip, None)
-        words = widgets.column(title, spacing=0)
-        if parts:
+            if chosen.in_wsl:
+                parts.append("WSL")
             words.addWidget(widgets.label(" · ".join(parts), "muted"))
         top = widgets.row(
             widgets.picture(theme.framework_icon(chosen.framework, _TILE)), spacing=12
@@ -133,7 +128,6 @@ class Advice(QWidget):
 
     def _use(self, request: Request) -> None:
         session = self._session
-        assert session.machine
         spec = session.spec.asking(request)
         if session.choose(spec)[request.name].refused:  # so it is the Python that stands in the way
             spec = replace(spec, python=None, upgrade=True)
@@ -167,13 +161,18 @@ class Advice(QWidget):
         return widgets.holder(widgets.column(line, widgets.label(reasons, "small"), spacing=4))
 
     def _note_buttons(self, choice: Choice) -> list[QWidget]:
-        machine, spec, workspace = (
-            self._session.machine,
-            self._session.spec,
-            self._session.workspace,
-        )
-        assert machine
-        catalog, network = workspace.catalog, workspace.network
-        return note_buttons(
-            plan(PlanInputs(machine, catalog, choice, spec, workspace.home, network))
-        )
+        session, workspace = self._session, self._session.workspace
+        assert session.machine
+        catalog, home, network = workspace.catalog, workspace.home, workspace.network
+        inputs = PlanInputs(session.machine, catalog, choice, session.spec, home, network)
+        return note_buttons(plan(inputs))
+
+
+def _chip(chosen: Selection) -> QWidget:
+    if not (chosen.build and chosen.recipe):
+        return widgets.chip(_("Not available"), "bad")
+    if chosen.warnings:
+        return widgets.chip(_("Known to fail") if chosen.flaw else _("Untested"), "warning")
+    if chosen.is_guess:
+        return widgets.chip(_("Best guess"), "warning")
+    return widgets.chip("GPU", "good") if chosen.uses_gpu else widgets.chip(_("CPU only"))

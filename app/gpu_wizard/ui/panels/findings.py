@@ -14,8 +14,6 @@ def finding_rows(
 ) -> QVBoxLayout:
     rows, offered, quoted = widgets.column(), set[str](), set[str]()
     for finding in findings:
-        icon = "note" if finding.confidence == "possible" else "warning"
-        icon = "done" if finding.cause == "harmless" else icon
         fix = widgets.label(finding.fix)
         fix.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         below = widgets.column(fix, spacing=6)
@@ -25,6 +23,12 @@ def finding_rows(
             below.addLayout(widgets.row(*buttons, None))
         evidence = "" if finding.evidence in quoted else finding.evidence
         quoted.add(evidence)
-        meaning = widgets.notice(icon, finding.headline, evidence)
+        meaning = widgets.notice(_icon(finding), finding.headline, evidence)
         rows.addLayout(widgets.column(meaning, below, spacing=4))
     return rows
+
+
+def _icon(finding: Finding) -> str:
+    if finding.cause == "harmless":
+        return "done"
+    return "note" if finding.confidence == "possible" else "warning"

@@ -51,10 +51,8 @@ class NextSteps(QWidget):
             self._show_picked()
 
     def _show_picked(self) -> None:
-        made, catalog = (
-            self._ready[self.picker.currentIndex()],
-            self._screen.session.workspace.catalog,
-        )
+        made = self._ready[self.picker.currentIndex()]
+        catalog = self._screen.session.workspace.catalog
         first, has_python = made.members[0], takes_packages(made, catalog)
         self.sample.setText(catalog.frameworks[first.framework].sample(first.build.device))
         self.setVisible(bool(self.sample.text()))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
@@ -19,6 +20,7 @@ from gpu_wizard.ui.dialogs.messages import show_message
 Remark = tuple[QWidget, QLayout]  # a chip, and its line
 
 _MOST_ROWS = 6  # of one kind. A freeze may have hundreds.
+_FEW_ROWS = 3  # of the packages that are left out, and of those that are added
 _TILE = 36
 _TOP = Qt.AlignmentFlag.AlignTop
 
@@ -115,18 +117,20 @@ class ProjectPlanPanel(QWidget):
         yield from self._some(_("Added"), [f"{one.package}: {one.reason}" for one in plan.added])
 
     def _some(self, kind: str, lines: Sequence[str]) -> Iterator[Remark]:
-        shown = lines if len(lines) <= _MOST_ROWS // 2 + 1 else lines[: _MOST_ROWS // 2]
-        for number, line in enumerate(shown, 1):
-            has_more = number == len(shown) < len(lines)
-            text = _("Show all {count}").format(count=len(lines))
-            yield _remark(kind, "", line, *([self._listing(text, lines, kind)] if has_more else []))
+        if len(lines) <= _FEW_ROWS + 1:  # a link would hide only one
+            yield from (_remark(kind, "", line) for line in lines)
+            return
+        *first, last = lines[:_FEW_ROWS]
+        yield from (_remark(kind, "", line) for line in first)
+        text = _("Show all {count}").format(count=len(lines))
+        yield _remark(kind, "", last, self._listing(text, lines, kind))
 
     def _listing(self, text: str, lines: Sequence[str], title: str = "") -> QWidget:
         show = partial(show_message, self, title or self._plan.project.name, "", lines)
         return widgets.button(text, show, "link")
 
-    def _offer(self, text: str, subject: str, **changes: object) -> QWidget:
-        options = replace(self._options, **changes)  # type: ignore[arg-type]
+    def _offer(self, text: str, subject: str, **changes: Any) -> QWidget:
+        options = replace(self._options, **changes)
         button = widgets.button(text, lambda: self.wanted.emit(options), "link")
         button.setAccessibleName(f"{text}: {subject}")
         return button

@@ -19,8 +19,9 @@ _FIGURES_PER_ROW = 3
 class ResultCards(QWidget):
     def __init__(self, machine: Machine) -> None:
         super().__init__()
-        self._machine, self._found, self._shown, self._card = machine, Verification(), object(), 0
-        self._why_cpu = ""
+        self._machine, self._found, self._why_cpu = machine, Verification(), ""
+        self._shown: object = None  # what the cards were last built from
+        self._card = 0  # the one of `_tested` that is shown
         self._tested: list[tuple[GpuCheck, GpuReport]] = []
         self.left, self._right = widgets.column(spacing=4), widgets.column(spacing=4)
         self._cards = widgets.card(self.left), widgets.card(self._right)
@@ -127,8 +128,9 @@ class ResultCards(QWidget):
 def _training(results: Iterable[ProbeResult]) -> Iterator[QLayout]:
     for result in results:
         if result.step_seconds and result.cpu_step_seconds:
-            times = map(summary.step_time, (result.step_seconds, result.cpu_step_seconds))
-            text = _("{gpu} (CPU: {cpu})").format(gpu=next(times), cpu=next(times))
+            on_gpu = summary.step_time(result.step_seconds)
+            on_cpu = summary.step_time(result.cpu_step_seconds)
+            text = _("{gpu} (CPU: {cpu})").format(gpu=on_gpu, cpu=on_cpu)
             yield _bar(_("{name} training step").format(name=result.title), text, None)
 
 

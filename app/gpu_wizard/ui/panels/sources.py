@@ -21,12 +21,11 @@ class SourcesForm(QWidget):
         self.registries = controls.switch(text, saved.registries_only, self._on_toggled)
         self.mirror, self.proxy = QLineEdit(" ".join(saved.mirrors)), QLineEdit(network.proxy)
         fields = QGridLayout()
-        for at, (field, name, hint) in enumerate(
-            (
-                (self.mirror, _("Your own mirror"), "https://…/simple"),
-                (self.proxy, _("Proxy"), _("Leave empty to use the system’s setting")),
-            )
-        ):
+        described = (
+            (self.mirror, _("Your own mirror"), "https://…/simple"),
+            (self.proxy, _("Proxy"), _("Leave empty to use the system’s setting")),
+        )
+        for at, (field, name, hint) in enumerate(described):
             field.setAccessibleName(name)
             field.setPlaceholderText(hint)
             field.editingFinished.connect(self.edited)
@@ -54,8 +53,7 @@ class SourcesForm(QWidget):
                     self._applied[name] = value
             except BadInput as error:
                 mistakes.append(str(error))
-        self.mistake.setText(widgets.breakable(" ".join(mistakes)))
-        self.mistake.setVisible(bool(mistakes))
+        widgets.show_text(self.mistake, " ".join(mistakes))
         return not mistakes
 
     def _values(self) -> dict[str, object]:

@@ -78,12 +78,8 @@ class StepRow(QWidget):
         self.retry.setVisible(not paused)
         self.skip.setVisible(problem is not None and not paused)
         widgets.restyle(self._message, "role", "strong" if paused else "bad")
-        for label, text in (
-            (self._message, problem and problem.message),
-            (self._remedy, problem and problem.remedy),
-        ):
-            label.setText(widgets.breakable(text or ""))
-            label.setVisible(bool(text))
+        widgets.show_text(self._message, problem.message if problem else "")
+        widgets.show_text(self._remedy, problem.remedy if problem else "")
         widgets.clear(self._offers)
         if problem and (offers := self._remedies_for(problem.cause)):
             self._offers.addLayout(widgets.row(*offers, None))
@@ -94,8 +90,7 @@ class StepRow(QWidget):
         self._state.setText(f"{summary.state_word('running')} · {share:.0%}")
 
     def show_note(self, text: str) -> None:
-        self.note.setText(text)
-        self.note.setVisible(bool(text))
+        widgets.show_text(self.note, text)
 
     def show_busy(self, busy: bool) -> None:
         for button in (self.pick, self.retry, self.skip):

@@ -29,7 +29,7 @@ class VersionBox(QComboBox):
         is_editing = session.errand and session.errand.editing and now
         self._versions: list[str | None] = [*versions] if is_editing else [None, *versions]
         if now not in self._versions:  # such as "2.1", from a course
-            self._versions.insert(not is_editing, now)
+            self._versions.insert(0 if is_editing else 1, now)
         self._model = QStandardItemModel(self)
         for version in self._versions:
             self._model.appendRow(QStandardItem(version or _("Recommended")))

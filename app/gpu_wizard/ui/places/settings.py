@@ -71,10 +71,8 @@ class SettingsPlace(Screen):
         dialog.open()
 
     def _save_machine(self) -> None:
-        suggestion = str(Path.home() / "computer.json")
-        if path := QFileDialog.getSaveFileName(
-            self, _("Save computer file…"), suggestion, "*.json"
-        )[0]:
+        title, suggestion = _("Save computer file…"), str(Path.home() / "computer.json")
+        if path := QFileDialog.getSaveFileName(self, title, suggestion, "*.json")[0]:
             assert self.session.machine
             # Its paths would give the user's name away, and a pack does not depend on them.
             machine = replace(self.session.machine, software=(), disks=())

@@ -33,8 +33,7 @@ class TroubleshootPlace(Screen):
         self.body.addWidget(self._python_card())
         self.body.addWidget(self._error_card(), 1)
         self.body.addLayout(self._answer)
-        test = partial(errands.check, session, None, Place.TROUBLESHOOT)
-        card = widgets.button(_("Test the graphics card"), test)
+        card = widgets.button(_("Test the graphics card"), self._test_card)
         report = widgets.button(_("Save report"), self._save_report, "link")
         self.footer.addLayout(widgets.row(self.when_idle(report), None, self.when_idle(card)))
 
@@ -94,6 +93,9 @@ class TroubleshootPlace(Screen):
         with showing_problems(self):
             errands.check(self.session, probes.interpreter(Path(typed)), Place.TROUBLESHOOT)
 
+    def _test_card(self) -> None:
+        errands.check(self.session, None, Place.TROUBLESHOOT)
+
     def _browse(self) -> None:
         options = QFileDialog.Option.DontResolveSymlinks  # a venv's python is a link
         if path := QFileDialog.getOpenFileName(self, _("Check a Python"), options=options)[0]:
@@ -144,17 +146,11 @@ class TroubleshootPlace(Screen):
         answer.setFocus()
 
     def _check_button(self, check: causes.Check) -> QPushButton:
-        session = self.session
+        show_monitor = partial(self.session.place_wanted.emit, Place.MONITOR)
         buttons: dict[causes.Check, tuple[str, Callable[[], object]]] = {
             "python": (_("Check the Python above"), self._check),
-            "card": (
-                _("Test the card now"),
-                partial(errands.check, session, None, Place.TROUBLESHOOT),
-            ),
-            "monitor": (
-                _("Open the GPU monitor"),
-                partial(session.place_wanted.emit, Place.MONITOR),
-            ),
+            "card": (_("Test the card now"), self._test_card),
+            "monitor": (_("Open the GPU monitor"), show_monitor),
             "project": (_("Set up the project…"), partial(errands.pick_project, self)),
         }
         return self.when_idle(widgets.button(*buttons[check]))
