@@ -63,7 +63,7 @@ def ticks_until_now(span_s: int, ends_only: bool = False) -> Ticks:
     return [*earlier, (0, _("now"))]
 
 
-def _bends(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+def _corners(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
     """Without those in the middle of a level stretch, which is most of a card's day."""
     triples = zip(points, points[1:], points[2:], strict=False)
     inner = (point for before, point, after in triples if not before[1] == point[1] == after[1])
@@ -114,25 +114,25 @@ class LivePlot(QWidget):
         for item in (self._area, self.curve, self._limit):
             self.view.addItem(item, ignoreBounds=True)
         self._marks: list[tuple[QGraphicsRectItem, Any]] = []
-        self._set: dict[str, object] = {}
+        self._last_set: dict[str, object] = {}
         self.set_colour(colours.plots[0])
         self.setLayout(widgets.column(canvas))
 
     def set_time(self, start_s: float, end_s: float, ticks: Ticks) -> None:
-        if self._changes("time", (start_s, end_s)):
+        if self._is_new("time", (start_s, end_s)):
             self.view.setXRange(start_s, end_s, padding=0)
-        if self._changes("ticks", ticks):
+        if self._is_new("ticks", ticks):
             self._time.setTicks([ticks])
 
     def set_scale(self, top: float, ticks: Ticks) -> None:
-        if self._changes("scale", ticks):
+        if self._is_new("scale", ticks):
             self.view.setYRange(0, top * 1.02, padding=0)  # a line at the very top stays whole
             self._scale.setTicks([ticks])
             widths = (QFontMetrics(self._font).horizontalAdvance(text) for _at, text in ticks)
             self._scale.setWidth(max(widths, default=0) + 10)
 
     def set_colour(self, name: str) -> None:
-        if self._changes("colour", name):
+        if self._is_new("colour", name):
             shade = QColor(name)
             shade.setAlpha(36)
             self.curve.setPen(pyqtgraph.mkPen(name, width=1.6 * self.devicePixelRatioF()))
@@ -144,7 +144,7 @@ class LivePlot(QWidget):
         points = zip(trace.times, trace.values, strict=True)
         for is_gap, run in groupby(points, lambda point: math.isnan(point[1])):
             if not is_gap:
-                corners = [QPointF(at - zero, value) for at, value in _bends(list(run))]
+                corners = [QPointF(at - zero, value) for at, value in _corners(list(run))]
                 line.addPolygon(corners)
                 area.addPolygon([QPointF(corners[0].x(), 0), *corners, QPointF(corners[-1].x(), 0)])
         self.curve.setPath(line)
@@ -159,7 +159,7 @@ class LivePlot(QWidget):
         self.set_colour(theme.colours.plots[QUANTITIES.index(quantity)])
         if limit and limit >= top:  # the end of the scale shows it already
             limit = None
-        if self._changes("limit", limit):
+        if self._is_new("limit", limit):
             self._limit.setVisible(bool(limit))
             self._limit.setValue(limit or 0)
         self.draw(trace, zero)
@@ -206,7 +206,7 @@ class LivePlot(QWidget):
         axis.setTicks([[]])  # none until there is a reading
         return axis
 
-    def _changes(self, name: str, value: object) -> bool:
+    def _is_new(self, name: str, value: object) -> bool:
         """Setting an axis again, even to the same, has it laid out and painted anew."""
-        before, self._set[name] = self._set.get(name), value
+        before, self._last_set[name] = self._last_set.get(name), value
         return before != value

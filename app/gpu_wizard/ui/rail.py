@@ -25,14 +25,14 @@ class Rail(QFrame):
         self.places = {}
         for place, title in zip(Place, titles, strict=True):
             self.places[place] = widgets.button(title, partial(self.place_clicked.emit, place))
-            _dress(self.places[place], _muted(place.name.lower()))
+            _set_icon(self.places[place], _muted(place.name.lower()))
         names = (_("Detect"), _("Choose"), _("Download"), _("Install"), _("Verify"))
         self.steps = [widgets.button(name, self.step_clicked.emit) for name in names]
         other = next(code for code in i18n.LANGUAGES if code != i18n.language())
         self.switch = widgets.button(
             i18n.LANGUAGES[other], lambda: self.language_chosen.emit(other)
         )
-        _dress(self.switch, _muted("language"))
+        _set_icon(self.switch, _muted("language"))
 
         logo, brand = widgets.icon("gpu-wizard", 26), widgets.label("GPU Wizard", wrap=False)
         logo.setObjectName("logo")
@@ -64,7 +64,7 @@ class Rail(QFrame):
                 mark = theme.disc(_ICON, colours.rail_failed, colours.rail, "alert")
             else:
                 mark = theme.disc(_ICON, colours.rail_done, colours.rail, "tick")
-            _dress(step, mark)
+            _set_icon(step, mark)
             step.setVisible(page in route)
             step.setEnabled(page == reached)
             widgets.restyle(step, "current", page == reached and place is None)
@@ -74,7 +74,7 @@ def _muted(icon: str) -> QPixmap:
     return theme.icon(icon, _ICON, theme.colours.rail_muted)
 
 
-def _dress(button: QPushButton, picture: QPixmap) -> None:
+def _set_icon(button: QPushButton, picture: QPixmap) -> None:
     if button.property("picture") == picture.cacheKey():
         return  # a new icon would have the rail laid out and painted again
     button.setProperty("picture", picture.cacheKey())

@@ -72,10 +72,10 @@ def _run(
             then(report)
 
     session.worker.start(task, finish)
-    _Looking(screen, title).open()
+    _LookUpDialog(screen, title).open()
 
 
-class _Looking(Dialog):
+class _LookUpDialog(Dialog):
     """It stays until the worker has stopped, so that nothing else is started meanwhile."""
 
     def __init__(self, screen: Screen, title: str) -> None:

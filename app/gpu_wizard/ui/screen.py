@@ -53,7 +53,7 @@ class Screen(QWizardPage):
         button.setEnabled(not self.session.worker.busy)
         return button
 
-    def focus_the_way_on(self) -> None:
+    def focus_main_button(self) -> None:
         main = next(
             (one for one in focus.controls(self) if one.property("role") == "primary"), None
         )

@@ -90,7 +90,7 @@ class Session(QObject):
     def __init__(self, flags: Flags, resume: bool = False) -> None:
         super().__init__()
         self.resumes_at_once = resume
-        self._flags, self._is_read = flags, False
+        self._flags, self._has_read_flags = flags, False
         self.machine: Machine | None = None
         self.unfinished: Job | None = None
         self.sources = settings.load().sources
@@ -138,8 +138,10 @@ class Session(QObject):
             self.machine = self.workspace.machine_with_inventory()
             upkeep.tidy(self.workspace.home, self.workspace.catalog)
             self.unfinished = self.find_unfinished()
-            if not self._is_read:  # a slip in these is shown once, and the wizard goes on without
-                self._is_read = True
+            if (
+                not self._has_read_flags
+            ):  # a slip in these is shown once, and the wizard goes on without
+                self._has_read_flags = True
                 self._read_flags()
             self.prospects()
             self.choose_exactly(self.spec)

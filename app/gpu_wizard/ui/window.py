@@ -31,13 +31,13 @@ class Window(QWidget):
         self.rail, self._stack, opening = Rail(), QStackedWidget(), Screen(session)
         self.place = None if session.errand else Place.ENVIRONMENTS
         self.places: dict[Place, Screen] = {}
-        opening.show_looking()
+        opening.show_detecting()
         self._stack.addWidget(opening)
         self.setLayout(widgets.row(self.rail, self._stack, spacing=0))
 
         # Once the screen has been rebuilt, and its buttons enabled.
         self._refocus = QTimer(self, singleShot=True)
-        self._refocus.timeout.connect(self._focus_the_way_on)
+        self._refocus.timeout.connect(self._focus_main_button)
         self.rail.place_clicked.connect(self.show_place)
         self.rail.step_clicked.connect(self._show_wizard)
         session.worker.busy_changed.connect(self._on_progress)
@@ -147,9 +147,9 @@ class Window(QWidget):
 
     def _detect(self) -> None:
         self.load()
-        self.session.detect(self._arrive, failed=self._arrive)
+        self.session.detect(self._show_first_screen, failed=self._show_first_screen)
 
-    def _arrive(self) -> None:
+    def _show_first_screen(self) -> None:
         from gpu_wizard.ui import errands
 
         if not self.session.machine:  # a mistake in a flag's file, such as --catalog
@@ -173,9 +173,9 @@ class Window(QWidget):
         if not self.place:
             self._refocus.start()
 
-    def _focus_the_way_on(self) -> None:
+    def _focus_main_button(self) -> None:
         if self.isVisible() and not self.place:
-            self.screen_now.focus_the_way_on()
+            self.screen_now.focus_main_button()
 
     def _show_position(self) -> None:
         errand, run = self.session.errand, self.session.run

@@ -23,7 +23,7 @@ class ChoosePage(ChoosingPage):
         assert self.session.errand
         self._errand = self.session.errand
         self.empty()
-        self._say_why_we_are_here()
+        self._show_heading()
         self.advice = Advice(self.session)
         self.advice.wanted.connect(self.set_spec)
         self.advice.look_up_wanted.connect(self._look_up)
@@ -31,13 +31,13 @@ class ChoosePage(ChoosingPage):
         for part in reversed(parts) if self._editing else parts:
             self.body.addWidget(part)
         self.body.addStretch(1)
-        self._add_place()
+        self._add_destination()
         if self._editing:
             back = widgets.button(_("Cancel"), partial(self.session.leave, discard=True))
-            self.onward = widgets.button(_("Apply"), self._go, "primary")
+            self.onward = widgets.button(_("Apply"), self._install, "primary")
         else:
             back = widgets.button(_("Back"), partial(self.session.page_wanted.emit, PageId.DETECT))
-            self.onward = widgets.button(_("Install"), self._go, "primary")
+            self.onward = widgets.button(_("Install"), self._install, "primary")
         self.advanced = widgets.button(_("Advanced…"), self._open_advanced, "link")
         self.footer.addLayout(widgets.row(self.advanced, None, self.when_idle(back), self.onward))
         self._refresh()
@@ -50,7 +50,7 @@ class ChoosePage(ChoosingPage):
     def _look_up(self) -> None:
         releases.look_up_named(self, self._refresh)
 
-    def _say_why_we_are_here(self) -> None:
+    def _show_heading(self) -> None:
         workspace = self.session.workspace
         if (made := self._editing) and self._errand.fault:
             lead = _(
@@ -117,7 +117,7 @@ class ChoosePage(ChoosingPage):
             choice = self.session.choose(self.session.spec)
             with focus.kept(self, self.heading):
                 self.advice.show_choice(choice)
-            self._show_place(choice)
+            self._show_destination(choice)
 
     def _open_advanced(self) -> None:
         dialog = AdvancedDialog(self.session, self)

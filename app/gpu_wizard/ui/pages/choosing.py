@@ -42,7 +42,7 @@ class ChoosingPage(DropScreen):
         return self._errand.editing
 
     @property
-    def _meant(self) -> str | None:
+    def _intended_name(self) -> str | None:
         """An existing environment that the student has set out to change."""
         return self._editing.name if self._editing else None
 
@@ -69,7 +69,7 @@ class ChoosingPage(DropScreen):
         if self._chosen_with != (self.session.workspace, self.session.sources):
             self._refresh()
 
-    def _add_place(self) -> None:
+    def _add_destination(self) -> None:
         self._china = widgets.column()
         self.footer.addLayout(self._china)
         self.name = QLineEdit(self._errand.name)
@@ -91,7 +91,7 @@ class ChoosingPage(DropScreen):
         lower.setStretch(0, 1)
         self.footer.addWidget(widgets.card(widgets.column(naming, self._mistake, lower, spacing=4)))
 
-    def _show_place(self, choice: Choice, more_bytes: int = 0) -> None:
+    def _show_destination(self, choice: Choice, more_bytes: int = 0) -> None:
         session, workspace = self.session, self.session.workspace
         self.choice, self._chosen_with = choice, (workspace, session.sources)
         with focus.kept(self, self.heading):
@@ -102,7 +102,7 @@ class ChoosingPage(DropScreen):
         self.size_words.setText(words if any(choice.builds) else "")
         folder = _("Installs into {path}").format(path=workspace.home.root)
         self._folder.setText(widgets.breakable(folder))
-        mistake = self._fault()
+        mistake = self._destination_mistake()
         widgets.restyle(self._mistake, "role", "bad" if mistake else "")
         widgets.show_text(self._mistake, mistake or summary.paragraph(self._warnings()))
         widgets.show_text(self._sources, sources.in_words(session))
@@ -117,7 +117,7 @@ class ChoosingPage(DropScreen):
         except WizardError:
             return None
 
-    def _fault(self) -> str:
+    def _destination_mistake(self) -> str:
         try:
             if self.name.text().strip():
                 environment_name(self.name.text())
@@ -128,7 +128,7 @@ class ChoosingPage(DropScreen):
 
     def _warnings(self) -> Iterator[str]:
         home, name = self.session.workspace.home, self._given_name()
-        if name and not self._meant and (made := find(home, name)) and made.has_been_ready:
+        if name and not self._intended_name and (made := find(home, name)) and made.has_been_ready:
             yield _("“{name}” already exists.").format(name=made.name)
             yield _("Choose another name if you want a new environment.")
         yield from home.warnings()
@@ -141,7 +141,9 @@ class ChoosingPage(DropScreen):
         is_refused = any(one.refused for one in selections)
         if is_busy and self.onward.hasFocus():
             self.heading.setFocus()
-        self.onward.setEnabled(has_build and not (is_refused or is_busy or self._fault()))
+        self.onward.setEnabled(
+            has_build and not (is_refused or is_busy or self._destination_mistake())
+        )
 
     def _offer_china(self) -> None:
         widgets.clear(self._china)
@@ -163,10 +165,10 @@ class ChoosingPage(DropScreen):
         dialog.accepted.connect(self._refresh)
         dialog.open()
 
-    def _go(self, agreed: tuple[str, ...] = ()) -> None:
+    def _install(self, agreed: tuple[str, ...] = ()) -> None:
         """`agreed` are the environments that the student has chosen to replace."""
         session, spec = self.session, self.session.spec
-        if intended := self._meant:
+        if intended := self._intended_name:
             agreed = (*agreed, intended)
 
         def prepare() -> tuple[Job, list[Replacement]]:
@@ -187,13 +189,13 @@ class ChoosingPage(DropScreen):
             self._errand.name = ""
             self.name.clear()
             self.set_spec(self.session.spec.named(change.spare_name, instead_of=typed))
-            self._go(agreed)
+            self._install(agreed)
 
         names = self.session.spec.names
         typed = next(name for name in names if name.casefold() == change.name.casefold())
         question = ReplaceDialog(change, self)
         question.keep_both.clicked.connect(keep_both)
-        question.replace.clicked.connect(lambda: self._go((*agreed, change.name)))
+        question.replace.clicked.connect(lambda: self._install((*agreed, change.name)))
         question.open()
 
     def _start(self, job: Job) -> None:

@@ -24,7 +24,7 @@ class DetectPage(DropScreen):
         if self.session.machine and self.session.errand:
             self._show_machine()
         else:
-            self.show_looking()
+            self.show_detecting()
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._unfinished is not self.session.unfinished:  # it was dismissed elsewhere
@@ -34,14 +34,14 @@ class DetectPage(DropScreen):
         self.empty()
         self.say(_("The wizard could not check your computer"))
         self.session.worker.failed.connect(self._say_why, Qt.ConnectionType.SingleShotConnection)
-        again = widgets.button(_("Check again"), self._look_again, "primary")
+        again = widgets.button(_("Check again"), self._detect_again, "primary")
         self.footer.addLayout(widgets.row(None, again))
 
     def _say_why(self, error: Exception) -> None:
         self.say(self.heading.text(), str(problem_of(error)))
 
-    def _look_again(self) -> None:
-        self.show_looking()
+    def _detect_again(self) -> None:
+        self.show_detecting()
         self.session.detect(self._show_machine, failed=self.show_failure)
 
     def _show_machine(self) -> None:
@@ -56,17 +56,17 @@ class DetectPage(DropScreen):
         self._unfinished = session.unfinished
         if session.unfinished:
             self.body.addWidget(unfinished_card(self))
-        self.body.addWidget(self._hero(wrong_driver), 1)
+        self.body.addWidget(self._main_card(wrong_driver), 1)
         self.body.addWidget(self._small_print(wrong_driver))
         course = widgets.button(_("Open a course or pack…"), lambda: errands.pick_course(self))
         project = widgets.button(_("Open a project…"), lambda: errands.pick_project(self))
-        again = widgets.button(_("Check again"), self._look_again, "link")
+        again = widgets.button(_("Check again"), self._detect_again, "link")
         self.onward = widgets.button(_("Next"), self.wizard().next, "primary")
         for button in (again, course, project, self.onward):
             self.when_idle(button)
         self.footer.addLayout(widgets.row(again, None, course, project, self.onward))
 
-    def _hero(self, wrong_driver: bool) -> QWidget:
+    def _main_card(self, wrong_driver: bool) -> QWidget:
         machine, workspace = self.session.machine, self.session.workspace
         assert machine
         gpu = summary.main_card(machine, workspace.catalog)

@@ -49,8 +49,8 @@ class DownloadPage(StepsPage):
         self.pause = widgets.button(_("Pause"), self._pause_or_resume)
         self.sources = widgets.button(_("Change source…"), self._change_sources)
         self.finish = widgets.button(_("Done"), self.session.leave, "primary")
-        ways = (self.back, self.cancel, self.onward, self.pause, self.finish)
-        self.footer.addLayout(widgets.row(self.sources, self.report, None, *ways))
+        buttons = (self.back, self.cancel, self.onward, self.pause, self.finish)
+        self.footer.addLayout(widgets.row(self.sources, self.report, None, *buttons))
 
     def show_state(self) -> None:
         working, pack = self.is_working, self.errand.pack
@@ -61,7 +61,7 @@ class DownloadPage(StepsPage):
         elif self.failed:
             advice = _("Retry the step that failed, or change the source. Your progress is kept.")
             self.say(_("The download stopped"), advice)
-        elif "skipped" in self.states and not self.due:
+        elif "skipped" in self.states and not self.has_pending:
             self.say_skipped()
         elif pack and is_packed:
             how = _(
@@ -70,12 +70,12 @@ class DownloadPage(StepsPage):
             notes = dict.fromkeys((*self.errand.left_out, *outdated(pack)))
             self.say(_("The pack is ready"), paragraph([how.format(path=pack.folder), *notes]))
         else:
-            self.say(_("Paused") if self.due else _("Download complete"), kept)
+            self.say(_("Paused") if self.has_pending else _("Download complete"), kept)
         widgets.rename(self.pause, _("Pause") if working else _("Resume"))
         widgets.restyle(self.pause, "role", "" if working else "primary")
-        self.pause.setVisible(working or self.due)
+        self.pause.setVisible(working or self.has_pending)
         self.pause.setEnabled(working or not self.session.worker.busy)
-        self.show_ways_out()
+        self.show_footer_buttons()
         self.finish.setVisible(is_packed)
         for button in (self.cancel, self.sources):
             button.setVisible(not is_packed)
@@ -110,7 +110,7 @@ class DownloadPage(StepsPage):
                 self._show_file(file)
 
     def on_stage_over(self) -> None:
-        if self._is_changing_source and self.due:
+        if self._is_changing_source and self.has_pending:
             self._is_changing_source = False
             self._use_new_sources()
 

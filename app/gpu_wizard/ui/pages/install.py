@@ -41,12 +41,12 @@ class InstallPage(StepsPage):
             self.say(_("Restart to finish"), _("Save your other work first."))
         elif self.failed:
             self.say(_("A step failed"), _("You can retry just that step."))
-        elif "skipped" in self.states and not self.due:
+        elif "skipped" in self.states and not self.has_pending:
             self.say_skipped()
         else:
-            self.say(_("Paused") if self.due else _("Installed"))
-        self.resume.setVisible(self.due and not self.session.worker.busy)
-        self.show_ways_out()
+            self.say(_("Paused") if self.has_pending else _("Installed"))
+        self.resume.setVisible(self.has_pending and not self.session.worker.busy)
+        self.show_footer_buttons()
         done, steps = self.states.count("done"), len(self.rows)
         self._count.setText(_("{done} of {count} steps done").format(done=done, count=steps))
         widgets.fill(self._bar, done / max(steps, 1))

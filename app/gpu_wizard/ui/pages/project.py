@@ -68,7 +68,7 @@ class ProjectPage(ChoosingPage):
             self._draft.plan = answer
             self.session.workspace = self.session.workspace.knowing(answer.learned)
             self._show_plan(answer)
-        self.focus_the_way_on()
+        self.focus_main_button()
 
     def _show_plan(self, plan: ProjectPlan) -> None:
         session = self.session
@@ -86,10 +86,10 @@ class ProjectPage(ChoosingPage):
         self.body.addWidget(panel)
         self.body.addStretch(1)
         self._errand.name = self._errand.name or plan.name
-        self._add_place()
+        self._add_destination()
         consent = _("Installing runs the code of the packages marked “Runs code”.")
         text = _("Build and install") if plan.to_agree else _("Install")
-        self.onward = widgets.button(text, self._go, "primary")
+        self.onward = widgets.button(text, self._install, "primary")
         words = widgets.label(consent if plan.to_agree else "", "muted")
         cancel = self.when_idle(widgets.button(_("Cancel"), self._leave))
         self.footer.addLayout(widgets.row(words, cancel, self.onward))
@@ -98,23 +98,23 @@ class ProjectPage(ChoosingPage):
     def _show_problem(self, problem: Problem) -> None:
         self.empty()
         options, usual = self._draft.options, self.session.workspace.catalog.usual
-        ways, advice = {}, ""
+        retries, advice = {}, ""
         if problem.cause == CannotMove.CAUSE_WITH_CPU:
-            ways[_("Run it on the CPU")] = replace(options, cpu=True)
+            retries[_("Run it on the CPU")] = replace(options, cpu=True)
         if problem.cause in (CannotMove.CAUSE, CannotMove.CAUSE_WITH_CPU):
-            ways[_("Use the newer version anyway")] = replace(options, anyway=True)
+            retries[_("Use the newer version anyway")] = replace(options, anyway=True)
             advice = _("With the newer version, you will need to update that code yourself.")
         elif problem.cause == NO_FRAMEWORK:
             text = _("Set it up with {name}").format(name=usual.title)
-            ways[text] = replace(options, extras=(usual.name,))
+            retries[text] = replace(options, extras=(usual.name,))
             advice = _("Check that this is the project’s own folder.")
         else:
-            ways[_("Try again")] = options
+            retries[_("Try again")] = options
         self.say(_("“{name}” cannot be set up as it is").format(name=self._draft.path.name))
         notice = widgets.notice("warning", problem.message, advice or problem.remedy)
         self.body.addWidget(widgets.card(widgets.column(notice)))
         self.body.addStretch(1)
-        buttons = [widgets.button(text, partial(self._replan, ways[text])) for text in ways]
+        buttons = [widgets.button(text, partial(self._replan, retries[text])) for text in retries]
         buttons[0].setProperty("role", "primary")
         other = widgets.button(
             _("Choose another folder…"), partial(errands.pick_project, self), "link"
@@ -133,10 +133,10 @@ class ProjectPage(ChoosingPage):
 
     def _refresh(self) -> None:
         if self._is_in_use and (plan := self._draft.plan):
-            self._show_place(self.session.choose(self.session.spec), plan.download_bytes)
+            self._show_destination(self.session.choose(self.session.spec), plan.download_bytes)
 
     @property
-    def _meant(self) -> str | None:
+    def _intended_name(self) -> str | None:
         """Setting a project up again changes its own environment, without asking."""
         made, plan = find(self.session.workspace.home, self.session.spec.names[0]), self._draft.plan
         project = made and made.recipe.project

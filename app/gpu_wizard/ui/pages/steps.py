@@ -94,7 +94,7 @@ class StepsPage(Screen):
         return [self.run.records[step_id].state for step_id in self.rows]
 
     @property
-    def due(self) -> bool:
+    def has_pending(self) -> bool:
         return "pending" in self.states
 
     @property
@@ -113,9 +113,11 @@ class StepsPage(Screen):
     def say_skipped(self) -> None:
         self.say(_("Some steps were skipped"), _("Retry them, or go back and choose again."))
 
-    def show_ways_out(self) -> None:
+    def show_footer_buttons(self) -> None:
         """With a failure, the student may go on if something else can still be finished."""
-        is_stuck = not self.session.worker.busy and not self.due and set(self.states) != {"done"}
+        is_stuck = (
+            not self.session.worker.busy and not self.has_pending and set(self.states) != {"done"}
+        )
         self.back.setVisible(is_stuck and self.errand.job is not None)
         self.onward.setVisible(is_stuck and self._can_go_on and not self.run.awaits_restart)
         self.cancel.setEnabled(not self._is_leaving)
@@ -134,7 +136,7 @@ class StepsPage(Screen):
 
     @property
     def _can_go_on(self) -> bool:
-        return not self.is_last and not self.due and self.run.can_continue_after(self.stage)
+        return not self.is_last and not self.has_pending and self.run.can_continue_after(self.stage)
 
     def _remedies(self, step: Step, cause: str) -> list[QPushButton]:
         if not self.errand.job:  # a doctor's findings carry the buttons, and a pack is no install

@@ -71,9 +71,9 @@ class VerifyPage(StepsPage):
         self.corner.addWidget(self.checks)
         self.next_steps = NextSteps(self)
         self.finish = self.when_idle(widgets.button(_("Done"), self._finish))
-        ways = (self.back, self.cancel, self.finish, self.resume, *self.next_steps.buttons)
+        buttons = (self.back, self.cancel, self.finish, self.resume, *self.next_steps.buttons)
         self.footer.addWidget(self.next_steps)
-        self.footer.addLayout(widgets.row(self.when_idle(self.report), None, *ways))
+        self.footer.addLayout(widgets.row(self.when_idle(self.report), None, *buttons))
         self._show_found(self.run.tally.verification)
         self._plot_timer.start()
 
@@ -88,9 +88,9 @@ class VerifyPage(StepsPage):
         self.results.setVisible(has_card or not (is_bad or self._is_all_deferred()))
         self._follow_the_test()
         self.next_steps.offer(ready)
-        self.show_ways_out()
+        self.show_footer_buttons()
         self.cancel.setVisible(working)
-        self.resume.setVisible(self.due and not self.session.worker.busy)
+        self.resume.setVisible(self.has_pending and not self.session.worker.busy)
         self.finish.setVisible(not working)
         widgets.restyle(self.finish, "role", "primary" if is_good and not ready else "")
 
@@ -103,7 +103,7 @@ class VerifyPage(StepsPage):
 
     def on_stage_over(self) -> None:
         self._recording.note("")
-        if self.errand.fault and (damaged := self._damaged()):
+        if self.errand.fault and (damaged := self._damaged_step()):
             self.errand.fault = ""  # once: the test has just marked the files to be put back
             self.retry(damaged)
             return
@@ -118,7 +118,7 @@ class VerifyPage(StepsPage):
         return self.doctor.diagnosis.findings if self.doctor.diagnosis else ()
 
     def _show_verdict(self, ready: Sequence[Environment]) -> None:
-        colours, python = theme.colours, self._subject()
+        colours, python = theme.colours, self._checked_python()
         if self.is_working:
             running = (
                 row.step.title for row in self.rows.values() if self._is_running(row.step.id)
@@ -182,7 +182,7 @@ class VerifyPage(StepsPage):
         """A change that has been taken back is not offered as unfinished work."""
         self.session.leave(discard=bool(self.run.in_state("skipped")))
 
-    def _damaged(self) -> str | None:
+    def _damaged_step(self) -> str | None:
         for step_id in self.rows:
             problem = self.run.records[step_id].problem
             if problem and problem.cause == "environment-damaged":
@@ -192,7 +192,7 @@ class VerifyPage(StepsPage):
     def _is_running(self, step_id: str) -> bool:
         return self.run.records[step_id].state == "running"
 
-    def _subject(self) -> str:
+    def _checked_python(self) -> str:
         doctor = self.errand.doctor
         return str(doctor.python.path) if doctor and doctor.python else ""
 

@@ -12,7 +12,7 @@ from gpu_wizard.ui.plots import Mark
 from gpu_wizard.ui.watch import Watch
 
 _INTERVAL_S = 0.2
-_SHORTEST_S, _AT_EASE_S, _LONGEST_S = 15, 60, 180
+_SHORTEST_S, _USUAL_S, _LONGEST_S = 15, 60, 180
 
 
 def _history() -> History:
@@ -43,7 +43,7 @@ class Recording:
         """The seconds to show: it widens to hold the tests and a while after, and then moves on."""
         elapsed = now - self.started
         tested = (self.marks[-1].end or now) - self.started if self.marks else 0
-        span = min(max(_AT_EASE_S, tested + _AT_EASE_S / 2), _LONGEST_S)
+        span = min(max(_USUAL_S, tested + _USUAL_S / 2), _LONGEST_S)
         return max(0, elapsed - span), max(_SHORTEST_S, elapsed)
 
 

@@ -113,10 +113,12 @@ class ProjectPlanPanel(QWidget):
         for warning in plan.warnings[:_MOST_ROWS]:
             yield _remark(_("Note"), "warning", warning)
         left_out = [f"{one.line.text}: {one.reason}" for one in plan.left_out]
-        yield from self._some(_("Left out"), left_out)
-        yield from self._some(_("Added"), [f"{one.package}: {one.reason}" for one in plan.added])
+        yield from self._shortened(_("Left out"), left_out)
+        yield from self._shortened(
+            _("Added"), [f"{one.package}: {one.reason}" for one in plan.added]
+        )
 
-    def _some(self, kind: str, lines: Sequence[str]) -> Iterator[Remark]:
+    def _shortened(self, kind: str, lines: Sequence[str]) -> Iterator[Remark]:
         if len(lines) <= _FEW_ROWS + 1:  # a link would hide only one
             yield from (_remark(kind, "", line) for line in lines)
             return

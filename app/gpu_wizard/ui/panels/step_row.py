@@ -73,11 +73,11 @@ class StepRow(QWidget):
         self._state.setText(_in_words(record))
         problem = record.problem
         self._trouble.setVisible(problem is not None or record.state == "skipped")
-        paused = problem is not None and problem.cause == RESTART_NEEDED
-        self.restart.setVisible(paused)
-        self.retry.setVisible(not paused)
-        self.skip.setVisible(problem is not None and not paused)
-        widgets.restyle(self._message, "role", "strong" if paused else "bad")
+        needs_restart = problem is not None and problem.cause == RESTART_NEEDED
+        self.restart.setVisible(needs_restart)
+        self.retry.setVisible(not needs_restart)
+        self.skip.setVisible(problem is not None and not needs_restart)
+        widgets.restyle(self._message, "role", "strong" if needs_restart else "bad")
         widgets.show_text(self._message, problem.message if problem else "")
         widgets.show_text(self._remedy, problem.remedy if problem else "")
         widgets.clear(self._offers)

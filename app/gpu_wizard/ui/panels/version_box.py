@@ -49,7 +49,7 @@ class VersionBox(QComboBox):
         return not self._unjudged
 
     @cached_property
-    def _at_first(self) -> tuple[Selection, ...]:
+    def _present_selections(self) -> tuple[Selection, ...]:
         return self._selections(self._spec)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -73,7 +73,7 @@ class VersionBox(QComboBox):
         at = self._unjudged.pop(0)
         outcomes = self._selections(self._asking(self._spec, self._versions[at]))
         item = self._model.item(at)
-        for before, after in zip(self._at_first, outcomes, strict=True):
+        for before, after in zip(self._present_selections, outcomes, strict=True):
             if drawback := _drawback(before, after):
                 item.setText(f"{item.text()}   {drawback}")
                 item.setEnabled(after.build is not None)

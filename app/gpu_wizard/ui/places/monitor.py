@@ -15,7 +15,7 @@ from gpu_wizard.ui.session import INTERVAL_S, SPANS_S, Session
 from gpu_wizard.ui.watch import Watch
 
 _PROGRAMS_SHOWN = 3
-_ROOMY = 6  # cards whose tabs fit with a word each
+_MOST_WORDED_TABS = 6  # cards whose tabs fit with a word each
 
 
 class Gauge(QWidget):
@@ -113,15 +113,17 @@ class MonitorPlace(Screen):
             self._card_slot.addLayout(widgets.row(self.cards, None))
             self.cards.setVisible(len(readings) > 1)
         for at, (tab, reading) in enumerate(zip(self.cards.buttons, readings, strict=True)):
-            tab.setText(f"{'GPU ' if len(readings) <= _ROOMY else ''}{at}: {LOAD.text(reading)}")
+            tab.setText(
+                f"{'GPU ' if len(readings) <= _MOST_WORDED_TABS else ''}{at}: {LOAD.text(reading)}"
+            )
 
     def _on_ended(self, problem: Problem | None) -> None:
         self.say(_("GPU monitor"))
         again = widgets.button(_("Check again"), self.watch.start)
-        help_out = partial(self.session.place_wanted.emit, Place.TROUBLESHOOT)
-        ways = remedies.buttons(self, problem.cause, None) if problem else []
+        troubleshoot = partial(self.session.place_wanted.emit, Place.TROUBLESHOOT)
+        fixes = remedies.buttons(self, problem.cause, None) if problem else []
         text = str(problem or _(monitoring.NO_CARD))
-        buttons = widgets.row(*ways, again, widgets.button(_("Troubleshoot"), help_out), None)
+        buttons = widgets.row(*fixes, again, widgets.button(_("Troubleshoot"), troubleshoot), None)
         self._explain(widgets.card(widgets.column(widgets.notice("warning", text), buttons)))
 
     def _explain(self, why: QWidget) -> None:

@@ -115,7 +115,7 @@ class TroubleshootPlace(Screen):
             return
         # Only a Python that we know of, since nothing that the text names may be run.
         known = [self.paths.itemText(row) for row in range(self.paths.count())]
-        named = next((path for path in known if _has_run(Path(path), text)), "")
+        named = next((path for path in known if _appears_in(Path(path), text)), "")
         self.paths.setCurrentText(named or typed)
         meant = named or (typed if self._was_picked else "")
 
@@ -128,7 +128,7 @@ class TroubleshootPlace(Screen):
     def _show_explanation(self, found: Explanation) -> None:
         self._findings = found.findings
         widgets.clear(self._answer)
-        offering = partial(self._while_unsure, found) if found.check else self._buttons_for
+        offering = partial(self._harmless_buttons, found) if found.check else self._buttons_for
         rows = finding_rows(found.findings, offering)
         if found.is_open:
             rows.insertWidget(0, widgets.label(_(POSSIBILITIES), "strong"))
@@ -155,7 +155,7 @@ class TroubleshootPlace(Screen):
         }
         return self.when_idle(widgets.button(*buttons[check]))
 
-    def _while_unsure(self, found: Explanation, finding: Finding) -> list[QPushButton]:
+    def _harmless_buttons(self, found: Explanation, finding: Finding) -> list[QPushButton]:
         """Only what changes nothing that exists: a project gets an environment of its own."""
         is_offered = "project" in causes.offers(finding.cause) and found.check != "project"
         return [self._check_button("project")] if is_offered else []
@@ -171,7 +171,7 @@ class TroubleshootPlace(Screen):
         remedies.save_report(self, self._findings)
 
 
-def _has_run(python: Path, log: str) -> bool:
+def _appears_in(python: Path, log: str) -> bool:
     """Whether the end of the log shows files of that Python."""
     folder = python.parent.parent if python.parent.name in ("bin", "Scripts") else python.parent
     return os.path.normcase(f"{folder / 'lib'}{os.sep}") in os.path.normcase(log[-100_000:])
