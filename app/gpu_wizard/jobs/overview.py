@@ -20,7 +20,6 @@ class Overview:
     environment: Environment
     state: states.State
     status: str  # the state, in a few words
-    added: tuple[str, ...]  # the student's packages
     can_undo: bool
     could_use_gpu: bool
 
@@ -31,7 +30,7 @@ def overviews(home: Home, machine: Machine, catalog: Catalog) -> list[Overview]:
         state = states.state_of(made, machine, catalog)
         status = _last_test(made) if state.word == "ok" else state.label
         could_use_gpu = state.word != "broken" and bool(states.gpu_offer(made, machine, catalog))
-        found.append(Overview(made, state, status, _added(made), can_undo(made), could_use_gpu))
+        found.append(Overview(made, state, status, can_undo(made), could_use_gpu))
     return found
 
 
@@ -46,7 +45,8 @@ def takes_packages(made: Environment, catalog: Catalog) -> bool:
     return any(catalog.installer_of(one.framework, one.build).importable for one in made.members)
 
 
-def _added(made: Environment) -> tuple[str, ...]:
+def added_packages(made: Environment) -> tuple[str, ...]:
+    """The student's own. It reads every conda record, which takes far longer than the state."""
     asked = map(package_name, made.asked.packages if made.asked else ())
     return tuple(sorted({*asked, *(package.name for package in Before(made).theirs)}))
 

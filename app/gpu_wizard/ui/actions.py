@@ -9,8 +9,7 @@ from gpu_wizard.base import _
 from gpu_wizard.environments import launching
 from gpu_wizard.environments.changing.outcome import Outcome
 from gpu_wizard.environments.uninstall import uninstall
-from gpu_wizard.jobs import editing, export, undo, upkeep
-from gpu_wizard.jobs.overview import Overview
+from gpu_wizard.jobs import editing, export, overview, undo, upkeep
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.ui import errands
 from gpu_wizard.ui.dialogs.messages import confirm, show_message, show_waiting, showing_problems
@@ -101,8 +100,8 @@ def export_profile(screen: Screen, made: Environment) -> None:
     screen.session.work_out(save, report)
 
 
-def remove(screen: Screen, about: Overview) -> None:
-    session, made = screen.session, about.environment
+def remove(screen: Screen, made: Environment) -> None:
+    session, added = screen.session, overview.added_packages(made)
 
     def work() -> list[Path]:
         kept = uninstall(made.home, made.name)
@@ -121,10 +120,10 @@ def remove(screen: Screen, about: Overview) -> None:
         show_waiting(screen, _("Removing “{name}”…").format(name=made.name))
 
     text = _("This cannot be undone. Any files of your own in its folder are kept.")
-    if about.added:
+    if added:
         text = _(
             "The packages that you added, listed below, will be removed too. This cannot be "
             "undone. Any files of your own in its folder are kept."
         )
     title = _("Remove “{name}”?").format(name=made.name)
-    confirm(screen, title, text, _("Remove environment"), go, about.added, loses=True)
+    confirm(screen, title, text, _("Remove environment"), go, added, loses=True)

@@ -138,9 +138,7 @@ class Session(QObject):
             self.machine = self.workspace.machine_with_inventory()
             upkeep.tidy(self.workspace.home, self.workspace.catalog)
             self.unfinished = self.find_unfinished()
-            if (
-                not self._has_read_flags
-            ):  # a slip in these is shown once, and the wizard goes on without
+            if not self._has_read_flags:  # a mistake in them is shown once, and then passed over
                 self._has_read_flags = True
                 self._read_flags()
             self.prospects()

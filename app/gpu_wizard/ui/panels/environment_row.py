@@ -54,14 +54,25 @@ class EnvironmentRow(QWidget):
         for button in filter(None, (self._first_action(), self.terminal, self.more)):
             line.addWidget(button)
         self.setLayout(widgets.column(widgets.card(line)))
-        self.show_size(None)
+        self._added_count = self._size_bytes = 0  # both are slow to find, and come later
+        self._show_contents()
 
-    def show_size(self, size_bytes: int | None) -> None:
-        parts, added = overview.contents(self.about.environment, self._catalog), self.about.added
-        if added:
-            many = _("{count} added packages").format(count=len(added))
-            parts.append(_("1 added package") if len(added) == 1 else many)
-        parts += [units.size(size_bytes)] if size_bytes else []
+    def show_added(self, count: int) -> None:
+        self._added_count = count
+        self._show_contents()
+
+    def show_size(self, size_bytes: int) -> None:
+        self._size_bytes = size_bytes
+        self._show_contents()
+
+    def _show_contents(self) -> None:
+        parts = overview.contents(self.about.environment, self._catalog)
+        if self._added_count == 1:
+            parts.append(_("1 added package"))
+        elif self._added_count:
+            parts.append(_("{count} added packages").format(count=self._added_count))
+        if self._size_bytes:
+            parts.append(units.size(self._size_bytes))
         self._contents.setText(" · ".join(parts))
 
     def _first_action(self) -> QPushButton | None:
@@ -76,7 +87,10 @@ class EnvironmentRow(QWidget):
             fault = self.about.state.reason
             text, action = _("Repair"), partial(errands.change, screen.session, made, fault=fault)
         elif self.about.could_use_gpu:
-            text, action = _("Use the GPU…"), partial(errands.change, screen.session, made, True)
+            text, action = (
+                _("Use the GPU…"),
+                partial(errands.change, screen.session, made, to_best=True),
+            )
         elif word == "unchecked":
             text, action = _("Check"), partial(actions.check, screen, made)
         elif overview.takes_packages(made, self._catalog):
@@ -113,7 +127,7 @@ class EnvironmentRow(QWidget):
         menu.addSeparator()
         export = partial(actions.export_profile, screen, made)
         add(_("Export for a classmate…"), export, bool(made.members))
-        add(_("Remove…"), partial(actions.remove, screen, about))
+        add(_("Remove…"), partial(actions.remove, screen, made))
         menu.aboutToHide.connect(menu.deleteLater)
         corner = self.more.mapToGlobal(self.more.rect().bottomRight())
         menu.popup(corner - QPoint(menu.sizeHint().width(), -2))

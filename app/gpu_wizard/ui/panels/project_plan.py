@@ -114,9 +114,8 @@ class ProjectPlanPanel(QWidget):
             yield _remark(_("Note"), "warning", warning)
         left_out = [f"{one.line.text}: {one.reason}" for one in plan.left_out]
         yield from self._shortened(_("Left out"), left_out)
-        yield from self._shortened(
-            _("Added"), [f"{one.package}: {one.reason}" for one in plan.added]
-        )
+        added = [f"{one.package}: {one.reason}" for one in plan.added]
+        yield from self._shortened(_("Added"), added)
 
     def _shortened(self, kind: str, lines: Sequence[str]) -> Iterator[Remark]:
         if len(lines) <= _FEW_ROWS + 1:  # a link would hide only one

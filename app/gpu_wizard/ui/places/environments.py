@@ -1,5 +1,6 @@
 """Environments: where a returning student lands."""
 
+import threading
 import time
 from dataclasses import replace
 from functools import partial
@@ -11,14 +12,15 @@ from PySide6.QtWidgets import QFrame
 from gpu_wizard.base import _, units
 from gpu_wizard.environments import storage
 from gpu_wizard.jobs.job import Job
-from gpu_wizard.jobs.overview import Overview, overviews
+from gpu_wizard.jobs.overview import Overview, added_packages, overviews
+from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.ui import errands, focus, home_actions, widgets
 from gpu_wizard.ui.drops import DropScreen
 from gpu_wizard.ui.panels.environment_row import EnvironmentRow
 from gpu_wizard.ui.panels.gpu_strip import GpuStrip
 from gpu_wizard.ui.panels.unfinished import unfinished_card
-from gpu_wizard.ui.session import Session
+from gpu_wizard.ui.session import PAINT_S, Session
 
 _FRESH_S = 10
 
@@ -105,28 +107,46 @@ class EnvironmentsPlace(DropScreen):
             machine, software=session.machine.software, disks=session.machine.disks
         )
         self.strip.refresh()
-        session.unfinished = unfinished = None if session.run else unfinished
-        job = session.job
-        under_way = (
-            set(job.environments) if job and job.run.in_state("pending", "running") else set()
-        )
-        if (shown := (found, under_way, unfinished and unfinished.choice)) != self._shown:
+        session.unfinished = None if session.run else unfinished
+        under_way = set[str]()
+        if session.job and session.job.run.in_state("pending", "running"):
+            under_way.update(session.job.environments)
+        shown = (found, under_way, session.unfinished and session.unfinished.choice)
+        if shown != self._shown:
             self._shown = shown
             with focus.kept(self, self.heading):
-                widgets.clear(self._list)
-                self.rows = {
-                    one.environment.name: EnvironmentRow(
-                        self, one, one.environment.name in under_way
-                    )
-                    for one in found
-                }
-                for part in (*([unfinished_card(self)] if unfinished else ()), *self.rows.values()):
-                    self._list.addWidget(part)
-                if not found:
-                    empty = _("You have no environments yet. Press “New environment” to make one.")
-                    self._list.addWidget(widgets.card(widgets.column(widgets.label(empty))))
-        home = session.workspace.home
-        session.reader.start(lambda *_unused: storage.measure(home), self._show_sizes)
+                self._build_rows(found, under_way)
+        self._count_added([one.environment for one in found])
+
+    def _build_rows(self, found: list[Overview], under_way: set[str]) -> None:
+        widgets.clear(self._list)
+        if self.session.unfinished:
+            self._list.addWidget(unfinished_card(self))
+        self.rows = {}
+        for about in found:
+            name = about.environment.name
+            self.rows[name] = EnvironmentRow(self, about, name in under_way)
+            self._list.addWidget(self.rows[name])
+        if not found:
+            empty = _("You have no environments yet. Press “New environment” to make one.")
+            self._list.addWidget(widgets.card(widgets.column(widgets.label(empty))))
+
+    def _count_added(self, environments: list[Environment]) -> None:
+        """The rows do not wait for this, nor for the sizes: both read far more than the states."""
+
+        def count(_emit: object, cancel: threading.Event) -> dict[str, int]:
+            cancel.wait(PAINT_S)
+            return {
+                made.name: len(added_packages(made)) for made in environments if not cancel.is_set()
+            }
+
+        self.session.reader.start(count, self._show_added)
+
+    def _show_added(self, counts: dict[str, int]) -> None:
+        for name, count in counts.items():
+            self.rows[name].show_added(count)
+        home = self.session.workspace.home
+        self.session.reader.start(lambda *_unused: storage.measure(home), self._show_sizes)
 
     def _show_sizes(self, found: storage.Storage) -> None:
         for made, size in found.environments.items():

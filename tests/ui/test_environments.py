@@ -1,0 +1,50 @@
+"""The list of environments."""
+
+import threading
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
+
+from gpu_wizard.jobs import overview
+from gpu_wizard.ui.places import environments
+from tests import machines
+from tests.standins.homes import pretend
+
+LAPTOP = machines.linux(machines.GTX_1060)
+
+
+def test_the_states_and_removing_do_not_wait_for_the_added_packages(student, home, monkeypatch):
+    may_count = threading.Event()
+
+    def added_packages(made):
+        may_count.wait(60)
+        return overview.added_packages(made)
+
+    monkeypatch.setattr(environments, "added_packages", added_packages)
+    pretend(home, LAPTOP, "torch", packages=("pandas", "matplotlib"))
+    person = student(LAPTOP)
+    person.wait(lambda: "GPU checked today" in person.text)
+    assert "added packages" not in person.text
+    person.page.rows["torch"].more.click()
+    menu = person.page.rows["torch"].findChild(QMenu)
+    menu.actions()[-1].trigger()
+    menu.hide()
+    assert person.dialog and "matplotlib\npandas" in person.text
+    person.click("Cancel")
+
+    may_count.set()
+    person.environments()
+    assert "Python 3.12 · 2 added packages · " in person.text
+
+
+def test_tab_reaches_each_of_thirty_rows_in_order_and_in_sight(student, home):
+    names = [f"course-{number:02}" for number in range(30)]
+    for name in names:
+        pretend(home, LAPTOP, "taichi", name)
+    person = student(LAPTOP)
+    person.tab_to(person.environments()[names[0]].more)
+    for name in names[1:]:
+        for action in ("Jupyter", "Open terminal", "More"):
+            person.press(Qt.Key.Key_Tab)
+            assert person.focus.accessibleName() == f"{action}: {name}"
+            assert not person.focus.visibleRegion().isEmpty()
