@@ -1,6 +1,7 @@
 """Runs in the student's Python (3.6 or newer), with nothing of GPU Wizard's installed there.
 
     probe.py FRAMEWORK DEVICE    computes on the device, and fails rather than fall back
+      --brief                    times the training for less long, as no plot is there to show it
     probe.py --describe NAME...  says what this Python is, and which of these frameworks it has
 
 Each framework has a file prove_NAME.py whose `prove(device, report)` raises unless all is well.
@@ -90,13 +91,14 @@ def step_seconds(step: Callable, for_s: float, where: str) -> float:
     return sorted(times)[(len(times) - 1) // 2]
 
 
-def time_training(trainer: Callable, device: str) -> None:
+def time_training(trainer: Callable, device: str, is_brief: bool) -> None:
     """A card that is too full to train on has passed all the same."""
+    gpu_s, cpu_s = (0.5, 0.3) if is_brief else (2, 1)  # a card's sensors need over a second
     try:
-        for_s = 1 if device == "cpu" else 2  # long enough for a card's sensors to show it
+        for_s = cpu_s if device == "cpu" else gpu_s
         report(step_seconds=step_seconds(trainer(device), for_s, "planned"))
         if device != "cpu":
-            report(cpu_step_seconds=step_seconds(trainer("cpu"), 1, "cpu"))
+            report(cpu_step_seconds=step_seconds(trainer("cpu"), cpu_s, "cpu"))
     except Exception:
         traceback.print_exc()
 
@@ -153,17 +155,17 @@ def main(task: str, *arguments: str) -> None:
     if task == "--describe":
         describe(arguments)
         return
-    passed = []
+    device, passed = arguments[0], []
     atexit.register(leave, passed)  # the first registered runs last, after their own tidying
     try:
         framework = load("prove_" + task)
-        framework["prove"](*arguments, report)
+        framework["prove"](device, report)
         passed.append(task)
         report(passed=True)
-        if arguments[0] not in UNDESCRIBED:
-            measure_card(framework, *arguments)
+        if device not in UNDESCRIBED:
+            measure_card(framework, device)
         if "trainer" in framework:
-            time_training(framework["trainer"], *arguments)
+            time_training(framework["trainer"], device, "--brief" in arguments)
     finally:
         report(
             libraries=sorted(

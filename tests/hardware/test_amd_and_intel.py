@@ -22,7 +22,7 @@ from gpu_wizard.jobs import second_choice
 from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.workspace import Workspace, load_catalog
 from gpu_wizard.model.machine import Gpu
-from tests.machines import RTX_4090, linux, windows
+from tests.machines import RTX_4090, linux, mac, windows
 
 CATALOG = load_catalog()
 RX_7900, APU = Gpu("RX 7900 XTX", "1002:744c"), Gpu("Radeon Graphics", "1002:164e")
@@ -194,6 +194,12 @@ def test_only_a_hope_that_fails_brings_the_offer_of_the_cpu(home):
         offer(linux(ARC, driver=None)).command == "gpu-wizard install torch==2.14+cpu --name torch"
     )
     assert offer(linux(RTX_4090)) is None and offer(linux()) is None
+
+
+def test_core_ml_that_fails_brings_the_offer_of_the_cpu(home):
+    job = job_for(home, mac(), "onnxruntime")
+    assert job.choice["onnxruntime"].build.device == "coreml"
+    assert second_choice.after(job.run.steps["verify:onnxruntime"], job).request.variant == "cpu"
 
 
 def test_adding_a_package_does_not_move_a_working_cpu_build_to_an_untested_one(home):

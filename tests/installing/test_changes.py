@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import uuid
 
 import pytest
 
@@ -114,6 +115,7 @@ def test_a_stopped_change_is_taken_back_and_what_the_student_did_since_stays(ter
     assert running.returncode in (130, -signal.SIGKILL)
     write_atomically(term.prefix() / "bin/train.sh", "mine")
     if stop == signal.SIGKILL:
+        (term.prefix() / f"symtest_{uuid.uuid4()}").touch()  # as a killed rattler can leave
         term.must("status")
     assert (term.versions(), term.site()) == (before, site)
     assert term.must("uninstall", "taichi")["kept"] == [str(term.prefix() / "bin/train.sh")]

@@ -14,6 +14,7 @@ from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.spec import Request, Spec
+from gpu_wizard.project.course import load_course
 from tests import machines
 from tests.common import CATALOG, start_job
 from tests.release import restore
@@ -165,3 +166,11 @@ def test_a_proxy_on_localhost_needs_mirrored_networking(windows, home, proxy, mo
     windows.provide(wslinfo=f"echo {mode}")
     inside, notices = install_inside(windows, home, Network().with_proxy(proxy))
     assert ("https_proxy" in inside, "localhost" in notices) == (is_passed, not is_passed)
+
+
+def test_a_course_s_pins_reach_the_wizard_inside(windows, home):
+    spec = Spec((Request("jax"),), wsl=True, packages=("scipy",), pins=("numpy<2",))
+    step = replace(start_job(home, LAPTOP, spec, given=True).run.steps["verify:jax"], needs=())
+    executed([step], home, Network())
+    inside = load_course(home.cache / "wsl/spec.toml", CATALOG).spec
+    assert (inside.packages, inside.pins) == (spec.packages, spec.pins)

@@ -1,8 +1,9 @@
 """Requirement strings, such as "jax[cuda12]==0.4.1"."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
@@ -11,6 +12,20 @@ from gpu_wizard.base.versions import minor
 
 def package_name(requirement: str) -> str:
     return canonicalize_name(Requirement(requirement).name)
+
+
+def parsed(line: str) -> Requirement:
+    """With its name in the canonical form."""
+    requirement = Requirement(line)
+    requirement.name = canonicalize_name(requirement.name)
+    return requirement
+
+
+def valid(lines: Iterable[str]) -> Iterator[Requirement]:
+    """Parses the lines of a package's metadata, and passes over those that are malformed."""
+    for line in lines:
+        with suppress(InvalidRequirement):
+            yield parsed(line)
 
 
 def pinned_version(requirement: str) -> str | None:

@@ -80,6 +80,12 @@ class Catalog:
     def is_companion(self, package: str) -> bool:
         return any(package in one.companions for one in self.frameworks.values())
 
+    def is_framework(self, name: str) -> bool:
+        """Whether a module or a package is one of the frameworks, or a companion of one."""
+        from gpu_wizard.catalog.known_packages import true_name
+
+        return true_name(name) in self.frameworks or self.is_companion(name)
+
     def is_part(self, package: str, of: Framework | None = None) -> bool:
         """Whether it belongs to a framework's build, and so is ours to choose."""
         frameworks = (

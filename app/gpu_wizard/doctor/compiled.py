@@ -26,7 +26,7 @@ def modules_to_load(
         for module in catalog.frameworks[name].loaded_late:
             modules[module] = Module(name, (name,))
     for name, version in sorted(python.versions.items()):
-        if is_of_a_framework(name, catalog):  # the framework's own test loads it
+        if catalog.is_framework(name):  # the framework's own test loads it
             continue
         asked = {known_packages.true_name(one.name) for one in python.requirements(name)}
         after = tuple(framework for framework in python.frameworks if framework in asked)[:1]
@@ -44,10 +44,6 @@ def modules_to_load(
             after = (catalog.usual.name,)  # one that was built by hand seldom declares it
         modules |= dict.fromkeys(found, Module(name, after))
     return {name: module for name, module in modules.items() if module.package not in exempt}
-
-
-def is_of_a_framework(name: str, catalog: Catalog) -> bool:
-    return known_packages.true_name(name) in catalog.frameworks or catalog.is_companion(name)
 
 
 def compiled_modules(name: str, python: Python) -> list[str]:

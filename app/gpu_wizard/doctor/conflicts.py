@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from gpu_wizard.base import _, numbers
 from gpu_wizard.catalog import Catalog, known_packages
-from gpu_wizard.doctor.compiled import compiled_modules, is_of_a_framework
+from gpu_wizard.doctor.compiled import compiled_modules
 from gpu_wizard.environments.repairing.needs import Need, needs_of, version_of
 from gpu_wizard.model.python import Python
 from gpu_wizard.model.results import Remedy, Symptom, Urgency
@@ -67,7 +67,7 @@ def _is_a_fault(need: Need, python: Python, catalog: Catalog) -> bool:
 def _culprit(need: Need, catalog: Catalog) -> str:
     """The package that has to change. Python and the frameworks always stay as they are."""
     name = need.requirement.name
-    stays = name == "python" or is_of_a_framework(name, catalog)
+    stays = name == "python" or catalog.is_framework(name)
     return need.owner if stays else name
 
 

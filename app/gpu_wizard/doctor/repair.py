@@ -9,7 +9,6 @@ from gpu_wizard.catalog import PlanInputs, Situation, known_packages
 from gpu_wizard.choose import choose
 from gpu_wizard.choose.recipes import recipe_for
 from gpu_wizard.choose.search import candidates
-from gpu_wizard.doctor.compiled import is_of_a_framework
 from gpu_wizard.doctor.examine import Diagnosis
 from gpu_wizard.engine.step import Step
 from gpu_wizard.environments.prove import Target, proof_steps
@@ -73,7 +72,7 @@ class Repair:
                 system_version=minor(machine.system_version),
                 python=minor(python.version),
             ),
-            held={name for name in python.versions if is_of_a_framework(name, catalog)},
+            held={name for name in python.versions if catalog.is_framework(name)},
             vendors=catalog.vendors,
             remedies=[self._with_builds(remedy, python) for remedy in diagnosis.remedies],
         )

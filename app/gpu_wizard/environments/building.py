@@ -15,10 +15,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from gpu_wizard.base import WizardError, _, resource
+from gpu_wizard.base.requirements import valid
 from gpu_wizard.base.text import parse_toml, read_or_empty
 from gpu_wizard.engine.context import Context, is_unsolvable
 from gpu_wizard.engine.events import Progress
@@ -120,7 +120,8 @@ class Building:
         settled = {*self._never_tools, "oldest-supported-numpy"}
         records = self._tools.glob("*.dist-info")
         settled |= {canonicalize_name(record.name.partition("-")[0]) for record in records}
-        unmet = (one for one in _parsed(lines) if not needs.is_met(one, self._present))
+        by_name = (one for one in valid(lines) if not one.url)  # a package may name any address
+        unmet = (one for one in by_name if not needs.is_met(one, self._present))
         wanted = [one for one in unmet if one.name not in settled]
         if not wanted:
             return
@@ -197,11 +198,3 @@ def jobs_for(job_bytes: int) -> int:
     import psutil
 
     return max(1, min(os.cpu_count() or 1, psutil.virtual_memory().available // job_bytes))
-
-
-def _parsed(lines: Iterable[str]) -> Iterable[Requirement]:
-    """A package's text can be no option and no address."""
-    for line in lines:
-        with suppress(InvalidRequirement):
-            if not (requirement := needs.parsed(line)).url:
-                yield requirement

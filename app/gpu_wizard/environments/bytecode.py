@@ -20,5 +20,5 @@ def compile_frameworks(
         modules += [member.framework, *map(package_name, member.build.companions)]
     # A wheel's name may go on, as cupy-cuda12x and onnxruntime-gpu do.
     if any(file.package.partition("-")[0] in modules for file in arrived):
-        argv = [environment.python, "-I", resource("compile_imports.py"), *modules]
+        argv = [str(environment.python), "-I", str(resource("compile_imports.py")), *modules]
         context.run(argv, None, timeout_s=_DEADLINE_S)

@@ -26,12 +26,13 @@ from gpu_wizard.model.lock import Artifact, Kind
 VENDOR_LIST = f"{RECEIPT}.vendor"  # the files that came out of archives
 SITE_PACKAGES = re.compile(r"(lib/python\d\.\d+|Lib)/site-packages/", re.IGNORECASE)
 
-# What the wizard, the installers, Python and Julia write without listing it anywhere.
+# What the wizard, the installers, Python and Julia write without listing it anywhere. A killed
+# rattler can leave the symtest_ file with which it tries the disk.
 _UNLISTED = re.compile(
     r"""
     (activate\.(sh|bat|ps1)|deactivate\.bat|constraints\.txt|pip\.(conf|ini)|\.lock|CACHEDIR\.TAG
       |(vendor/)?etc/julia/startup\.jl|vendor/lib64|etc/conda/(de)?activate\.d/zz-gpu-wizard\.\w+
-      |conda-meta/(history|pinned|.*\.json|prefix_record_.*)
+      |symtest_[-\w]+|conda-meta/(history|pinned|.*\.json|prefix_record_.*)
       |.*/site-packages/gpu_wizard_\w+\.(py|pth)|.*\.gpu-wizard)$
     |\.gpu-wizard\.json|__clobbers__/|\.trash/|(.*/)?(__pycache__/|\.tmp\w{6}(/|$))
     |depot/(artifacts|clones|compiled|environments/v[\d.]+|logs|packages|registries|scratchspaces)/

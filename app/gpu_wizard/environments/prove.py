@@ -121,6 +121,8 @@ class Probe(Step):
         context.report(activity=_("Starting {name}").format(name=framework.title))
         on_stdout = child.replies_to(on_reply, context.log)
         argv, variables = self.commands()[0], context.home.students_variables()
+        if not context.windowed:
+            argv.append("--brief")
         outcome = context.run(
             argv, None, variables=variables, timeout_s=DEADLINE_S, on_stdout=on_stdout
         )

@@ -15,10 +15,10 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from packaging.metadata import parse_email
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from packaging.requirements import Requirement
 
 from gpu_wizard.base import WizardError, _
+from gpu_wizard.base.requirements import valid
 from gpu_wizard.download import http
 from gpu_wizard.download.failures import status_of
 from gpu_wizard.download.listings import ABSENT, File, Listings, metadata_in, source_metadata_in
@@ -46,7 +46,7 @@ class WheelPages:
         self._owned: set[str] = set()  # the packages whose pages on a maker's index were read
         self._followed: set[Requirement] = set()
         self._options: list[str] = []
-        wanted = [one for one in _parsed(recipe.wheels) if not one.url]
+        wanted = [one for one in valid(recipe.wheels) if not one.url]
         self._read([one for one in recipe.wheel_pages if not one.packages], wanted)
         self._follow(wanted)
 
@@ -77,7 +77,7 @@ class WheelPages:
     def learn_from(self, error: WizardError) -> bool:
         """Some other package may need one of the maker's, for which uv has asked PyPI in vain."""
         words = re.findall(r"\w[\w-]*\w", error.problem.details)
-        return is_unsolvable(error.problem) and self._read_owned(list(_parsed(words)))
+        return is_unsolvable(error.problem) and self._read_owned(list(valid(words)))
 
     def lack_in(self, error: WizardError) -> WizardError | None:
         """Says so if it is the maker's index that lacks something."""
@@ -198,17 +198,9 @@ class WheelPages:
         return replace(wheel, size_bytes=path.stat().st_size), metadata
 
 
-def _parsed(lines: Iterable[str]) -> Iterator[Requirement]:
-    for line in lines:
-        with suppress(InvalidRequirement):
-            requirement = Requirement(line)
-            requirement.name = canonicalize_name(requirement.name)
-            yield requirement
-
-
 def _requirements_in(metadata: str, extras: Collection[str]) -> Iterator[Requirement]:
     """For any system, since a page too many does no harm."""
-    for requirement in _parsed(parse_email(metadata)[0].get("requires_dist", ())):
+    for requirement in valid(parse_email(metadata)[0].get("requires_dist", ())):
         belongs_to = re.findall(r'extra == "(.*?)"', str(requirement.marker))
         if not belongs_to or not set(extras).isdisjoint(belongs_to):
             yield requirement

@@ -46,9 +46,7 @@ class Case:
 
     def is_framework(self, name: str) -> bool:
         """A module or a package, with its companions."""
-        known = self.catalog.frameworks
-        is_ours = known_packages.true_name(name) in known or self.catalog.is_companion(name)
-        return is_ours or is_a("other_frameworks", name)
+        return self.catalog.is_framework(name) or is_a("other_frameworks", name)
 
     def is_extension(self, module: str) -> bool:
         names = known_packages.packages_for(module) or [module.replace("_", "-")]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -11,9 +12,11 @@ from gpu_wizard.catalog import CheckSubject, Framework, Situation
 from gpu_wizard.frameworks.readers.jax import READER
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
-from gpu_wizard.model.python import Python
 from gpu_wizard.model.recipe import Listing, Recipe
 from gpu_wizard.model.results import Remedy, Symptom
+
+if TYPE_CHECKING:  # slow to load, and choosing does not need it
+    from gpu_wizard.model.python import Python
 
 
 class Jax(Framework):
@@ -58,7 +61,7 @@ class Jax(Framework):
             yield Symptom("dependency-mismatch", evidence, Remedy(packages=tuple(wanted)))
 
 
-def _fitting_jaxlib(python: Python) -> SpecifierSet:
+def _fitting_jaxlib(python: "Python") -> SpecifierSet:
     """Before 0.4.30, jax names the oldest jaxlib only in an extra."""
     asked = (one for one in python.requirements("jax", "minimum-jaxlib") if one.name == "jaxlib")
     floors = [it.version for one in asked for it in one.specifier if it.operator in ("==", ">=")]

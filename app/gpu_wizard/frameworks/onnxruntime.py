@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gpu_wizard.base import N_, _, numbers, resource
 from gpu_wizard.base.actions import FileAction, Write
@@ -12,9 +13,11 @@ from gpu_wizard.model.activation import Activation
 from gpu_wizard.model.build import CPU, Build
 from gpu_wizard.model.choice import Reason
 from gpu_wizard.model.environment import Environment
-from gpu_wizard.model.python import Python
 from gpu_wizard.model.recipe import Recipe
 from gpu_wizard.model.results import Remedy, Symptom
+
+if TYPE_CHECKING:  # slow to load, and choosing does not need it
+    from gpu_wizard.model.python import Python
 
 _PLAIN = "onnxruntime"  # for the CPU, and on a Mac for Core ML too
 _FOR_DEVICE = {"cuda": "onnxruntime-gpu", "directml": "onnxruntime-directml"}
@@ -83,7 +86,7 @@ class OnnxRuntime(Framework):
         files.append(Write(module.with_suffix(".pth"), hook))
         return Activation({"ORT_DISABLE_TELEMETRY": "1"}, files=tuple(files))
 
-    def device_in(self, python: Python, best: str) -> str:
+    def device_in(self, python: "Python", best: str) -> str:
         present = _packages_in(python)
         if best in _FOR_DEVICE and _FOR_DEVICE[best] in present:
             return best
@@ -136,13 +139,13 @@ def _placeholder(site: Path, build: Build) -> Iterator[Write]:
     return (Write(site / folder / name, text) for name, text in texts.items())
 
 
-def _packages_in(python: Python) -> list[str]:
+def _packages_in(python: "Python") -> list[str]:
     """Those for a GPU first."""
     present = (name for name in _PACKAGES if name in python.versions)
     return [name for name in present if not python.versions[name].endswith(_PLACEHOLDER)]
 
 
-def _has_own_code(python: Python, name: str) -> bool:
+def _has_own_code(python: "Python", name: str) -> bool:
     """False if another of the packages has overwritten its compiled module."""
     package = python.distributions[name]
     code = [file for file in package.files or () if "pybind11_state" in file.name and file.size]

@@ -4,14 +4,19 @@ from collections.abc import Iterator
 
 from gpu_wizard.base import _
 from gpu_wizard.catalog import Framework, Situation, Vendor
+from gpu_wizard.catalog.vendor import Grade
 from gpu_wizard.hardware.apple import Apple
 from gpu_wizard.model.build import Build
 from gpu_wizard.model.choice import Reason
+from gpu_wizard.model.spec import Request
 
 
 class CoreML(Vendor):
     name = "coreml"
     devices = {"coreml": "Core ML"}
+
+    def grade(self, build: Build, request: Request) -> Grade:
+        return Grade.PORTABLE
 
     def properties(self) -> dict[str, bool | int | str]:
         return Apple().properties()

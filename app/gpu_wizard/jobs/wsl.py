@@ -30,6 +30,7 @@ PYTHON, PLATFORM = "3.12", "x86_64-manylinux_2_39"  # of that Ubuntu
 SCRIPT = SCRIPT_TEMP / "in-wsl.sh"  # an exported script gives Ubuntu a script of its own
 
 _PROFILE, _CATALOG = "spec.toml", "catalog.toml"
+_REQUIREMENTS, _PINS = "requirements.txt", "constraints.txt"  # a profile's only way to give pins
 _WINDOW_ONLY = re.compile("PySide6|pyqtgraph|.*extra ==", re.IGNORECASE)
 
 
@@ -98,7 +99,9 @@ class InstallInWsl(Step):
         chosen, outer = self.selection, self.inputs.spec
         version = self.inputs.build(chosen.environment, chosen.framework).version
         requests = (Request(chosen.framework, version, environment=chosen.environment),)
-        return Spec(requests, outer.python, jupyter=outer.jupyter, packages=outer.packages)
+        return Spec(
+            requests, outer.python, jupyter=outer.jupyter, packages=outer.packages, pins=outer.pins
+        )
 
     def commands(self) -> list[list[str]]:
         inside = ["python3", "-m", "gpu_wizard", "install", str(self.spec.requests[0])]
@@ -114,6 +117,8 @@ class InstallInWsl(Step):
         values = {"python": spec.python, "packages": spec.packages, "jupyter": spec.jupyter}
         if self.selection.environment != self.selection.framework:
             values["environment"] = self.selection.environment
+        if spec.pins:
+            values["requirements"] = _REQUIREMENTS
         given = {"frameworks": [str(spec.requests[0])], **values}
         return "".join(f"{key} = {json.dumps(value)}\n" for key, value in given.items() if value)
 
@@ -123,6 +128,8 @@ class InstallInWsl(Step):
     def run(self, context: Context) -> None:
         chosen, catalog, folder = self.selection, self.inputs.catalog, _copy_folder(context.home)
         write_atomically(folder / _PROFILE, self.profile())
+        write_atomically(folder / _REQUIREMENTS, f"-c {_PINS}\n")
+        write_atomically(folder / _PINS, "\n".join(self.spec.pins))
         if catalog.file:
             shutil.copyfile(catalog.file, folder / _CATALOG)
         argv, variables = self.commands()[0], wsl_network.variables(context)

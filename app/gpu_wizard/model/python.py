@@ -9,11 +9,12 @@ from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from gpu_wizard.base import minor
+from gpu_wizard.base.requirements import valid
 
 
 @dataclass(frozen=True)
@@ -65,14 +66,8 @@ class Python:
 
     @cached_property
     def _declared(self) -> dict[str, list[Requirement]]:
-        found: dict[str, list[Requirement]] = {name: [] for name in self.distributions}
-        for name, package in self.distributions.items():
-            for text in package.requires or ():
-                with suppress(InvalidRequirement):
-                    requirement = Requirement(text)
-                    requirement.name = canonicalize_name(requirement.name)
-                    found[name].append(requirement)
-        return found
+        packages = self.distributions.items()
+        return {name: list(valid(package.requires or ())) for name, package in packages}
 
 
 def distributions_in(folders: Iterable[str]) -> dict[str, metadata.Distribution]:

@@ -11,17 +11,11 @@ from email.message import Message
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
 
 from gpu_wizard.base import numbers
+from gpu_wizard.base.requirements import parsed
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.environments.contents import Contents, Package
-
-
-def parsed(line: str) -> Requirement:
-    requirement = Requirement(line)
-    requirement.name = canonicalize_name(requirement.name)
-    return requirement
 
 
 def requirements(contents: Contents, wheel: Package, python: str) -> Iterator[Requirement]:

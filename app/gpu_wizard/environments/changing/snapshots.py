@@ -14,6 +14,7 @@ from pathlib import Path
 
 from gpu_wizard.base import WizardError, _, files
 from gpu_wizard.base.edits import patiently, write_atomically
+from gpu_wizard.base.requirements import parsed
 from gpu_wizard.environments import audit, part_records, settings_edits
 from gpu_wizard.environments.changing import arrivals, needs, outcome
 from gpu_wizard.environments.changing.backups import Backups
@@ -257,7 +258,7 @@ class Restoration:
     def _suits(self, wheel: Package, then: Contents) -> bool:
         """Whether the earlier packages can live with this other version of one of them."""
         recipe = self.earlier.recipe
-        limits = [needs.parsed(line) for line in (*recipe.wheels, *recipe.pins)]
+        limits = [parsed(line) for line in (*recipe.wheels, *recipe.pins)]
         for other in then.distributions:
             limits += needs.requirements(then, other, recipe.python)
         own = (limit for limit in limits if limit.name == wheel.name)

@@ -34,7 +34,8 @@ class CardTest(Step):
 
     def run(self, context: Context) -> None:
         context.report(check=None)
-        check = _described(context.tally.early_checks.pop(self.id, None) or _test(context))
+        early = context.tally.early_checks.pop(self.id, None)
+        check = _described(early or _test(context))
         for line in check.text.splitlines():
             context.log(line)
         context.report(check=check, activity="")
