@@ -2,7 +2,7 @@
 
 import shlex
 
-from gpu_wizard.base import Cancelled, _
+from gpu_wizard.base import Cancelled, _, units
 from gpu_wizard.cli import progress
 from gpu_wizard.cli.commands.choose import choice_text
 from gpu_wizard.cli.commands.refresh import with_named_releases
@@ -14,6 +14,8 @@ from gpu_wizard.environments.changing.change import can_undo
 from gpu_wizard.jobs import second_choice
 from gpu_wizard.jobs.job import Job
 from gpu_wizard.model.environment import step_id
+
+_WORTH_CLEANING_BYTES = 50e6
 
 
 def run(invocation: Invocation) -> Exit:
@@ -107,6 +109,10 @@ def _closing_text(job: Job) -> str:
             )
     if not job.run.succeeded:
         lines.append(_("Some steps did not finish. Run “gpu-wizard status” to see which ones."))
+    elif job.run.tally.downloaded_bytes > _WORTH_CLEANING_BYTES:
+        message = _("The downloads ({size}) are kept for next time. To delete them: {command}")
+        size = units.size(job.run.tally.downloaded_bytes)
+        lines.append(message.format(size=size, command="gpu-wizard clean --keep-undo"))
     offers = (second_choice.after(step, job) for step in job.run.in_state("failed"))
     lines += dict.fromkeys(map(_as_advice, filter(None, offers)))
     return "\n".join(filter(None, lines))
