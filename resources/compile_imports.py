@@ -6,6 +6,7 @@ level of each file. The rest of a framework is over twice as large, and mostly n
 """
 
 import dis
+import gc
 import os
 import sys
 from concurrent import futures
@@ -50,6 +51,7 @@ def imports_in(code: CodeType, package: List[str]) -> Iterator[str]:
 
 def compile_modules(names: List[str]) -> List[str]:
     """Returns the modules that they import."""
+    gc.disable()  # nothing here makes garbage, and the worker is short-lived
     imported = set()
     for name in names:
         spec = find(name)

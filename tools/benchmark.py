@@ -2,8 +2,8 @@
 
 xvfb-run python -m tools.benchmark [--rounds N] [PART ...]
 
-The parts are install, slow_install, disk, choose and window. It needs Linux, micromamba, lspci
-and 20 GB of disk. Each round downloads CUDA PyTorch five times.
+The parts are install, slow_install, pip, disk, choose and window. It needs Linux, micromamba, lspci
+and 20 GB of disk. Each round of a race downloads CUDA PyTorch twice.
 """
 
 import argparse
@@ -21,12 +21,15 @@ from pathlib import Path
 import msgspec
 from uv import find_uv_bin
 
+from gpu_wizard.base.requirements import package_name
 from gpu_wizard.model.environment import environments
 from gpu_wizard.model.home import Home
 from tests import machines
 from tests.manual.slow_line import SlowLine
 
 WIZARD = [sys.executable, "-m", "gpu_wizard"]
+SOURCES = dict(word.split("=", 1) for word in os.environ.get("GPU_WIZARD_SOURCES", "").split())
+INDEX = ["--index-url", SOURCES["pypi"]] if "pypi" in SOURCES else []
 SLOW_BYTES_PER_S = 40e6
 OFFLINE = ["unshare", "--map-current-user", "--net"]
 DETECT_AND_CHOOSE = """
@@ -37,7 +40,8 @@ print(get_torch_platform(get_gpus()))
 
 
 class Bench:
-    def __init__(self, scratch):
+    def __init__(self, scratch, torch):
+        self.torch = torch
         self.scratch, self.work = scratch, scratch / "work"
         self.home, self.machine = Home(self.work / "home"), scratch / "machine.json"
         self.machine.write_bytes(msgspec.json.encode(machines.linux(machines.RTX_4090)))
@@ -64,11 +68,13 @@ class Bench:
     def ours(self):
         """It stops before the proofs, so the first import gains nothing from theirs."""
         self.forget()
-        options = (self.home.root, "torch", "--machine", self.machine, "--no-proofs")
+        options = (self.home.root, self.torch, "--machine", self.machine, "--no-proofs")
         seconds, out = self.timed(sys.executable, "-m", "tools.timed_install", *options)
         self.cold_bytes, made = json.loads(out)["bytes"], environments(self.home)[0]
         # The peers get the same packages.
-        self.conda = [f"python={made.recipe.python}", "pip", *made.recipe.conda_extras]
+        from_conda = {file.package for file in made.lock().of_kind("conda")}
+        extras = (one for one in made.recipe.conda_extras if package_name(one) in from_conda)
+        self.conda = [f"python={made.recipe.python}", "pip", *extras]
         self.wheels = [f"{one.package}=={one.version}" for one in made.lock().of_kind("wheel")]
         return seconds + self.first_import(made.python)
 
@@ -84,18 +90,19 @@ class Bench:
     def micromamba(self):
         self.forget()
         places = ("--root-prefix", self.work / "mamba", "--prefix", self.peer_python.parents[1])
-        create = ("micromamba", "create", "--yes", *places, "--channel", "conda-forge")
+        channel = SOURCES.get("conda-forge", "conda-forge")
+        create = ("micromamba", "create", "--yes", *places, "--override-channels", "-c", channel)
         return self.timed(*create, *self.conda)[0]
 
     def micromamba_and_uv(self):
         uv = (find_uv_bin(), "pip", "install", "--system-certs", "--python", self.peer_python)
-        seconds = self.micromamba() + self.timed(*uv, *self.wheels)[0]
+        seconds = self.micromamba() + self.timed(*uv, *INDEX, *self.wheels)[0]
         return seconds + self.first_import(self.peer_python)
 
     def pip(self):
         self.micromamba()  # not timed: pip's user is taken to have a Python
         pip = (self.peer_python, "-m", "pip", "install", "--no-cache-dir")
-        return self.timed(*pip, *self.wheels)[0] + self.first_import(self.peer_python)
+        return self.timed(*pip, *INDEX, *self.wheels)[0] + self.first_import(self.peer_python)
 
 
 def race(bench, rounds, *peers):
@@ -108,7 +115,11 @@ def race(bench, rounds, *peers):
 
 
 def install(bench, rounds):
-    race(bench, rounds, bench.micromamba_and_uv, bench.pip)
+    race(bench, rounds, bench.micromamba_and_uv)
+
+
+def pip(bench, rounds):
+    race(bench, rounds, bench.pip)
 
 
 def slow_install(bench, rounds):
@@ -123,11 +134,11 @@ def slow_install(bench, rounds):
 def disk(bench, _rounds):
     """Also what a repeat and a second environment cost."""
     bench.ours()
-    bench.wizard("install", "torch")  # the proofs, with all that they write
-    again_s, again_bytes = bench.wizard("install", "torch")
+    bench.wizard("install", bench.torch)  # the proofs, with all that they write
+    again_s, again_bytes = bench.wizard("install", bench.torch)
     print(f"the same again: {again_bytes} bytes, {again_s:.2f} s before verify")
     with_cache = disk_bytes(bench.home.root)
-    bench.wizard("install", "torch", "--name", "second")
+    bench.wizard("install", bench.torch, "--name", "second")
     added = (disk_bytes(bench.home.root) - with_cache) / disk_bytes(bench.home.envs / "torch")
     print(f"a second environment adds {added:.1%} of the first one's size")
     bench.timed(*WIZARD, "uninstall", "second", "--yes", "--home", bench.home.root)
@@ -177,12 +188,13 @@ def compare(seconds):
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (install, slow_install, disk, choose, window)}
+    parts = {each.__name__: each for each in (install, slow_install, pip, disk, choose, window)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--torch", default="torch", help="such as torch==2.11")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for part in arguments.parts or parts:
-            parts[part](Bench(Path(folder)), arguments.rounds)
+            parts[part](Bench(Path(folder), arguments.torch), arguments.rounds)
             sys.stdout.flush()

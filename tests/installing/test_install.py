@@ -77,6 +77,12 @@ def test_another_version_replaces_the_build_and_keeps_the_students_packages(
 
 
 @pytest.mark.long
+@pytest.mark.long
+def test_the_clean_up_is_offered_after_a_large_download_only(cli, no_gpu):
+    assert "gpu-wizard clean" in cli("install", "taichi", "--yes", *no_gpu).out
+    assert "gpu-wizard clean" not in cli("install", "taichi", "--yes", *no_gpu).out
+
+
 def test_a_failed_step_is_retried_alone(cli, no_gpu, stocked, home):
     (home.envs / "taichi").mkdir(parents=True)
     (home.envs / "taichi/thesis.txt").write_text("mine")

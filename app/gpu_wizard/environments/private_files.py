@@ -5,14 +5,16 @@ import re
 import stat
 import threading
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from gpu_wizard.base import Cancelled
 from gpu_wizard.base.edits import DRAFT_SUFFIX, patiently
-from gpu_wizard.environments.contents import Contents, Package
+from gpu_wizard.environments.contents import Contents, Package, fold
 
 _COMPILED = re.compile(r"\.(py[cd]|dll|exe|lib|a|o|dylib|so[.\d]*)$|share.(terminfo|zoneinfo).")
 _LARGE_BYTES = 2**20
+_MOST_THREADS, _SHARE = 4, 300
 
 
 def is_editable(path: str, status: os.stat_result) -> bool:
@@ -26,13 +28,23 @@ def is_editable(path: str, status: os.stat_result) -> bool:
 
 
 def separate(contents: Contents, packages: Iterable[Package], cancel: threading.Event) -> None:
-    for path in {path for package in packages for path in contents.files_of(package)}:
-        if cancel.is_set():
-            raise Cancelled
-        with suppress(FileNotFoundError):  # the proof tells whether it is missed
-            status = os.lstat(file := contents.at(path))
-            if status.st_nlink > 1 and is_editable(file, status):
-                _copy_onto_itself(file, status)
+    """In several threads, as the time goes into the system's calls and its virus scanner."""
+
+    def work(paths: list[str]) -> None:
+        for path in paths:
+            if cancel.is_set():
+                raise Cancelled
+            with suppress(FileNotFoundError):  # the proof tells whether it is missed
+                status = os.lstat(file := contents.at(path))
+                if status.st_nlink > 1 and is_editable(file, status):
+                    _copy_onto_itself(file, status)
+
+    # By folded path: where letter case does not count, two threads must not get the same file.
+    listed = {fold(path): path for package in packages for path in contents.files_of(package)}
+    paths = list(listed.values())
+    shares = (paths[start : start + _SHARE] for start in range(0, len(paths), _SHARE))
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        list(pool.map(work, shares))
 
 
 def _copy_onto_itself(path: str, status: os.stat_result) -> None:
