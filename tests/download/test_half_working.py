@@ -6,7 +6,7 @@ import pytest
 
 from gpu_wizard.base import WizardError
 from gpu_wizard.environments import conda
-from gpu_wizard.environments.fetch import fetch
+from gpu_wizard.environments.downloading import fetch
 from gpu_wizard.model.recipe import Listing, Recipe
 from gpu_wizard.project.planning.index import Index
 from tests import machines

@@ -13,7 +13,7 @@ from gpu_wizard.download import http, patience, transfer
 from gpu_wizard.download.listings import Listings
 from gpu_wizard.engine import limits
 from gpu_wizard.environments import conda, source_trees
-from gpu_wizard.environments.fetch import fetch
+from gpu_wizard.environments.downloading import fetch
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.recipe import Recipe

@@ -9,7 +9,7 @@ import pytest
 from gpu_wizard.base import WizardError
 from gpu_wizard.catalog import Situation
 from gpu_wizard.choose.recipes import recipe_for
-from gpu_wizard.environments.fetch import fetch
+from gpu_wizard.environments.downloading import fetch
 from gpu_wizard.environments.wheel_solver import WheelSolver
 from gpu_wizard.jobs.workspace import load_catalog
 from gpu_wizard.model.lock import Artifact

@@ -11,7 +11,7 @@ import pytest
 from gpu_wizard.base import BadInput, WizardError, process
 from gpu_wizard.download import http
 from gpu_wizard.environments import conda, source_trees
-from gpu_wizard.environments.fetch import fetch
+from gpu_wizard.environments.downloading import fetch
 from gpu_wizard.hardware.nvidia.legacy.steps import InstallWheelFile
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.network import Network

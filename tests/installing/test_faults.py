@@ -12,7 +12,7 @@ import pytest
 from gpu_wizard.base import files
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.base.errors import WizardError
-from gpu_wizard.environments import audit, fetch
+from gpu_wizard.environments import audit, room
 from gpu_wizard.model.environment import RECEIPT, environments
 from gpu_wizard.model.lock import Artifact
 from tests.faults import changes, first_install
@@ -113,7 +113,7 @@ def test_room_for_a_copy_is_asked_where_links_fail(home, monkeypatch):
     )
     monkeypatch.setattr(files, "free_bytes", lambda _path: 4 * 10**8)
     with home.locked():
-        fetch.check_room_for([wheel], home)
+        room.check_room_for([wheel], home)
         monkeypatch.setattr(Path, "hardlink_to", Mock(side_effect=PermissionError))
         with pytest.raises(WizardError, match="500 MB"):
-            fetch.check_room_for([wheel], home)
+            room.check_room_for([wheel], home)

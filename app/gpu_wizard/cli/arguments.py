@@ -123,11 +123,7 @@ def _common() -> _Parser:
 def _spec(add: Add) -> None:
     add("names", nargs="*", metavar="NAME[==VERSION]", help=_("such as torch, or torch==2.1"))
     add("--name", metavar="ENV", help=_("put the frameworks into this one environment"))
-    extra = _("also add this package from PyPI")
-    add("--with", action="append", dest="extras", metavar="PACKAGE", help=extra)
-    add("--python", metavar="VERSION", help=_("the Python version, such as 3.10"))
-    add("--registries-only", action="store_true", help=_("use only PyPI and conda-forge"))
-    _gpu(add)
+    _choosing(add)
     add("--wsl", action="store_true", help=_("on Windows, put TensorFlow and JAX in WSL"))
     add(
         "--update-driver",
@@ -141,20 +137,20 @@ def _project(add: Add) -> None:
     add("--name", metavar="ENV", help=_("the environment’s name, if not the folder’s"))
     add("--plan", action="store_true", help=_("only show what would be installed"))
     add("--as-of", type=_day, metavar="DATE", help=_("prefer packages from this date"))
-    add("--python", metavar="VERSION", help=_("the Python version, such as 3.10"))
-    extra = _("also add this package from PyPI")
-    add("--with", action="append", dest="extras", metavar="PACKAGE", help=extra)
+    _choosing(add)
     add("--skip", action="append", metavar="PACKAGE", help=_("do without this package"))
     add("--cpu", action="store_true", help=_("run on the CPU, so that old versions can stay"))
     anyway = _("use a newer framework even if the code is known to need changes")
     add("--anyway", action="store_true", help=anyway)
     trust = _("let packages that are not on PyPI come from the sources that the project names")
     add("--trust-index", action="store_true", help=trust)
+
+
+def _choosing(add: Add) -> None:
+    extra = _("also add this package from PyPI")
+    add("--with", action="append", dest="extras", metavar="PACKAGE", help=extra)
+    add("--python", metavar="VERSION", help=_("the Python version, such as 3.10"))
     add("--registries-only", action="store_true", help=_("use only PyPI and conda-forge"))
-    _gpu(add)
-
-
-def _gpu(add: Add) -> None:
     add("--gpu", metavar="MODEL", help=_("for a card in another computer, such as A100"))
 
 

@@ -7,6 +7,7 @@ import threading
 import zipfile
 import zlib
 from contextlib import suppress
+from functools import partial
 from html import unescape
 from pathlib import Path
 from typing import BinaryIO
@@ -18,6 +19,7 @@ import requests
 from gpu_wizard.base import WizardError
 from gpu_wizard.download import http, patience
 from gpu_wizard.download.failures import status_of
+from gpu_wizard.download.remote_file import RemoteFile
 from gpu_wizard.model.network import Network, without_login
 
 _ACCEPT = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
@@ -103,7 +105,7 @@ class Listings:
             reply = None if is_absent else self._get(f"{file.url}.metadata", {})
             if reply and not http.is_page(reply[0]):
                 return reply[1].decode("utf-8", "replace")
-        return metadata_in(io.BufferedReader(_Remote(self, file), _BLOCK))
+        return metadata_in(RemoteFile(partial(self.span, file.url), file.size or None, _BLOCK))
 
     def content(self, url: str) -> bytes | None:
         reply = self._get(url, {"Accept-Encoding": "identity"}, self._largest_bytes)
@@ -135,9 +137,9 @@ class Listings:
             raise http.failure(url, error) from error
 
 
-def metadata_in(wheel: Path | BinaryIO) -> str | None:
+def metadata_in(wheel: Path | BinaryIO | RemoteFile) -> str | None:
     with (
-        suppress(OSError, ValueError, zipfile.BadZipFile, zlib.error),
+        suppress(OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error),
         zipfile.ZipFile(wheel) as zip_,
     ):
         for entry in zip_.infolist():
@@ -168,37 +170,3 @@ def _linked(attributes: str) -> File:
     file.requires_python, file.yanked = found.get("data-requires-python"), "data-yanked" in found
     file.upload_time = found.get("data-upload-time")
     return file
-
-
-class _Remote(io.RawIOBase):
-    """A file on a server, read by Range."""
-
-    def __init__(self, listings: Listings, file: File) -> None:
-        self._listings, self._url, self._at = listings, file.url, 0
-        self._start, self._held, self._size = 0, b"", file.size or -1
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        if whence == io.SEEK_END and self._size < 0:
-            self._fetch(0)
-        self._at = max(0, (0, self._at, self._size)[whence] + offset)
-        return self._at
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        if 0 <= self._size <= self._at:
-            return 0
-        if not self._start <= self._at < self._start + len(self._held):
-            # A zip file is read from its end, in small steps backwards.
-            self._fetch(max(0, min(self._at, self._size - _BLOCK)))
-        piece = self._held[self._at - self._start :][: len(buffer)]
-        buffer[: len(piece)] = piece
-        self._at += len(piece)
-        return len(piece)
-
-    def _fetch(self, start: int) -> None:
-        self._start, self._held, self._size = self._listings.span(self._url, start, _BLOCK)

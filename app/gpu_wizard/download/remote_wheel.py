@@ -1,6 +1,5 @@
 """Reads single files out of a wheel on a server, by Range, within a budget of bytes and time."""
 
-import io
 import re
 import threading
 import time
@@ -12,6 +11,7 @@ from functools import cached_property
 
 from gpu_wizard.base import WizardError, _, units
 from gpu_wizard.download.listings import File, Listings
+from gpu_wizard.download.remote_file import RemoteFile
 
 _LEAST_SPAN = 2**15  # so that a file's header and a short file take one request
 _PIECE = 2**18
@@ -49,7 +49,7 @@ class RemoteWheel:
     """Its files are named by patterns, which must match a whole path."""
 
     def __init__(self, file: File, listings: Listings, budget: Budget) -> None:
-        self.name, self._spans = file.filename, _Spans(file, listings, budget)
+        self.name, self._file, self._listings, self._budget = file.filename, file, listings, budget
         self._texts: dict[str, str] = {}
 
     def text(self, pattern: str) -> str:
@@ -78,7 +78,16 @@ class RemoteWheel:
     @cached_property
     def _zip(self) -> zipfile.ZipFile:
         with self._unzipping():
-            return zipfile.ZipFile(self._spans)
+            return zipfile.ZipFile(RemoteFile(self._span, self._file.size, _LEAST_SPAN))
+
+    def _span(self, start: int, count: int) -> tuple[int, bytes, int]:
+        self._budget.spend(count)
+        try:
+            answer = self._listings.span(self._file.url, start, count)
+        except WizardError:  # one dropped connection should not cost all that was read
+            answer = self._listings.span(self._file.url, start, count)
+        self._budget.spend(len(answer[1]) - count)  # a server may send all of a small file
+        return answer
 
     def _entry(self, pattern: str, most_bytes: int) -> zipfile.ZipInfo:
         for entry in self._zip.infolist():
@@ -93,51 +102,3 @@ class RemoteWheel:
             yield
         except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
             raise self.unfamiliar() from None
-
-
-class _Spans(io.RawIOBase):
-    """Fetches little more than is read. What it holds from the last request is used first."""
-
-    def __init__(self, file: File, listings: Listings, budget: Budget) -> None:
-        self._url, self._size, self._listings, self._budget = file.url, file.size, listings, budget
-        self._at, self._start, self._held = 0, 0, b""
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._at = max(0, (0, self._at, self._length())[whence] + offset)
-        return self._at
-
-    def read(self, size: int = -1) -> bytes:
-        left, read = max(0, self._length() - self._at), b""
-        wanted = left if size < 0 else min(size, left)
-        while len(read) < wanted:
-            if not self._holds(self._at):
-                # A zip file is read from its end, in small steps backwards.
-                start = max(0, min(self._at, self._length() - _LEAST_SPAN))
-                self._fetch(start, max(_LEAST_SPAN, wanted - len(read)))
-                if not self._holds(self._at):
-                    raise EOFError
-            offset = self._at - self._start
-            piece = self._held[offset : offset + wanted - len(read)]
-            read, self._at = read + piece, self._at + len(piece)
-        return read
-
-    def _holds(self, offset: int) -> bool:
-        return self._start <= offset < self._start + len(self._held)
-
-    def _length(self) -> int:
-        if self._size is None:
-            self._fetch(0, 1)
-        return self._size or 0
-
-    def _fetch(self, start: int, count: int) -> None:
-        count = min(count, (self._size or count) - start)
-        self._budget.spend(count)
-        try:
-            answer = self._listings.span(self._url, start, count)
-        except WizardError:  # one dropped connection should not cost all that was read
-            answer = self._listings.span(self._url, start, count)
-        self._start, self._held, self._size = answer
-        self._budget.spend(len(self._held) - count)  # a server may send all of a small file

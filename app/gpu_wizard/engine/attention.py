@@ -20,8 +20,11 @@ _user32.FindWindowExW.restype = _user32.GetWindow.restype = wintypes.HWND
 
 class _Flash(ctypes.Structure):  # FLASHWINFO
     _fields_ = (
-        *(("size", wintypes.UINT), ("window", wintypes.HWND), ("flags", wintypes.DWORD)),
-        *(("count", wintypes.UINT), ("pause_ms", wintypes.DWORD)),
+        ("size", wintypes.UINT),
+        ("window", wintypes.HWND),
+        ("flags", wintypes.DWORD),
+        ("count", wintypes.UINT),
+        ("pause_ms", wintypes.DWORD),
     )
 
 

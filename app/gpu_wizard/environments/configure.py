@@ -110,9 +110,8 @@ class Configure(SimpleStep):
         yield Edit(settings_edits.pip_settings, [environment.pip_settings, self._constraints])
         conda_pins = [f"python {recipe.python}.*", *recipe.conda]
         conda_pins += [f"{name} <0.0a0" for name in recipe.conda_twins]  # nothing satisfies it
-        yield from self._editable(
-            "conda-meta/pinned", _writing(conda_pins)
-        )  # mamba takes no comments
+        # With no word of explanation, as mamba takes no comments.
+        yield from self._editable("conda-meta/pinned", _writing(conda_pins))
 
     def _editable(self, name: str, write: Callable[[Path], Action]) -> Iterator[Action]:
         prefix = self.environment.prefix

@@ -2,14 +2,13 @@
 
 import os
 import sys
-import tempfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from gpu_wizard.base import WizardError, _, files, minor, units
+from gpu_wizard.base import _, files, minor
 from gpu_wizard.base.actions import Action, Call
 from gpu_wizard.base.requirements import package_name
 from gpu_wizard.catalog import Catalog
@@ -22,18 +21,13 @@ from gpu_wizard.environments.changing.carry import Before, plan_file
 from gpu_wizard.environments.downloading import announce, download, fetch
 from gpu_wizard.environments.due import due
 from gpu_wizard.environments.resolving import Resolution
+from gpu_wizard.environments.room import check_room_for
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.environment import Environment, Member, step_id
-from gpu_wizard.model.home import Home
 from gpu_wizard.model.lock import Artifact
 from gpu_wizard.model.machine import this_system
 from gpu_wizard.model.network import Network, public
 from gpu_wizard.model.recipe import Recipe
-
-__all__ = ["announce", "fetch"]
-
-# Unpacked size over download size, measured on CUDA PyTorch (wheels) and CPU PyTorch (conda).
-UNPACKED_RATIO = {"wheel": 2.0, "archive": 2.5, "conda": 5.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,37 +158,6 @@ def _needs_a_dropped_address(environment: Environment, context: Context) -> bool
 def is_fetched(environment: Environment) -> bool:
     cache = Cache(environment.home.files)
     return environment.lock() is not None and all(map(cache.has, due(environment)))
-
-
-def check_room_for(artifacts: Collection[Artifact], home: Home) -> None:
-    """Where hard links fail (across disks, and on FAT or exFAT), the environment is a copy."""
-    unpacked = sum((file.size_bytes or 0) * UNPACKED_RATIO[file.kind] for file in artifacts)
-    needs = {home.cache: Cache(home.files).bytes_missing(artifacts) + unpacked}
-    disks = {files.nearest_existing(path).stat().st_dev for path in (home.cache, home.envs)}
-    if len(disks) > 1:
-        needs[home.envs] = unpacked
-    elif not _makes_hard_links(home.temp):
-        needs[home.cache] += unpacked
-    require_room(needs)
-
-
-def _makes_hard_links(scratch: Path) -> bool:
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        Path(folder, "file").touch()
-        try:
-            Path(folder, "link").hardlink_to(Path(folder, "file"))
-        except OSError:
-            return False
-    return True
-
-
-def require_room(needs: Mapping[Path, float]) -> None:
-    for folder, needed in needs.items():
-        if (free := files.free_bytes(folder)) < needed:
-            message = _("This needs about {needed} of space in {path}, but only {free} is free.")
-            message = message.format(needed=units.size(needed), path=folder, free=units.size(free))
-            remedy = _("Free up some space, or choose a folder on another disk.")
-            raise WizardError("no-disk-space", message, remedy)
 
 
 def interpreter_for_uv(context: Context) -> Path:

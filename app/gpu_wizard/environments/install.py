@@ -158,13 +158,8 @@ class UnpackArchives(_Fill):
 
     def run(self, context: Context) -> None:
         artifacts = self.environment.required_lock().of_kind("archive")
-        _fill(
-            self.environment,
-            "archive",
-            artifacts,
-            partial(self._unpack, artifacts, context),
-            context,
-        )
+        work = partial(self._unpack, artifacts, context)
+        _fill(self.environment, "archive", artifacts, work, context)
 
     def _unpack(self, artifacts: list[Artifact], context: Context) -> None:
         environment, contents = self.environment, Contents(self.environment.prefix)

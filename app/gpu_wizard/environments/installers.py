@@ -20,7 +20,9 @@ from gpu_wizard.base.actions import Action, Call, Check, Unless
 from gpu_wizard.download import http
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Stage, Step
-from gpu_wizard.environments.fetch import fetch, fetch_in_script, require_room
+from gpu_wizard.environments.downloading import fetch
+from gpu_wizard.environments.fetch import fetch_in_script
+from gpu_wizard.environments.room import require_room
 from gpu_wizard.model.cache import sha256_of
 from gpu_wizard.model.installer import Installer
 from gpu_wizard.model.lock import Artifact

@@ -47,8 +47,7 @@ class InstallPart(Step):
         package = canonicalize_name(wheel.name.partition("-")[0])
         # Noted first, so that it is never taken for one of the student's own.
         part_records.note(part, Built(package, ""), environment)
-        offline = ("--no-index", "--offline", "--no-deps", "--reinstall")
-        argv = wheels.uv("install", "--python", environment.python, wheel.as_uri(), *offline)
+        argv = wheels.uv("install", "--python", environment.python, wheel.as_uri(), *wheels.OFFLINE)
         wheels.run_uv(argv, _("{name} could not be installed.").format(name=package), context)
         contents = Contents(environment.prefix)
         new = (one for one in contents.wheels if one.name == package)

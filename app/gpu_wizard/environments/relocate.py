@@ -63,10 +63,8 @@ class Move:
 
 def relocate(environment: Environment) -> None:
     """The caller notes the new place last, so that an interrupted repair goes on."""
-    move, contents = (
-        Move(environment.place(), str(environment.prefix)),
-        Contents(environment.prefix),
-    )
+    move = Move(environment.place(), str(environment.prefix))
+    contents = Contents(environment.prefix)
     for path, may_be_binary in dict(_with_paths(contents)).items():
         file = Path(contents.at(path))
         if file.is_symlink() or not file.is_file():
@@ -76,10 +74,10 @@ def relocate(environment: Environment) -> None:
             continue
         new = move.in_binary(old) if is_binary else _started_rightly(move.in_text(old), environment)
         if new != old:
-            # A module needs a new date, or its bytecode would go on naming the old place.
-            (files.rewrite if path.startswith(("bin/", "Scripts/")) else write_atomically)(
-                file, new
-            )
+            if path.startswith(("bin/", "Scripts/")):
+                files.rewrite(file, new)
+            else:  # a module needs a new date, or its bytecode would go on naming the old place
+                write_atomically(file, new)
             if is_binary and sys.platform == "darwin":  # as conda does, or Apple silicon kills it
                 process.run(["/usr/bin/codesign", "--sign", "-", "--force", file])
     if environment.windows:

@@ -20,8 +20,14 @@ from gpu_wizard.model.network import Network
 
 _LARGEST_BYTES, _MOST_FILES = 4 * 10**9, 200_000  # unpacked
 _DAMAGE = (
-    *(ValueError, EOFError, RuntimeError, KeyError),  # the last two: a password, a dead hard link
-    *(tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error),
+    ValueError,
+    EOFError,
+    RuntimeError,  # a password
+    KeyError,  # a hard link to nothing
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
 )
 _BUILD_FILES = ("setup.py", "setup.cfg", "pyproject.toml", "CMakeLists.txt")
 _COMPILED = (".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp", ".pyx", ".pxd")

@@ -19,6 +19,8 @@ from gpu_wizard.model.machine import this_system
 from gpu_wizard.model.network import Network
 from gpu_wizard.model.recipe import Recipe
 
+OFFLINE = ("--no-index", "--offline", "--no-deps", "--reinstall")  # just these files, afresh
+
 _MANYLINUX_MINORS = (17, 28, *range(31, 41))  # those that uv's --python-platform names
 _TRIPLES = {
     "win-64": "x86_64-pc-windows-msvc",
@@ -127,8 +129,7 @@ def install(
 
 def install_command(python: Path, listing: Path) -> list[str]:
     """The cache has checked the hashes. Given them, uv would unpack each wheel on one core."""
-    offline = ("--no-index", "--offline", "--no-deps", "--reinstall")
-    return uv("install", "--python", python, "--requirements", listing, *offline)
+    return uv("install", "--python", python, "--requirements", listing, *OFFLINE)
 
 
 def _is_this_machine(recipe: Recipe) -> bool:

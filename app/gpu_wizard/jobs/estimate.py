@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gpu_wizard.base import _, files, units
 from gpu_wizard.catalog import Catalog
-from gpu_wizard.environments.fetch import UNPACKED_RATIO
+from gpu_wizard.environments.room import UNPACKED_RATIO
 from gpu_wizard.jobs.plan import environments_for
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.choice import Choice, Selection

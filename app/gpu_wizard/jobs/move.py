@@ -8,7 +8,7 @@ from pathlib import Path
 from gpu_wizard.base import BadInput, _, files
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.environments.changing import change, in_use
-from gpu_wizard.environments.fetch import require_room
+from gpu_wizard.environments.room import require_room
 from gpu_wizard.jobs import upkeep
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model import settings

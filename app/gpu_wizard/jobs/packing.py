@@ -11,7 +11,7 @@ from gpu_wizard.choose import choose
 from gpu_wizard.download.transfer import Transfer
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Stage, Step
-from gpu_wizard.environments import fetch
+from gpu_wizard.environments import downloading, fetch, room
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.choice import Selection, sentences
@@ -39,11 +39,11 @@ class AddToPack(Step):
         lock = fetch.resolving(
             _portable(self.selection), members, self.pack.catalog, context
         ).lock()
-        fetch.require_room({self.pack.folder: cache.bytes_missing(lock.artifacts)})
+        room.require_room({self.pack.folder: cache.bytes_missing(lock.artifacts)})
         # With no address left, a mirror's password cannot travel on the stick.
         held = (
             replace(file, url="", listed_at=None)
-            for file in fetch.fetch(lock.artifacts, cache, context)
+            for file in downloading.fetch(lock.artifacts, cache, context)
         )
         self.pack.add(Entry(name, build, replace(lock, artifacts=tuple(held))), self.spec)
 
@@ -105,13 +105,13 @@ class TakeFromPack(Step):
         due = filterfalse(fetch.is_fetched, self.environments)
         locks = {made.lock_file: self.pack.lock_for(made) for made in due}
         artifacts = {file.file_name: file for lock in locks.values() for file in lock.artifacts}
-        fetch.check_room_for(artifacts.values(), context.home)
+        room.check_room_for(artifacts.values(), context.home)
         transfers = list(map(Transfer, artifacts.values()))
         for transfer in transfers:
             if not context.cache.has(transfer.artifact):
                 self._copy(transfer, context.cache, context)
             transfer.held_bytes, transfer.done = transfer.artifact.size_bytes or 0, True
-            fetch.announce(self.id, transfers, context)
+            downloading.announce(self.id, transfers, context)
         for path, lock in locks.items():
             files.save(path, lock)
 

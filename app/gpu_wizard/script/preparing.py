@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from gpu_wizard.base import WizardError, _, files
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Stage, Step
-from gpu_wizard.environments import conda, fetch
+from gpu_wizard.environments import conda, downloading, fetch
 from gpu_wizard.environments.install import CreateEnvironment
 from gpu_wizard.environments.installers import DownloadInstaller
 from gpu_wizard.model.environment import step_id
@@ -51,7 +51,7 @@ class _HashEnvironment(Step):
     def run(self, context: Context) -> None:
         environment, lock = self.of.environment, self.of.environment.required_lock()
         if unhashed := [file for file in lock.artifacts if not file.sha256]:
-            fetched = fetch.fetch(unhashed, context.cache, context)
+            fetched = downloading.fetch(unhashed, context.cache, context)
             hashed = {file.file_name: file for file in fetched}
             artifacts = tuple(hashed.get(file.file_name, file) for file in lock.artifacts)
             files.save(environment.lock_file, replace(lock, artifacts=artifacts))

@@ -16,11 +16,12 @@ from gpu_wizard.engine.guard import Guard, Notify
 from gpu_wizard.engine.step import Stage, Step
 from gpu_wizard.environments import wheels
 from gpu_wizard.environments.changing import arrivals, change, in_use, outcome, owner
-from gpu_wizard.environments.fetch import fetch, require_room
+from gpu_wizard.environments.downloading import fetch
 from gpu_wizard.environments.importing import ImportPackages
 from gpu_wizard.environments.repairing import record
 from gpu_wizard.environments.repairing.record import History, not_repairable
 from gpu_wizard.environments.repairing.solving import changes_for
+from gpu_wizard.environments.room import require_room
 from gpu_wizard.model.cache import Cache
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.home import Home
