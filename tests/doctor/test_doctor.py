@@ -5,12 +5,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from packaging.specifiers import SpecifierSet
 
 from gpu_wizard.base import Problem
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.doctor import redact as redaction
 from gpu_wizard.doctor.examine import examine
 from gpu_wizard.doctor.repair import Repair
+from gpu_wizard.environments.repairing.baseline import Baseline
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.python import Python
 from gpu_wizard.model.results import ProbeResult, Verification
@@ -29,7 +31,7 @@ CU128 = {
 def diagnose(tmp_path, catalog):
     """Examines a Python that has only the records of these packages."""
 
-    def look(machine, packages, build=CU128, python_version="3.11.2", **result):
+    def look(machine, packages, build=CU128, python_version="3.11.2", baseline=None, **result):
         site = tmp_path / "site-packages"
         for text in packages:
             name, version, *needs = text.split()
@@ -57,7 +59,9 @@ def diagnose(tmp_path, catalog):
             build=build,
             **result,
         )
-        return examine(machine, catalog, python, Verification(frameworks={"torch": torch}))
+        return examine(
+            machine, catalog, python, Verification(frameworks={"torch": torch}), baseline
+        )
 
     return look
 
@@ -104,6 +108,27 @@ def diagnose(tmp_path, catalog):
 )
 def test_each_check(diagnose, machine, packages, build, expected):
     assert [finding.cause for finding in diagnose(machine, packages, build).findings] == expected
+
+
+@pytest.mark.parametrize(
+    ("packages", "wanted"),
+    [
+        (["torch 2.5.1", "numpy 1.21.6"], []),  # though our table doubts that pair
+        (["torch 2.5.1", "numpy 1.21.6", "learn 1.2 scipy>=1.3"], ["scipy==1.7.3"]),
+        (["torch 2.5.1", "numpy 1.21.6", "frames 2.2 numpy>=1.22"], ["frames<2.2"]),
+        (["numpy 2.0.2", "learn 1.2 numpy<1.25"], ["numpy==1.21.6"]),
+        (["wire 1.0", "learn 1.2 wire>1.5"], ["wire<2,>1.5"]),
+        (["wire 1.0", "learn 1.2 wire>=2"], ["learn<1.2"]),
+        (["tqdm 1.0", "learn 1.2 tqdm>=2"], ["tqdm>=2"]),  # no cap shuts the locked one out
+    ],
+)
+def test_a_remedy_for_one_of_ours_keeps_to_its_pins(diagnose, packages, wanted):
+    pins = {"torch": "==2.5.1", "numpy": "==1.21.6,<2", "scipy": "==1.7.3", "wire": "<2"}
+    locked = {"numpy": "1.21.6", "scipy": "1.7.3", "tqdm": "4.64.1"}
+    baseline = Baseline({name: SpecifierSet(pin) for name, pin in pins.items()}, locked)
+    diagnosis = diagnose(linux(RTX_4090), packages, baseline=baseline)
+    assert [line for one in diagnosis.remedies for line in one.packages] == wanted
+    assert len(diagnosis.findings) == len(wanted)
 
 
 def test_a_library_that_loaded_from_elsewhere_is_named(diagnose, tmp_path):
@@ -160,6 +185,7 @@ def test_a_release_that_cannot_run_gives_way_to_the_nearest_that_can(diagnose, c
         ),
         (["peft 0.14.0", "transformers 4.40.0"], "dependency-mismatch", "transformers<5,>=4.43"),
         (["timm 1.0.0 pyyaml>=6"], "package-missing", "pyyaml>=6"),
+        (["a 1 c>=2.0.0,<2.8", "b 1 c>=2.0.2,<3", "c 1"], "dependency-mismatch", "c<2.8,>=2.0.2"),
         # A framework stays, so the package that cannot live with it moves.
         (["torch 2.0.1", "transformers 4.53.0"], "framework-too-old-for-code", "transformers<4.52"),
         (["torch 2.8.0", "deepspeed 0.13.0"], "framework-too-new-for-code", "deepspeed>=0.14.1"),

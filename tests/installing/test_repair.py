@@ -13,6 +13,7 @@ from gpu_wizard.base import files
 from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.environments.repairing.record import histories
 from tests.broken import Venv, causes
+from tests.installing.test_project import NAME, Paper
 from tests.standins import campus, indexes
 from tests.term import Term
 
@@ -34,6 +35,7 @@ MORE = (
     indexes.wheel(
         "quiet", "1.0", requires=["numpy"], code="import wire.in_2.a", more={"quiet/a.so": ""}
     ),
+    indexes.wheel("stacked", "1.0", requires=["wire", "humanize"], code="import wire, humanize"),
     indexes.wheel("hopeless", "1.0", requires=["tables>9"]),
     indexes.wheel(
         "sleeper",
@@ -250,3 +252,30 @@ def test_one_of_ours_is_repaired_like_any_change_and_its_report_follows(term, wa
     files.remove(term.site() / "numpy/__init__.py")
     verdict = term.must("report")["verdict"]
     assert (verdict["state"], verdict["cause"]) == ("not-ready", "broken-framework")
+
+
+@pytest.mark.long
+def test_a_project_is_repaired_within_its_pins_and_tested_again(new_term, ward, tmp_path):
+    new_term.index = ward
+    paper = Paper(new_term, tmp_path / "paper")
+    paper.require("stacked", "wire==1.0")
+    paper.write({"train.py": "import taichi, stacked, wire"})
+    paper.set_up()
+    before, fix = paper.versions(), ("doctor", "--fix", "--yes", "--python", new_term.python(NAME))
+
+    new_term.pip("uninstall", "--yes", "wire", name=NAME)
+    new_term.pip("install", "--no-deps", "modern==2.0", name=NAME)  # which needs a newer wire
+    fixed = new_term.run(*fix)
+    assert fixed.status == 0 and "wire==1.0 will be installed." in fixed.err, fixed.err
+    assert (paper.versions(), paper.state()) == (before | {"modern": "1.0"}, "ok")
+
+
+@pytest.mark.long
+def test_a_lost_package_comes_back_in_its_locked_version(new_term, ward, serve):
+    new_term.index = ward
+    new_term.install("taichi", "--with", "stacked")
+    before = new_term.versions()
+    new_term.index = serve(campus.files(*MORE, indexes.wheel("wire", "3.0")))
+    new_term.pip("uninstall", "--yes", "wire")
+    new_term.must("doctor", "--fix", "--yes", "--python", new_term.python())
+    assert new_term.versions() == before

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from gpu_wizard.base.requirements import package_name
@@ -12,6 +12,7 @@ from gpu_wizard.doctor import conflicts, failures, launchers
 from gpu_wizard.doctor.compiled import modules_to_load
 from gpu_wizard.doctor.failures import Failure
 from gpu_wizard.doctor.launchers import Launcher
+from gpu_wizard.environments.repairing.baseline import Baseline
 from gpu_wizard.environments.repairing.needs import Need
 from gpu_wizard.explain.causes import Finding, cause
 from gpu_wizard.explain.shells import shell_for
@@ -70,18 +71,19 @@ def examine(
     catalog: Catalog,
     python: Python | None,
     found: Verification,
-    exempt: Collection[str] = (),
+    baseline: Baseline | None = None,
 ) -> Diagnosis:
-    """`exempt` are a project's own packages, whose requirements its plan has overruled."""
+    """`baseline` is given for one of our environments."""
+    baseline = baseline or Baseline()
     remedy_for = dict.fromkeys(_card_findings(machine, catalog, found.check), Remedy())
     if python is None:
         return Diagnosis(None, remedy_for, found)
     subject = CheckSubject(machine, catalog, python, found.frameworks)
     starters = launchers.launchers(python, catalog)
-    unmet = conflicts.unmet_needs(python, catalog, exempt)
-    modules = modules_to_load(python, catalog, unmet, exempt)
+    unmet = conflicts.unmet_needs(python, catalog, baseline)
+    modules = modules_to_load(python, catalog, unmet, baseline.parts)
     failed = failures.failures(subject, modules, found.import_errors)
-    symptoms = _python_symptoms(subject, unmet, failed, has_card_fault=bool(remedy_for))
+    symptoms = _python_symptoms(subject, baseline, unmet, failed, has_card_fault=bool(remedy_for))
     symptoms += launchers.symptoms(starters, python)
     symptoms.sort(key=lambda one: (one.urgency, CONFIDENCES.index(one.confidence)))
     for symptom in symptoms:
@@ -104,7 +106,11 @@ def _card_findings(machine: Machine, catalog: Catalog, test: GpuCheck | None) ->
 
 
 def _python_symptoms(
-    subject: CheckSubject, unmet: list[Need], failed: list[Failure], has_card_fault: bool
+    subject: CheckSubject,
+    baseline: Baseline,
+    unmet: list[Need],
+    failed: list[Failure],
+    has_card_fault: bool,
 ) -> list[Symptom]:
     python, catalog = subject.python, subject.catalog
     ignored = set(os.environ) - set(python.variables)  # by that Python, as after a repair
@@ -118,7 +124,7 @@ def _python_symptoms(
 
     if has_card_fault or any(symptom.urgency != Urgency.ASIDE for symptom in checked):
         failed = [one for one in failed if not one.is_framework]  # they only echo what is known
-    conflicting = list(conflicts.symptoms(unmet, python, catalog))
+    conflicting = list(conflicts.symptoms(unmet, python, catalog, baseline))
     return [*checked, *failures.symptoms(failed, conflicting, subject)]
 
 

@@ -12,6 +12,7 @@ from gpu_wizard.choose.search import candidates
 from gpu_wizard.doctor.examine import Diagnosis
 from gpu_wizard.engine.step import Step
 from gpu_wizard.environments.prove import Target, proof_steps
+from gpu_wizard.environments.prove_project import project_proof
 from gpu_wizard.environments.repairing.needs import version_of
 from gpu_wizard.environments.repairing.record import not_repairable
 from gpu_wizard.environments.repairing.steps import PackageChange, ProveImports, Rollback
@@ -92,6 +93,11 @@ class Repair:
             )
             proofs.append(imports)
         excused = {one.id for one in probes if one.target.framework.name in diagnosis.unrepairable}
+        if change.made and change.made.recipe.project:
+            project = project_proof(change.made, machine, catalog, after)
+            proofs.append(project)
+            if any(diagnosis.found.imports.values()):  # perhaps for a reason that stays
+                excused.add(project.id)
         deciding = [step.id for step in proofs if step.id not in excused]
         self.guard = Rollback(change, [step.id for step in changing], deciding)
         return [*changing, *system_steps, *proofs]
@@ -153,9 +159,12 @@ def _in_words(change: PackageChange) -> list[str]:
     versions, remedies, lines = change.python.versions, change.remedies, []
     wanted = {package_name(line): line for remedy in remedies for line in remedy.packages}
     for name, line in wanted.items():
-        is_same = line == f"{name}=={versions.get(name)}"
-        again = _("{name} will be reinstalled.").format(name=line)
-        lines.append(again if is_same else f"{name} {versions.get(name, '')} → {line}")
+        if name not in versions:
+            lines.append(_("{name} will be installed.").format(name=line))
+        elif line == f"{name}=={versions[name]}":
+            lines.append(_("{name} will be reinstalled.").format(name=line))
+        else:
+            lines.append(f"{name} {versions[name]} → {line}")
     removed = (name for remedy in remedies for name in remedy.remove if name not in wanted)
     lines += [_("{name} will be removed.").format(name=name) for name in removed]
     if lines:

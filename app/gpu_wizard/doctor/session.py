@@ -12,9 +12,10 @@ from gpu_wizard.doctor.repair import Repair
 from gpu_wizard.engine.guard import Guard
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Step
-from gpu_wizard.environments import part_records, probes
+from gpu_wizard.environments import probes
 from gpu_wizard.environments.importing import ImportPackages
 from gpu_wizard.environments.prove import Target
+from gpu_wizard.environments.repairing.baseline import Baseline
 from gpu_wizard.environments.repairing.record import History, Record
 from gpu_wizard.environments.repairing.steps import Restore
 from gpu_wizard.explain import explained
@@ -58,7 +59,7 @@ class DoctorSession:
     def diagnose(self, found: Verification) -> Diagnosis:
         catalog = self.workspace.catalog
         python = self.python and probes.describe(self.python.path, catalog)  # as it is by now
-        diagnosis = examine(self.machine, catalog, python, found, self._project_packages())
+        diagnosis = examine(self.machine, catalog, python, found, Baseline.of(self.made()))
         meaning = _("This environment works, but it does not use the graphics card.")
         offers = gpu_offers(self.targets(), self.machine, catalog) if self.made() else []
         unused = {Finding("gpu-unused", meaning, offer, ""): Remedy() for offer in offers}
@@ -87,12 +88,9 @@ class DoctorSession:
         return History.of(self.workspace.home, python.prefix).record_of(python) if python else None
 
     def _modules(self, python: Python) -> dict[str, Module]:
-        catalog, exempt = self.workspace.catalog, self._project_packages()
-        return modules_to_load(python, catalog, unmet_needs(python, catalog, exempt), exempt)
-
-    def _project_packages(self) -> set[str]:
-        made = self.made()
-        return set(part_records.packages(made)) if made else set()
+        catalog, baseline = self.workspace.catalog, Baseline.of(self.made())
+        unmet = unmet_needs(python, catalog, baseline)
+        return modules_to_load(python, catalog, unmet, baseline.parts)
 
     def _run(self, steps: list[Step], guard: Guard | None = None) -> Run:
         explain = partial(explained, machine=self.machine, catalog=self.workspace.catalog)

@@ -12,6 +12,7 @@ from gpu_wizard.base.requirements import package_name, pinned_version
 from gpu_wizard.catalog import known_packages
 from gpu_wizard.engine.context import Context, is_unsolvable
 from gpu_wizard.environments.changing.fitting import stand_in
+from gpu_wizard.environments.repairing.baseline import Baseline
 from gpu_wizard.environments.repairing.needs import needs_of
 from gpu_wizard.environments.wheel_solver import WheelSolver
 from gpu_wizard.model.lock import Artifact
@@ -24,13 +25,15 @@ def changes_for(
     remedies: Sequence[Remedy],
     python: Python,
     held: Collection[str],
+    baseline: Baseline,
     target: Recipe,
     context: Context,
 ) -> list[Artifact]:
     """The files to install. The `held` packages change only if a remedy names them.
 
     At first only the remedies' packages may move, and every other takes part as it is. When that
-    has no solution, those that the solver complains of may move too.
+    has no solution, those that the solver complains of may move too. Whatever moves keeps
+    to its pin, and a remedy's package gets its locked version if that will do.
     """
     wanted = list(dict.fromkeys(line for remedy in remedies for line in remedy.packages))
     removed = {name for remedy in remedies for name in remedy.remove}
@@ -42,11 +45,21 @@ def changes_for(
     stand_ins = {name: _stand_in(name, python, removed, context) for name in kept.keys() - free}
     limits = {line for remedy in remedies for line in remedy.pins}
     unreadable = python.distributions.keys() - python.versions.keys()  # which are left alone
+    prefer = baseline.locked | kept
+    prefer |= {name: baseline.locked[name] for name in named if name in baseline.locked}
     while True:
+        # A package that stays may be one that the student has forced past its pin.
+        pins = (
+            f"{name}{pin}"
+            for name, pin in baseline.pins.items()
+            if name in free or name not in kept
+        )
         staying = (line for name, line in sorted(stand_ins.items()) if name not in free)
-        recipe = replace(target, wheels=(*wanted, *staying), wheel_pages=pages, pins=(*limits,))
+        recipe = replace(
+            target, wheels=(*wanted, *staying), wheel_pages=pages, pins=(*limits, *pins)
+        )
         try:
-            found = WheelSolver(recipe, python.path, context, unreadable).resolve(prefer=kept)
+            found = WheelSolver(recipe, python.path, context, unreadable).resolve(prefer)
         except WizardError as error:
             blamed = movable.intersection(re.findall(r"[\w-]+", error.problem.details)) - free
             if not (is_unsolvable(error.problem) and blamed):

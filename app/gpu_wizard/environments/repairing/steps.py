@@ -19,6 +19,7 @@ from gpu_wizard.environments.changing import arrivals, change, in_use, outcome, 
 from gpu_wizard.environments.downloading import fetch
 from gpu_wizard.environments.importing import ImportPackages
 from gpu_wizard.environments.repairing import record
+from gpu_wizard.environments.repairing.baseline import Baseline
 from gpu_wizard.environments.repairing.record import History, not_repairable
 from gpu_wizard.environments.repairing.solving import changes_for
 from gpu_wizard.environments.room import require_room
@@ -124,8 +125,9 @@ class ResolveChanges(RepairStep):
     def _try(self, remedies: list[Remedy], context: Context) -> str:
         """Sets the arriving files, or else returns the solver's complaint."""
         python, held, target = self.change.python, self.change.held, self.change.target
+        baseline = Baseline.of(self.change.made)
         try:
-            self.change.arriving = changes_for(remedies, python, held, target, context)
+            self.change.arriving = changes_for(remedies, python, held, baseline, target, context)
         except WizardError as error:
             if not is_unsolvable(error.problem):
                 raise
