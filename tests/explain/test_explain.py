@@ -181,6 +181,23 @@ def test_our_own_failures_get_only_guesses_about_the_computer(details, cause):
     assert (problem.cause, "Possibly" in problem.message) == (cause, cause != "probe-failed")
 
 
+@pytest.mark.parametrize(
+    "details",
+    [
+        "libcuda.so lib not found.\nRuntimeError: Arch=[<Arch.cuda: 3>] is not supported",
+        "RuntimeError: No CUDA GPUs are available",
+    ],
+)
+def test_our_own_failures_are_not_blamed_on_a_variable_that_is_unset(details, monkeypatch):
+    raw, machine = Problem("probe-failed", "It failed.", details=details), linux(machines.RTX_4090)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3")
+    assert explained(raw, machine, CATALOG).cause == "cuda-visible-devices"
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
+    assert explained(raw, machine, CATALOG).cause == "probe-failed"
+    # A pasted log may come from a terminal where it is set.
+    assert explain(details, machine, CATALOG).findings[0].cause == "cuda-visible-devices"
+
+
 def test_a_failed_nvidia_smi_is_never_blamed_on_hidden_cards(cli, machine_file):
     log = b"NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver."
     machine = machine_file(machines.linux(machines.RTX_4090))

@@ -1,5 +1,7 @@
-"""Reads an error message or a whole log, and names its cause. Pure, apart from its data files."""
+"""Reads an error message or a whole log, and names its cause. It runs and changes nothing."""
 
+import os
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from gpu_wizard.base import N_, Problem, _, bundled_toml
@@ -55,10 +57,11 @@ def explain(
     catalog: Catalog,
     shell: Shell | None = None,
     python: Python | None = None,
+    variables: Collection[str] | None = None,
 ) -> Explanation:
     """`python` is the one that the student believes ran the program."""
     log = Log(text)
-    case = Case(log, machine, catalog, python)
+    case = Case(log, machine, catalog, python, variables)
     known = bundled_toml("explain", "hints.toml")["hint"]
     hints = tuple(_(hint["text"]) for hint in known if any(map(log.find, hint["signs"])))
     matches = [match for rule in RULES for match in rule(case)]
@@ -75,7 +78,9 @@ def explain(
 def first_fault(
     text: str, machine: Machine, catalog: Catalog, python: Python | None = None
 ) -> Finding | None:
-    findings = explain(text, machine, catalog, python=python).findings
+    """In the output of a program that the wizard itself ran, and whose variables it knows."""
+    variables = python.variables if python else tuple(os.environ)
+    findings = explain(text, machine, catalog, python=python, variables=variables).findings
     return next((finding for finding in findings if finding.cause != "harmless"), None)
 
 

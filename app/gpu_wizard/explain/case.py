@@ -1,7 +1,7 @@
 """What the rules reason from: the log, the machine and perhaps a Python. And what they return."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from gpu_wizard.base import bundled_toml
@@ -33,6 +33,7 @@ class Case:
     machine: Machine
     catalog: Catalog
     python: Python | None
+    variables: Collection[str] | None = None  # those that the program had, if we ran it ourselves
 
     @property
     def system(self) -> str:

@@ -56,6 +56,7 @@ class Cause:
     set: dict[str, str] = field(default_factory=dict)
     prepend: dict[str, str] = field(default_factory=dict)
     unset: str = ""
+    variable: str = ""
     cure: Literal["build", "driver", "windows"] | None = None
     offers: tuple[Offer, ...] = ()
     frameworks: tuple[str, ...] = ()

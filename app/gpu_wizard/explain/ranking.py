@@ -22,7 +22,7 @@ def ranked(matches: list[Match], case: Case, has_hint: bool) -> list[Match]:
         faults = [match for match in faults if not match.is_last_resort]
     if looks_harmless and not faults and not has_hint:
         return [replace(match, confidence="likely") for match in harmless]
-    faults = _weighed(faults, case)
+    faults = _without_ruled_out(_weighed(faults, case), case)
     if shown := [match for match in faults if match.confidence != "possible"]:
         order = {cause.id: place for place, cause in enumerate(causes.all_causes())}
         shown.sort(key=lambda match: (CONFIDENCES.index(match.confidence), order[match.cause.id]))
@@ -46,6 +46,19 @@ def _weighed(matches: list[Match], case: Case) -> list[Match]:
     # The error that stopped the program outranks the warnings on the way there.
     passing = [match for match in matches if _is_passing_warning(match, case)]
     return [*(match for match in matches if match not in passing), *map(_possible, passing)]
+
+
+def _without_ruled_out(matches: list[Match], case: Case) -> list[Match]:
+    """A variable that was not set caused nothing, unless the log itself is sure of it."""
+    if case.variables is None:
+        return matches
+    doubtful = (match for match in matches if match.confidence != "sure" and match.cause.variable)
+    ruled_out = [match for match in doubtful if match.cause.variable not in case.variables]
+    # The guesses that it had beaten, on the same words, are no better for its going.
+    spans = [case.log.span(one.where) for one in ruled_out if one.confidence == "likely"]
+    guesses = (match for match in matches if match.confidence == "possible")
+    ruled_out += [match for match in guesses if case.log.span(match.where) in spans]
+    return [match for match in matches if match not in ruled_out]
 
 
 def _possible(match: Match) -> Match:
