@@ -36,7 +36,7 @@ def symptoms(
         evidence = "; ".join(dict.fromkeys(_in_words(need, python) for need in group[:4]))
         owners = tuple(dict.fromkeys(need.owner for need in group))
         if group[0].owner == culprit:
-            cause, line = _move_owner(group[0], python, catalog)
+            cause, line = _move_owner(group[0], python, catalog, baseline)
         else:
             cause, line = _move_dependency(culprit, group, python, baseline)
         advice = ""
@@ -110,10 +110,15 @@ def _simplified(span: SpecifierSet) -> SpecifierSet:
     return SpecifierSet(",".join(map(str, (*floors[-1:], *caps[:1], *others))))
 
 
-def _move_owner(need: Need, python: Python, catalog: Catalog) -> tuple[str, str]:
+def _move_owner(
+    need: Need, python: Python, catalog: Catalog, baseline: Baseline
+) -> tuple[str, str]:
     """The cause, and the owner's releases that may fit. There may be none."""
     name, own = need.requirement.name, Version(python.versions[need.owner]).public
-    if not (present := version_of(name, python)):
+    present = version_of(name, python)
+    if not (present or catalog.is_framework(name)):
+        present = baseline.locked.get(name, "")  # which is the version that would come back
+    if not present:
         return "package-missing", ""
     is_too_new = _is_too_new(present, need.requirement.specifier)
     cause = "framework-too-new-for-code" if is_too_new else "framework-too-old-for-code"
