@@ -11,7 +11,9 @@ import pytest
 
 from gpu_wizard.base import files
 from gpu_wizard.base.edits import write_atomically
-from gpu_wizard.environments.repairing.record import histories
+from gpu_wizard.environments.repairing.record import forget_repairs, histories
+from gpu_wizard.model.environment import required
+from gpu_wizard.model.home import Home
 from tests.broken import Venv, causes
 from tests.installing.test_project import NAME, Paper
 from tests.standins import campus, indexes
@@ -245,10 +247,12 @@ def test_one_of_ours_is_repaired_like_any_change_and_its_report_follows(term, wa
     assert term.versions()["wire"] == "2.0"
     term.pip("install", "--no-deps", "liar")
     assert term.run("doctor", "--fix", "--yes", *python).status == 1
-    assert term.versions()["wire"] == "2.0" and term.listed()["state"] != "broken"
+    assert term.versions()["wire"] == "2.0"
+    assert term.listed()["reason"] == "Some of its packages do not load."  # as before the repair
 
     assert term.must("report")["verdict"]["cause"] == "dependency-mismatch"
     term.pip("uninstall", "--yes", "liar", "speaker")
+    assert term.listed()["state"] == "ok"
     files.remove(term.site() / "numpy/__init__.py")
     verdict = term.must("report")["verdict"]
     assert (verdict["state"], verdict["cause"]) == ("not-ready", "broken-framework")
@@ -279,3 +283,29 @@ def test_a_lost_package_comes_back_in_its_locked_version(new_term, ward, serve):
     new_term.pip("uninstall", "--yes", "wire")
     new_term.must("doctor", "--fix", "--yes", "--python", new_term.python())
     assert new_term.versions() == before
+
+
+def test_a_failed_check_shows_until_it_is_fixed(term, ward):
+    term.index, python = ward, ("--python", term.python())
+    term.pip("install", "--no-deps", "speaker", "wire==2.0")
+    checked = term.run("doctor", *python)
+    assert (checked.status, term.listed()["state"]) == (1, "broken")
+    assert "In a terminal" not in checked.out  # ours are started from a terminal of their own
+    term.must("doctor", "--fix", "--yes", *python)
+    assert term.listed()["state"] == "ok"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("has_moved", [False, True])
+def test_the_repairs_of_one_of_ours_can_be_forgotten(term, ward, tmp_path, has_moved):
+    term.index, home = ward, term.home
+    assert Patient(term, tmp_path).install("leaning").doctor("--fix", "--yes").status == 0
+    others = [history.folder.name for history in histories(home)]
+    term.pip("install", "--no-deps", "leaning", "speaker", "wire==2.0")
+    term.must("doctor", "--fix", "--yes", "--python", term.python())
+    assert len(histories(home)) == 2
+    if has_moved:
+        home = Home(home.root.rename(tmp_path / "moved"))
+        required(home, "taichi").note(place=str(home.envs / "taichi"))
+    forget_repairs(required(home, "taichi"))
+    assert [history.folder.name for history in histories(home)] == others

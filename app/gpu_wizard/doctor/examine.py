@@ -39,6 +39,7 @@ class Diagnosis:
     launchers: tuple[Launcher, ...] = ()
     modules: dict[str, Module] = field(default_factory=dict)  # a repair must import these again
     unrepairable: frozenset[str] = frozenset()  # frameworks whose test no repair can make pass
+    is_ours: bool = False  # then it has a terminal of its own, and no other is meant to start it
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -50,7 +51,8 @@ class Diagnosis:
 
     @property
     def other_launchers(self) -> list[Launcher]:
-        return [one for one in self.launchers if self.python and not one.starts(self.python)]
+        others = (one for one in self.launchers if self.python and not one.starts(self.python))
+        return [one for one in others if one.kernel or not self.is_ours]
 
     @property
     def cures(self) -> set[str | None]:

@@ -88,6 +88,7 @@ class Repair:
                 needs=after,
                 python=python.path,
                 modules=diagnosis.modules,
+                made=change.made,
                 change=change,
                 failed_before=diagnosis.found.import_errors.keys(),
             )

@@ -13,11 +13,10 @@ from gpu_wizard.engine.guard import Guard
 from gpu_wizard.engine.run import Run
 from gpu_wizard.engine.step import Step
 from gpu_wizard.environments import probes
-from gpu_wizard.environments.importing import ImportPackages
 from gpu_wizard.environments.prove import Target
 from gpu_wizard.environments.repairing.baseline import Baseline
 from gpu_wizard.environments.repairing.record import History, Record
-from gpu_wizard.environments.repairing.steps import Restore
+from gpu_wizard.environments.repairing.steps import CheckImports, Restore
 from gpu_wizard.explain import explained
 from gpu_wizard.explain.causes import Finding
 from gpu_wizard.jobs import editing, upkeep
@@ -53,17 +52,19 @@ class DoctorSession:
         python = self.python and replace(self.python)  # a copy reads its packages afresh
         if python and (modules := self._modules(python)):
             title = _("Load the compiled packages")
-            steps.append(ImportPackages(title=title, python=python.path, modules=modules))
+            steps.append(
+                CheckImports(title=title, python=python.path, modules=modules, made=self.made())
+            )
         return verification(self.targets(), self.machine, self.workspace.catalog, steps)
 
     def diagnose(self, found: Verification) -> Diagnosis:
-        catalog = self.workspace.catalog
+        catalog, made = self.workspace.catalog, self.made()
         python = self.python and probes.describe(self.python.path, catalog)  # as it is by now
-        diagnosis = examine(self.machine, catalog, python, found, Baseline.of(self.made()))
+        diagnosis = examine(self.machine, catalog, python, found, Baseline.of(made))
         meaning = _("This environment works, but it does not use the graphics card.")
-        offers = gpu_offers(self.targets(), self.machine, catalog) if self.made() else []
+        offers = gpu_offers(self.targets(), self.machine, catalog) if made else []
         unused = {Finding("gpu-unused", meaning, offer, ""): Remedy() for offer in offers}
-        return replace(diagnosis, remedy_for=diagnosis.remedy_for | unused)
+        return replace(diagnosis, remedy_for=diagnosis.remedy_for | unused, is_ours=bool(made))
 
     def repair(self, diagnosis: Diagnosis) -> tuple[list[str], Run]:
         made = self.made()

@@ -13,6 +13,7 @@ from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.machine import Machine
 
 PROJECT = "project"  # its name among the frameworks' proofs
+PACKAGES = "packages"  # likewise, for the doctor's imports
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,13 @@ def circumstances(environment: Environment, machine: Machine, catalog: Catalog) 
         place=str(environment.prefix.resolve()),
         packages=hashlib.sha256(ascii(key).encode()).hexdigest(),
     )
+
+
+def every_package(environment: Environment) -> Circumstances:
+    """For the doctor's imports, which depend on the student's packages too, and on no card."""
+    contents = Contents(environment.prefix)
+    records = [one.record for one in (*contents.conda, *contents.distributions)]
+    return Circumstances(None, (), "", hashlib.sha256(ascii(records).encode()).hexdigest())
 
 
 def read(file: Path) -> dict[str, Proof]:

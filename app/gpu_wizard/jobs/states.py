@@ -22,6 +22,7 @@ from gpu_wizard.model.spec import Request, Spec
 class State:
     word: Literal["ok", "unchecked", "broken"]
     reason: str = ""
+    needs_doctor: bool = False  # installing our own packages again would not repair it
 
     @property
     def label(self) -> str:
@@ -50,6 +51,9 @@ def state_of(made: Environment, machine: Machine, catalog: Catalog) -> State:
             return State("broken", why)
     if any(proof and proof.circumstances == now and not proof.passed for proof in known):
         return State("broken", _("Its last test failed."))
+    imports = recorded.get(proofs.PACKAGES)
+    if imports and not imports.passed and imports.circumstances == proofs.every_package(made):
+        return State("broken", _("Some of its packages do not load."), needs_doctor=True)
     if project := made.recipe.project:
         built = list(filter(None, (part_records.held(part, made) for part in project.parts)))
         if len(built) < len(project.parts):

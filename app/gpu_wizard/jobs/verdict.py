@@ -30,5 +30,5 @@ def details(found: Verification, contents: Sequence[str]) -> str:
     results = found.frameworks.values()
     versions = contents or [f"{result.title} {result.version}" for result in results]
     timed = (summary.training(result) for result in results if result.speed_up)
-    loaded = _("All {count} imports load").format(count=len(found.imports)) if found.imports else ""
+    loaded = _("The project’s imports load correctly") if found.imports else ""
     return " · ".join(filter(None, (*versions, loaded, next(timed, "").rstrip(".\u3002"))))

@@ -65,7 +65,8 @@ def was_failing(environment: Environment) -> bool:
     """Before the pending change. Then there is no working state to go back to."""
     earlier = Snapshot(environment, "pending").contents().root / environment.proof_file.name
     known = proofs.read(earlier)
-    return not all(known[name].passed for name in known if name != proofs.PROJECT)
+    frameworks = known.keys() - {proofs.PROJECT, proofs.PACKAGES}
+    return not all(known[name].passed for name in frameworks)
 
 
 def had_unfinished_project(environment: Environment) -> bool:

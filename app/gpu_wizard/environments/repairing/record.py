@@ -17,6 +17,7 @@ from gpu_wizard.base.edits import write_atomically
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.environments.changing import owner
 from gpu_wizard.environments.contents import Contents
+from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.home import Home
 from gpu_wizard.model.python import Python, distributions_in, listed_files, namesakes, versions_of
 
@@ -43,9 +44,10 @@ class Record:
     saved: tuple[str, ...] = ()  # the earlier files of those, each kept under its number here
     unset: tuple[str, ...] = ()
     preload: tuple[str, ...] = ()
-    # The first release stored neither of these two.
+    # The first release stored none of these.
     python: str = ""
     birth: str = ""  # see `_birth`
+    environment: str = ""  # its name, if it is one of ours. Its path changes when the home moves.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +103,7 @@ class History:
         written: Iterable[str],
         unset: tuple[str, ...],
         preload: tuple[str, ...],
+        made: Environment | None,
     ) -> None:
         """`written` are the paths that the arriving packages will take."""
         if not self.record_of(python):
@@ -119,6 +122,7 @@ class History:
             tuple(dict.fromkeys((*record.preload, *preload))),
             str(python.path),
             _birth(python.prefix, python.site_packages),
+            made.name if made else "",
         )
         files.remove(self.folder / "pending")
         for number, path in enumerate(saved):
@@ -190,6 +194,17 @@ class History:
 
 def histories(home: Home) -> list[History]:
     return [History(folder) for folder in sorted(home.state.glob("repairs/*"))]
+
+
+def forget_repairs(made: Environment) -> None:
+    """Removes the records and saved files of its repairs, also from before it was moved."""
+    places = (str(made.prefix), str(made.prefix.resolve()), made.place())
+    by_place = [History.of(made.home, place) for place in places]
+    for history in histories(made.home):
+        record = history.record()
+        if history in by_place or (record and record.environment == made.name):
+            files.remove(history.folder / "record.json")  # first, so that half is never restored
+            files.remove(history.folder)
 
 
 def repaired_pythons(home: Home) -> list[Path]:

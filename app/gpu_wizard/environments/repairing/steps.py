@@ -14,7 +14,7 @@ from gpu_wizard.catalog import Vendor
 from gpu_wizard.engine.context import Context, is_unsolvable
 from gpu_wizard.engine.guard import Guard, Notify
 from gpu_wizard.engine.step import Stage, Step
-from gpu_wizard.environments import wheels
+from gpu_wizard.environments import proofs, wheels
 from gpu_wizard.environments.changing import arrivals, change, in_use, outcome, owner
 from gpu_wizard.environments.downloading import fetch
 from gpu_wizard.environments.importing import ImportPackages
@@ -163,7 +163,27 @@ class WriteHook(RepairStep):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProveImports(ImportPackages):
+class CheckImports(ImportPackages):
+    """In one of our environments, it also notes whether everything loaded."""
+
+    made: Environment | None
+
+    def run(self, context: Context) -> None:
+        try:
+            super().run(context)
+        except WizardError as error:
+            if error.problem.cause == "package-imports":
+                self._note(passed=False)
+            raise
+        self._note(passed=not context.tally.verification.import_errors)
+
+    def _note(self, passed: bool) -> None:
+        if made := self.made:
+            proofs.record(made, proofs.PACKAGES, proofs.Proof(passed, proofs.every_package(made)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProveImports(CheckImports):
     """What loaded before must still load, and so must what the repair was for."""
 
     change: PackageChange
@@ -186,8 +206,8 @@ class Restore(Step):
 class Rollback(Guard):
     """One of our own environments also gets the usual snapshot, so that "undo" works on it."""
 
-    def __init__(self, repair: PackageChange, changing: list[str], proofs: list[str]) -> None:
-        self._repair, self._changing, self._proofs = repair, changing, proofs
+    def __init__(self, repair: PackageChange, changing: list[str], deciding: list[str]) -> None:
+        self._repair, self._changing, self._deciding = repair, changing, deciding
         self._has_begun = False
 
     def open(self, notify: Notify) -> list[str]:
@@ -205,7 +225,9 @@ class Rollback(Guard):
             raise change.busy(Path(python.prefix))
         arriving = {file.package: str(Version(file.version)) for file in repair.arriving}
         leaving, written = repair.leaving(), repair.written()
-        repair.history.begin(python, leaving, arriving, written, repair.unset, repair.preload)
+        repair.history.begin(
+            python, leaving, arriving, written, repair.unset, repair.preload, repair.made
+        )
         self._has_begun = True
         if repair.made:
             change.begin(repair.made, repair.arriving, is_undoable=True)
@@ -215,7 +237,7 @@ class Rollback(Guard):
     ) -> list[str]:
         if not self._has_begun:
             return []
-        states = {records[step_id].state for step_id in (*self._changing, *self._proofs)}
+        states = {records[step_id].state for step_id in (*self._changing, *self._deciding)}
         if reached is None or "failed" in states:
             self._take_back(notify)
         elif (reached == Stage.VERIFY and "pending" not in states) or self._awaits_restart(records):
