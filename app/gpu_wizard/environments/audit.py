@@ -58,7 +58,7 @@ def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Damag
     lock, cache = environment.lock(), Cache(environment.home.files)
     wheels = {file.package: cache.path(file) for file in lock.of_kind("wheel")} if lock else {}
     for package in contents.packages:
-        if package.name not in ours[package.kind] or _is_replaced(package, contents):
+        if package.name not in ours[package.kind] or contents.is_replaced(package, contents.wheels):
             continue
         wheel = wheels.get(package.name) if package.kind == "wheel" else None
         for path in contents.files_of(package):
@@ -74,16 +74,6 @@ def damaged(environment: Environment, cancel: threading.Event) -> Iterator[Damag
 
 def is_sound(contents: Contents, package: Package) -> bool:
     return all(_is_whole(contents, path) for path in contents.files_of(package))
-
-
-def _is_replaced(package: Package, contents: Contents) -> bool:
-    """A conda package, such as setuptools, in whose place pip or uv has put a wheel."""
-    if package.kind != "conda":
-        return False
-    described = re.compile(r"/site-packages/([\w.]+)-[^/]*\.(dist|egg)-info(/\w+(-INFO)?)?$")
-    found = filter(None, map(described.search, contents.files_of(package)))
-    names = {re.sub(r"[_.]+", "-", match[1].lower()) for match in found}
-    return any(wheel.name in names for wheel in contents.wheels)
 
 
 def _is_whole(contents: Contents, path: str) -> bool:

@@ -39,6 +39,7 @@ _UNLISTED = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_DESCRIPTION = re.compile(r"/site-packages/([\w.]+)-[^/]*\.(dist|egg)-info(/\w+(-INFO)?)?$")
 _UNUSUAL = re.compile(r"^/|[\\:\0]|//|(^|/)\.\.?(/|$)")
 
 # Windows and macOS take "Lib" and "lib" for one folder, and packages spell it both ways.
@@ -232,10 +233,20 @@ class Contents:
     def remove(self, packages: Iterable[Package]) -> None:
         """All their files, except those that another package also lists."""
         leaving = list(packages)
-        others = (package for package in self.packages if package not in leaving)
+        others = [package for package in self.packages if package not in leaving]
+        # conda's record outlives the files that a wheel has replaced, and has no claim on those.
+        others = [package for package in others if not self.is_replaced(package, by=leaving)]
         needed = {fold(path) for package in others for path in self.files_of(package)}
         listed = (path for package in leaving for path in self.files_of(package))
         self.delete(path for path in listed if fold(path) not in needed)
+
+    def is_replaced(self, package: Package, by: Iterable[Package]) -> bool:
+        """A conda package, such as setuptools, in whose place pip or uv has put one of these."""
+        wheels = {one.name for one in by if one.kind == "wheel"}
+        if package.kind != "conda" or not wheels:
+            return False
+        found = filter(None, map(_DESCRIPTION.search, self.files_of(package)))
+        return any(canonicalize_name(match[1]) in wheels for match in found)
 
     @cached_property
     def _from_conda(self) -> set[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from gpu_wizard.base import files
 from gpu_wizard.environments.changing import change
 from gpu_wizard.environments.changing.snapshots import Snapshot
+from gpu_wizard.environments.repairing.record import histories
 from gpu_wizard.model.environment import Environment, environments
 from gpu_wizard.model.home import UNPACKED_KINDS, Home
 
@@ -33,7 +34,9 @@ def measure(home: Home) -> Storage:
 
     totals = {environment: sum(found.values()) for environment, found in sizes.items()}
     snapshots = {name: beyond_use(found) for name, found in earlier.items()}
-    return Storage(totals, snapshots, beyond_use(spare), sum(in_use.values()) + beyond_use(spare))
+    repairs = sum(beyond_use(_files(history.folder)) for history in histories(home))  # these stay
+    total = sum(in_use.values()) + beyond_use(spare) + repairs
+    return Storage(totals, snapshots, beyond_use(spare), total)
 
 
 def clean(home: Home, keep_snapshots: bool = False) -> None:

@@ -10,6 +10,7 @@ from gpu_wizard.environments import audit, conda_listing, settings_edits, shell_
 from gpu_wizard.environments.changing import arrivals, change, in_use
 from gpu_wizard.environments.changing.backups import Backups, occasion
 from gpu_wizard.environments.contents import Contents, fold
+from gpu_wizard.environments.repairing.record import forget_repairs
 from gpu_wizard.model.environment import Environment, environments, required
 from gpu_wizard.model.home import Home
 
@@ -41,6 +42,7 @@ def uninstall(home: Home, name: str | None = None) -> list[Path]:
 def _remove(environment: Environment) -> list[Path]:
     _remove_outside(environment)
     files.remove(environment.home.snapshots / environment.name)
+    forget_repairs(environment)
     kept = remove_files(environment)
     for record in (environment.lock_file, environment.lock_file.with_suffix(".txt")):
         files.remove(record)
