@@ -9,6 +9,7 @@ from gpu_wizard.catalog import Catalog
 from gpu_wizard.environments.changing.carry import Before
 from gpu_wizard.environments.changing.change import can_undo
 from gpu_wizard.jobs import states, summary, upkeep
+from gpu_wizard.model import settings
 from gpu_wizard.model.build import CPU
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.home import Home
@@ -32,6 +33,12 @@ def overviews(home: Home, machine: Machine, catalog: Catalog) -> list[Overview]:
         could_use_gpu = state.word != "broken" and bool(states.gpu_offer(made, machine, catalog))
         found.append(Overview(made, state, status, can_undo(made), could_use_gpu))
     return found
+
+
+def missing_home(home: Home) -> str:
+    """A sentence, if the folder with the student's environments has gone."""
+    message = _("Your environments are in {path}, which cannot be found.")
+    return message.format(path=home.root) if settings.is_missing(home) else ""
 
 
 def contents(made: Environment, catalog: Catalog) -> list[str]:

@@ -1,11 +1,13 @@
 """The preferences that live outside the home: its place, the language, and the window's sources."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gpu_wizard.base import LANGUAGES, files, system_language
+from gpu_wizard.base import LANGUAGES, WizardError, files, system_language
+from gpu_wizard.model.environment import environments
 from gpu_wizard.model.home import Home, default_home
 
 
@@ -22,6 +24,7 @@ class Settings:
     home: str | None = None
     language: str | None = None
     sources: Sources = field(default_factory=Sources)
+    home_has_environments: bool = False  # when it was last seen
 
 
 def _path() -> Path:
@@ -47,7 +50,39 @@ def remember(**changes: Any) -> None:
 
 def remember_home(home: Home) -> None:
     """So that the next start finds an unfinished run there."""
-    remember(home=None if home == default_home() else str(home.root))
+    if home == default_home():
+        remember(home=None, home_has_environments=False)
+    else:
+        remember(home=str(home.root), home_has_environments=bool(environments(home)))
+
+
+def forget_home(home: Home) -> bool:
+    """False if the settings do not lead to it."""
+    if not _is_remembered(home):
+        return False
+    remember(home=None, home_has_environments=False)
+    return True
+
+
+def note_environments(home: Home) -> None:
+    """Only this tells an unplugged disk from a folder that was never used, or was emptied."""
+    if _is_remembered(home) and home.is_ours:
+        has_any = bool(environments(home))
+        if has_any != load().home_has_environments:
+            with suppress(OSError):  # a full disk is no reason to fail the work in hand
+                remember(home_has_environments=has_any)
+
+
+def is_missing(home: Home) -> bool:
+    """An unplugged disk may leave an empty folder behind, so it is not enough that it exists."""
+    return _is_remembered(home) and load().home_has_environments and not home.is_ours
+
+
+def _is_remembered(home: Home) -> bool:
+    try:
+        return load().home == str(home.root)
+    except WizardError:  # a newer release's settings, which --home does without
+        return False
 
 
 def home() -> Home:

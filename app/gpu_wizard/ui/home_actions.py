@@ -29,7 +29,7 @@ def change_folder(screen: Screen, new: Home) -> None:
     """The environments come along, so that none vanishes from the list unannounced."""
     session, old = screen.session, screen.session.workspace.home
     names = [made.name for made in environments(old)]
-    if new == old:
+    if new == old and not settings.is_missing(old):
         return
     new.check_usable(names)
     if not names:

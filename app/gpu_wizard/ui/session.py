@@ -101,7 +101,8 @@ class Session(QObject):
         self.reader = Worker()  # reads the environments' states and sizes, and changes nothing
         is_returning = any(flags.home.envs.glob("*/activate.*"))
         has_a_course = flags.profile_file or flags.pack_folder
-        self.errand = Errand() if has_a_course or not is_returning else None
+        starts_set_up = (has_a_course or not is_returning) and not settings.is_missing(flags.home)
+        self.errand = Errand() if starts_set_up else None
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -295,7 +296,11 @@ class Session(QObject):
             with suppress(Cancelled):
                 run.execute(emit, cancel, until=until, windowed=True)
 
-        self.worker.start(work, lambda _result: then())
+        def finish(_result: object) -> None:
+            settings.note_environments(self.workspace.home)
+            then()
+
+        self.worker.start(work, finish)
 
     def in_background(self, task: Callable[[], object], then: Then) -> None:
         self.work_out(task, lambda _result: then())

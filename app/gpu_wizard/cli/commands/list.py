@@ -4,7 +4,8 @@ from gpu_wizard.base import _, units
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.environments import storage
 from gpu_wizard.environments.changing.change import can_undo
-from gpu_wizard.jobs import states, upkeep
+from gpu_wizard.jobs import overview, states, upkeep
+from gpu_wizard.model import settings
 
 
 def run(invocation: Invocation) -> Exit:
@@ -37,5 +38,8 @@ def run(invocation: Invocation) -> Exit:
         details = filter(None, (str(made.python), state.reason, offer, undo))
         lines.append("\n    ".join([heading, *details]))
     lines.append(f"{_('Cache')} · {units.size(found.cache_bytes)}")
+    settings.note_environments(workspace.home)
+    if missing := overview.missing_home(workspace.home):
+        lines = [missing, _("If that folder is on another disk, connect the disk and try again.")]
     invocation.answer({"environments": rows, "cache_bytes": found.cache_bytes}, "\n".join(lines))
     return Exit.DONE

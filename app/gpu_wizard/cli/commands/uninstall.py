@@ -4,13 +4,14 @@ from gpu_wizard.base import _
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.environments.repairing.record import repaired_pythons
 from gpu_wizard.environments.uninstall import chosen, uninstall
-from gpu_wizard.jobs import upkeep
+from gpu_wizard.jobs import overview, upkeep
 from gpu_wizard.model import settings
 
 
 def run(invocation: Invocation) -> Exit:
     home, name = invocation.flags.home, invocation.flag("environment")
     invocation.tidy(repair_moves=False)
+    missing = overview.missing_home(home)
     names = [made.name for made in chosen(home, name)]
     if not name and (repaired := repaired_pythons(home)):
         warning = _(
@@ -30,10 +31,11 @@ def run(invocation: Invocation) -> Exit:
     if name and home.is_ours:  # the others may have had the use of its toolkit
         with home.locked():
             upkeep.renew(home, invocation.workspace.catalog)
-    if not name and settings.load().home == str(home.root):
-        settings.remember(home=None)
+    settings.note_environments(home)
+    if not (name or missing):  # or the environments would be left where nothing leads to them
+        settings.forget_home(home)
     removed = _("Removed: {names}.") if names else _("There was no environment to remove.")
-    lines = [removed.format(names=", ".join(names))]
+    lines = [missing or removed.format(names=", ".join(names))]
     lines += [_("Kept, because it belongs to you: {path}").format(path=path) for path in kept]
     invocation.answer({"removed": names, "kept": kept}, "\n".join(lines))
     return Exit.DONE

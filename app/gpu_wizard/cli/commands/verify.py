@@ -5,7 +5,7 @@ from gpu_wizard.cli import progress
 from gpu_wizard.cli.invocation import Exit, Invocation
 from gpu_wizard.environments import probes
 from gpu_wizard.environments.deferring import Defer
-from gpu_wizard.jobs import device_table, summary
+from gpu_wizard.jobs import device_table, overview, summary
 from gpu_wizard.jobs.verifying import gpu_offers, targets_in_home, targets_in_python, verification
 from gpu_wizard.model.results import Verification
 
@@ -25,6 +25,8 @@ def run(invocation: Invocation) -> Exit:
     notices = [*untested, *gpu_offers(targets, machine, workspace.catalog)]
     text = "\n".join(filter(None, [verification_text(found, whole=True), *notices]))
     nothing = _("There is nothing to verify: {path} has no environment.")
+    if not targets and (missing := overview.missing_home(workspace.home)):
+        text = "\n".join(filter(None, [text, missing]))
     document = {"passed": passed, **found.as_json(), "notices": notices}
     invocation.answer(document, text or nothing.format(path=workspace.home.root))
     return Exit.DONE if passed else Exit.FAILED

@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QFrame
 from gpu_wizard.base import _, units
 from gpu_wizard.environments import storage
 from gpu_wizard.jobs.job import Job
-from gpu_wizard.jobs.overview import Overview, added_packages, overviews
+from gpu_wizard.jobs.overview import Overview, added_packages, missing_home, overviews
+from gpu_wizard.model import settings
 from gpu_wizard.model.environment import Environment
 from gpu_wizard.model.machine import Machine
 from gpu_wizard.ui import errands, focus, home_actions, widgets
@@ -38,13 +39,16 @@ class EnvironmentsPlace(DropScreen):
         self._list.addWidget(widgets.label(_("Checking your environments…"), "muted"))
         self.body.addWidget(self.strip)
         self.body.addLayout(self._list)
-        self.body.addWidget(self._drop_zone(), 1)
+        zone = self._drop_zone()
+        self.body.addWidget(zone, 1)
+        self.body.addStretch(0)
 
         self.usage = widgets.label("", "small")
         free = widgets.button(_("Free up space…"), partial(home_actions.free_space, self), "link")
         move = partial(home_actions.pick_folder, self)
         links = (free, widgets.button(_("Move to another folder…"), move, "link"))
         self.footer.addLayout(widgets.row(self.usage, *map(self.when_idle, links)))
+        self._needs_home = (new, zone, self.usage, *links)
         session.home_changed.connect(self.initializePage)
         session.worker.busy_changed.connect(self._on_work_done, Qt.ConnectionType.QueuedConnection)
         session.reader.busy_changed.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
@@ -111,15 +115,21 @@ class EnvironmentsPlace(DropScreen):
         under_way = set[str]()
         if session.job and session.job.run.in_state("pending", "running"):
             under_way.update(session.job.environments)
-        shown = (found, under_way, session.unfinished and session.unfinished.choice)
+        settings.note_environments(session.workspace.home)
+        missing = missing_home(session.workspace.home)
+        shown = (found, under_way, missing, session.unfinished and session.unfinished.choice)
         if shown != self._shown:
             self._shown = shown
             with focus.kept(self, self.heading):
-                self._build_rows(found, under_way)
+                self._build_rows(found, under_way, missing)
         self._count_added([one.environment for one in found])
 
-    def _build_rows(self, found: list[Overview], under_way: set[str]) -> None:
+    def _build_rows(self, found: list[Overview], under_way: set[str], missing: str) -> None:
         widgets.clear(self._list)
+        # A new environment would land on the wrong disk, and be hidden once the right one is back.
+        self.setAcceptDrops(not missing)
+        for part in self._needs_home:
+            part.setVisible(not missing)
         if self.session.unfinished:
             self._list.addWidget(unfinished_card(self))
         self.rows = {}
@@ -127,9 +137,22 @@ class EnvironmentsPlace(DropScreen):
             name = about.environment.name
             self.rows[name] = EnvironmentRow(self, about, name in under_way)
             self._list.addWidget(self.rows[name])
-        if not found:
+        if missing:
+            self._list.addWidget(self._missing_card(missing))
+        elif not found:
             empty = _("You have no environments yet. Press “New environment” to make one.")
             self._list.addWidget(widgets.card(widgets.column(widgets.label(empty))))
+
+    def _missing_card(self, missing: str) -> QFrame:
+        advice = _(
+            "If that folder is on another disk, connect the disk and check again. If you have "
+            "moved or deleted it, choose its new place, or a folder for new environments."
+        )
+        look = partial(self.session.detect, self.initializePage)
+        again = widgets.button(_("Check again"), look, "primary")
+        other = widgets.button(_("Use another folder…"), partial(home_actions.pick_folder, self))
+        buttons = widgets.row(None, self.when_idle(other), self.when_idle(again))
+        return widgets.card(widgets.column(widgets.notice("warning", missing, advice), buttons))
 
     def _count_added(self, environments: list[Environment]) -> None:
         """The rows do not wait for this, nor for the sizes: both read far more than the states."""

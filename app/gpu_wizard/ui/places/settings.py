@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from gpu_wizard import __version__
 from gpu_wizard.base import _, files, units
+from gpu_wizard.jobs import overview
 from gpu_wizard.ui import errands, focus, home_actions, releases, widgets
 from gpu_wizard.ui.dialogs.messages import show_message, showing_problems
 from gpu_wizard.ui.dialogs.pack import PackDialog
@@ -42,9 +43,11 @@ class SettingsPlace(Screen):
             self.footer.addWidget(widgets.label(f"GPU Wizard {__version__}", "small"))
 
     def _folder(self) -> QWidget:
-        root = self.session.workspace.home.root
-        free = _("{size} free").format(size=units.size(files.free_bytes(root)))
-        where = widgets.label(widgets.breakable(f"{root} · {free}"), "muted")
+        home = self.session.workspace.home
+        if not (words := overview.missing_home(home)):
+            free = _("{size} free").format(size=units.size(files.free_bytes(home.root)))
+            words = f"{home.root} · {free}"
+        where = widgets.label(widgets.breakable(words), "muted")
         clean = widgets.button(_("Free up space…"), partial(home_actions.free_space, self))
         change = widgets.button(_("Change folder…"), partial(home_actions.pick_folder, self))
         return _section(_("Folder"), widgets.row(where, *map(self.when_idle, (clean, change))))

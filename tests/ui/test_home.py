@@ -1,0 +1,76 @@
+"""The home as a whole: when it is missing, moved or removed."""
+
+import pytest
+
+from gpu_wizard.model import settings
+from gpu_wizard.model.home import Home
+from gpu_wizard.ui import home_actions
+from gpu_wizard.ui.routes import Place
+from tests import machines
+from tests.standins.homes import pretend
+
+LAPTOP = machines.linux(machines.GTX_1060)
+MISSING = "which cannot be found"
+
+
+def unplug(home):
+    """It leaves an empty folder, as a mount point does."""
+    away = home.root.rename(home.root.with_name("away"))
+    home.root.mkdir()
+    return away
+
+
+@pytest.fixture
+def remembered(home):
+    pretend(home, LAPTOP, "torch")
+    settings.remember_home(home)
+
+
+def test_an_unplugged_disk_is_named_and_found_again(student, home, remembered):
+    away = unplug(home)
+    person = student(LAPTOP)
+    assert person.window.place is Place.ENVIRONMENTS and not person.environments()
+    assert f"are in {home.root}, {MISSING}" in person.text
+    assert "no environments yet" not in person.text and not person.buttons("New environment")
+    home.root.rmdir()
+    away.rename(home.root)
+    person.click("Check again")
+    person.wait(lambda: "GPU checked today" in person.text)
+    assert MISSING not in person.text and person.buttons("New environment")
+
+
+@pytest.mark.parametrize("folder", ["another", None])
+def test_a_student_can_start_afresh_without_the_disk(student, home, remembered, tmp_path, folder):
+    unplug(home)
+    person = student(LAPTOP)
+    person.environments()
+    assert person.buttons("Use another folder…")
+    home_actions.change_folder(person.page, Home(tmp_path / folder) if folder else home)
+    person.wait(lambda: "no environments yet" in person.text)
+
+
+def test_a_chosen_folder_is_only_missed_once_it_has_been_used(student, home):
+    settings.remember_home(home)
+    person = student(LAPTOP)
+    assert person.page is person.wizard.detect
+    pretend(home, LAPTOP, "torch")
+    person.environments()
+    person.close()
+    unplug(home)
+    assert settings.is_missing(home)
+
+
+def test_the_commands_name_an_unplugged_disk_and_do_not_forget_it(cli, home, remembered, no_gpu):
+    unplug(home)
+    for command in ("uninstall", "verify", "list"):
+        assert MISSING in cli(command, *no_gpu).out
+    listed = cli("list", "--json")
+    assert (listed.status, listed.json) == (0, {"environments": {}, "cache_bytes": 0})
+
+
+@pytest.mark.parametrize("names", [(), ("torch",)])
+def test_nothing_is_missed_after_an_uninstall(cli, home, remembered, names):
+    assert cli("uninstall", *names, "--json").json["removed"] == ["torch"]
+    if home.root.exists():
+        unplug(home)
+    assert not settings.is_missing(home)
