@@ -3,6 +3,7 @@
 import pytest
 
 from gpu_wizard.model import settings
+from gpu_wizard.model.environment import environments
 from gpu_wizard.model.home import Home
 from gpu_wizard.ui import home_actions
 from gpu_wizard.ui.routes import Place
@@ -74,3 +75,32 @@ def test_nothing_is_missed_after_an_uninstall(cli, home, remembered, names):
     if home.root.exists():
         unplug(home)
     assert not settings.is_missing(home)
+
+
+def test_everything_can_be_removed_but_the_students_own_files(student, home, remembered):
+    thesis = home.envs / "torch/thesis.txt"
+    thesis.write_text("mine")
+    person = student(LAPTOP)
+    person.visit(Place.SETTINGS)
+    person.click("Remove everything…")
+    assert "torch" in person.text and person.focus.text() == "Cancel" and environments(home)
+    person.click("Remove everything")
+    person.wait(lambda: str(thesis) in person.text)
+    person.click("Close")
+    assert thesis.read_text() == "mine" and not (home.cache.exists() or home.state.exists())
+    assert settings.load() == settings.Settings() and not environments(home)
+    assert not person.environments() and "no environments yet" in person.text
+
+
+def test_removing_an_environment_offers_to_free_its_downloads(student, home):
+    pretend(home, LAPTOP, "torch")
+    pretend(home, LAPTOP, "jax")
+    (home.cache / "download").write_bytes(bytes(2 * 10**6))
+    person = student(LAPTOP)
+    person.from_menu("torch", "Remove…")
+    person.click("Remove environment")
+    person.wait(lambda: "still take up 2.0 MB" in person.text)
+    person.click("Free up space…")
+    person.click("Free up space")
+    person.wait(lambda: person.idle and person.page.usage.text().endswith("kB used"))
+    assert not (home.cache / "download").exists()

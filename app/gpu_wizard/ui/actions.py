@@ -5,13 +5,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from gpu_wizard.base import _
-from gpu_wizard.environments import launching
+from gpu_wizard.base import _, units
+from gpu_wizard.environments import launching, storage
 from gpu_wizard.environments.changing.outcome import Outcome
 from gpu_wizard.environments.uninstall import uninstall
 from gpu_wizard.jobs import editing, export, overview, undo, upkeep
 from gpu_wizard.model.environment import Environment
-from gpu_wizard.ui import errands
+from gpu_wizard.ui import errands, home_actions
 from gpu_wizard.ui.dialogs.messages import confirm, show_message, show_waiting, showing_problems
 from gpu_wizard.ui.dialogs.packages import PackagesDialog
 from gpu_wizard.ui.routes import Place
@@ -103,17 +103,23 @@ def export_profile(screen: Screen, made: Environment) -> None:
 def remove(screen: Screen, made: Environment) -> None:
     session, added = screen.session, overview.added_packages(made)
 
-    def work() -> list[Path]:
+    def work() -> tuple[list[Path], int]:
         kept = uninstall(made.home, made.name)
         with made.home.locked():  # the others may have had the use of its toolkit
             upkeep.renew(made.home, session.workspace.catalog)
-        return kept
+        return kept, storage.measure(made.home).cache_bytes
 
-    def report(kept: list[Path]) -> None:
-        if kept:
-            title = _("“{name}” has been removed").format(name=made.name)
-            text = _("These files are your own, so they were kept:")
-            show_message(screen, title, text, list(map(str, kept)))
+    def report(answer: tuple[list[Path], int]) -> None:
+        kept, spare_bytes = answer
+        title, lines = _("“{name}” has been removed").format(name=made.name), list(map(str, kept))
+        yours = _("These files are your own, so they were kept:") if kept else ""
+        if spare_bytes >= home_actions.WORTH_FREEING_BYTES:  # most of its files are still there
+            spare = _("The saved downloads still take up {size}.")
+            text = f"{spare.format(size=units.size(spare_bytes))}\n\n{yours}".strip()
+            free = partial(home_actions.free_space, screen)
+            confirm(screen, title, text, _("Free up space…"), free, lines, cancel_text=_("Close"))
+        elif kept:
+            show_message(screen, title, yours, lines)
 
     def go() -> None:
         session.change_home(work, report)

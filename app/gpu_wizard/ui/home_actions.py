@@ -1,13 +1,16 @@
-"""What a student can do with the home as a whole: pick another, move it, or free its cache."""
+"""What a student can do with the home as a whole: pick another, move it, free it or remove it."""
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
 from gpu_wizard.base import _, files, units
 from gpu_wizard.environments import storage
 from gpu_wizard.environments.changing.change import can_undo
+from gpu_wizard.environments.repairing.record import repaired_pythons
+from gpu_wizard.environments.uninstall import chosen, uninstall
 from gpu_wizard.jobs import move
 from gpu_wizard.model import settings
 from gpu_wizard.model.environment import environments
@@ -16,6 +19,8 @@ from gpu_wizard.ui.dialogs.messages import confirm, show_message, show_waiting, 
 from gpu_wizard.ui.routes import PageId
 from gpu_wizard.ui.screen import Screen
 from gpu_wizard.ui.session import Session
+
+WORTH_FREEING_BYTES = 10**6
 
 
 def pick_folder(screen: Screen) -> None:
@@ -96,7 +101,7 @@ def free_space(screen: Screen) -> None:
         show_waiting(screen, _("Freeing up space…"))
 
     def ask(found: storage.Storage) -> None:
-        if not found.cache_bytes:
+        if found.cache_bytes < WORTH_FREEING_BYTES:
             show_message(screen, _("There is nothing to free up"))
             return
         title = _("Free up {size}?").format(size=units.size(found.cache_bytes))
@@ -111,3 +116,28 @@ def free_space(screen: Screen) -> None:
         confirm(screen, title, text, _("Free up space"), clean, lines, loses=bool(lines))
 
     session.work_out(partial(storage.measure, home), ask)
+
+
+def remove_everything(screen: Screen) -> None:
+    session, home = screen.session, screen.session.workspace.home
+
+    def go() -> None:
+        session.reader.stop()
+        session.change_home(partial(uninstall, home), report)
+        show_waiting(screen, _("Removing everything…"))
+
+    def report(kept: list[Path]) -> None:
+        _follow(session, settings.home() if settings.forget_home(home) else home)
+        text = _("You can now close GPU Wizard and uninstall it, or make a new environment.")
+        if kept:
+            text += "\n\n" + _("These files are your own, so they were kept:")
+        show_message(screen, _("Everything has been removed"), text, list(map(str, kept)))
+
+    lines = [made.name for made in chosen(home, None)]
+    repaired = _("You will no longer be able to undo the repair of {python}.")
+    lines += [repaired.format(python=python) for python in repaired_pythons(home)]
+    text = _(
+        "This removes all your environments in {path}, with the packages that you added and "
+        "the saved downloads. It cannot be undone. Any files of your own are kept."
+    ).format(path=home.root)
+    confirm(screen, _("Remove everything?"), text, _("Remove everything"), go, lines, loses=True)

@@ -176,4 +176,7 @@ class EnvironmentsPlace(DropScreen):
             if row := self.rows.get(made.name):
                 row.show_size(size)
         used, spare = units.size(found.total_bytes), units.size(found.cache_bytes)
-        self.usage.setText(_("{used} used · {spare} can be freed").format(used=used, spare=spare))
+        text = _("{used} used · {spare} can be freed")
+        if found.cache_bytes < home_actions.WORTH_FREEING_BYTES:
+            text = _("{used} used") if found.environments else ""
+        self.usage.setText(text.format(used=used, spare=spare))

@@ -50,7 +50,11 @@ class SettingsPlace(Screen):
         where = widgets.label(widgets.breakable(words), "muted")
         clean = widgets.button(_("Free up space…"), partial(home_actions.free_space, self))
         change = widgets.button(_("Change folder…"), partial(home_actions.pick_folder, self))
-        return _section(_("Folder"), widgets.row(where, *map(self.when_idle, (clean, change))))
+        buttons = [clean, change]
+        if home.is_ours:
+            remove = partial(home_actions.remove_everything, self)
+            buttons.append(widgets.button(_("Remove everything…"), remove))
+        return _section(_("Folder"), where, widgets.row(None, *map(self.when_idle, buttons)))
 
     def _versions(self) -> QWidget:
         about = _("The wizard only looks for newer versions of the frameworks when you ask.")
