@@ -48,3 +48,11 @@ def test_tab_reaches_each_of_thirty_rows_in_order_and_in_sight(student, home):
             person.press(Qt.Key.Key_Tab)
             assert person.focus.accessibleName() == f"{action}: {name}"
             assert not person.focus.visibleRegion().isEmpty()
+
+
+def test_the_offer_of_a_gpu_does_not_hide_why_a_check_is_due(student, home):
+    pretend(home, machines.linux(), "torch")
+    person = student(LAPTOP)
+    reason = person.environments()["torch"].about.state.reason
+    assert reason and reason in person.text and "could use your GPU" in person.text
+    assert person.buttons("Check") and person.buttons("Use the GPU…")

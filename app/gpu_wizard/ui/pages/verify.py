@@ -205,15 +205,18 @@ class VerifyPage(StepsPage):
         return [made for made in every if made and made not in failed]
 
     def _why_on_cpu(self) -> str:
+        titles = {one.target.framework.name: one.target.framework.title for one in self._probes}
         if job := self.errand.job:
             selections = job.choice.selections
         else:
             assert self.session.machine
-            names = dict.fromkeys(probe.target.framework.name for probe in self._probes)
-            spec = Spec(tuple(map(Request, names)))
+            spec = Spec(tuple(map(Request, titles)))
             selections = self.session.workspace.choose(self.session.machine, spec).selections
         on_cpu = (one for one in selections if one.device == CPU)
-        said = (text for one in on_cpu for text in sentences(one.reasons, "cause", "advice"))
+        said = [text for one in on_cpu for text in sentences(one.reasons, "cause", "advice")]
+        if not said:  # nothing about this computer stands in the way
+            built = _("The installed version of {name} is not made for your GPU.")
+            said = [built.format(name=title) for title in titles.values()]
         comfort = _("Your code will run just the same, but large models will train more slowly.")
         return summary.paragraph([*dict.fromkeys(said), comfort])
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QLayout, QMenu, QPushButton, QWidget
 
 from gpu_wizard.base import _, units
 from gpu_wizard.environments import launching
@@ -36,11 +36,8 @@ class EnvironmentRow(QWidget):
         title = widgets.row(name, widgets.chip(about.status, _TONES[about.state.word]), None)
         self._contents = widgets.label("", "small")
         words = widgets.column(title, self._contents, spacing=2)
-        hint = (
-            _("It runs on the CPU, but it could use your GPU now.") if about.could_use_gpu else ""
-        )
-        if reason := hint or about.state.reason:
-            words.addWidget(widgets.label(reason, "small"))
+        if about.state.reason:
+            words.addWidget(widgets.label(about.state.reason, "small"))
 
         self.terminal = self._button(
             _("Open terminal"), partial(actions.open_terminal, screen, made)
@@ -53,7 +50,11 @@ class EnvironmentRow(QWidget):
         line.addLayout(words, 1)
         for button in filter(None, (self._first_action(), self.terminal, self.more)):
             line.addWidget(button)
-        self.setLayout(widgets.column(widgets.card(line)))
+        lines = widgets.column(line, spacing=6)
+        if about.could_use_gpu:
+            lines.addWidget(widgets.rule())
+            lines.addLayout(self._gpu_offer())
+        self.setLayout(widgets.column(widgets.card(lines)))
         self._added_count = self._size_bytes = 0  # both are slow to find, and come later
         self._show_contents()
 
@@ -75,6 +76,13 @@ class EnvironmentRow(QWidget):
             parts.append(units.size(self._size_bytes))
         self._contents.setText(" · ".join(parts))
 
+    def _gpu_offer(self) -> QLayout:
+        """On a line of its own, since it says nothing about whether the environment works."""
+        screen, made = self._screen, self.about.environment
+        hint = widgets.label(_("It runs on the CPU, but it could use your GPU now."), "small")
+        use = partial(errands.change, screen.session, made, to_best=True)
+        return widgets.row(hint, screen.when_idle(self._button(_("Use the GPU…"), use)))
+
     def _first_action(self) -> QPushButton | None:
         screen, made, word = self._screen, self.about.environment, self.about.state.word
         if self._is_under_way:
@@ -86,11 +94,6 @@ class EnvironmentRow(QWidget):
         elif word == "broken":
             fault = self.about.state.reason
             text, action = _("Repair"), partial(errands.change, screen.session, made, fault=fault)
-        elif self.about.could_use_gpu:
-            text, action = (
-                _("Use the GPU…"),
-                partial(errands.change, screen.session, made, to_best=True),
-            )
         elif word == "unchecked":
             text, action = _("Check"), partial(actions.check, screen, made)
         elif overview.takes_packages(made, self._catalog):
