@@ -1,7 +1,11 @@
 """The home as a whole: when it is missing, moved or removed."""
 
+import threading
+
 import pytest
 
+from gpu_wizard.base import files
+from gpu_wizard.jobs import move
 from gpu_wizard.model import settings
 from gpu_wizard.model.environment import environments
 from gpu_wizard.model.home import Home
@@ -104,3 +108,49 @@ def test_removing_an_environment_offers_to_free_its_downloads(student, home):
     person.click("Free up space")
     person.wait(lambda: person.idle and person.page.usage.text().endswith("kB used"))
     assert not (home.cache / "download").exists()
+
+
+def test_a_move_shows_its_size_and_progress_and_can_be_cancelled(
+    student, home, remembered, tmp_path, monkeypatch
+):
+    may_go_on, copy, new = threading.Event(), files.link_or_copy, Home(tmp_path / "new")
+
+    (home.cache / "download").write_bytes(bytes(10**5))
+
+    def slowly(source, target):
+        if (new.temp / "moving/envs").exists():
+            may_go_on.wait(60)
+        copy(source, target)
+
+    monkeypatch.setattr(files, "link_or_copy", slowly)
+    monkeypatch.setattr(move, "_share_a_disk", lambda *_homes: False)
+    before, person = sorted(files.walk(home.envs)), student(LAPTOP)
+    person.environments()
+    home_actions.change_folder(person.page, new)
+    person.wait(lambda: "kB will be copied, and that disk has" in person.text)
+    person.click("Move everything")
+    person.wait(lambda: "Copied " in person.text)
+    assert 0 < person.dialog.bar.value() < person.dialog.bar.maximum()
+    person.click("Cancel")
+    may_go_on.set()
+    person.wait(lambda: "The move was cancelled" in person.text)
+    person.click("Close")
+    assert sorted(files.walk(home.envs)) == before and not new.root.exists()
+    assert settings.home() == person.session.workspace.home == home
+
+    home_actions.change_folder(person.page, new)
+    person.click("Move everything")
+    person.wait(lambda: "Everything is now in" in person.text)
+    unplug(new)
+    assert settings.is_missing(new)
+
+
+def test_too_small_a_disk_is_refused_before_the_question(
+    student, remembered, tmp_path, monkeypatch
+):
+    person = student(LAPTOP)
+    monkeypatch.setattr(move, "_share_a_disk", lambda *_homes: False)
+    monkeypatch.setattr(files, "free_bytes", lambda _path: 1000)
+    home_actions.change_folder(person.page, Home(tmp_path / "new"))
+    person.wait(lambda: "only 1 kB is free" in person.text)
+    assert not (tmp_path / "new").exists()

@@ -1,12 +1,13 @@
 """What a student can do with the home as a whole: pick another, move it, free it or remove it."""
 
+import threading
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from gpu_wizard.base import _, files, units
+from gpu_wizard.base import Cancelled, _, files, units
 from gpu_wizard.environments import storage
 from gpu_wizard.environments.changing.change import can_undo
 from gpu_wizard.environments.repairing.record import repaired_pythons
@@ -16,6 +17,7 @@ from gpu_wizard.model import settings
 from gpu_wizard.model.environment import environments
 from gpu_wizard.model.home import Home
 from gpu_wizard.ui.dialogs.messages import confirm, show_message, show_waiting, showing_problems
+from gpu_wizard.ui.dialogs.moving import MovingDialog
 from gpu_wizard.ui.routes import PageId
 from gpu_wizard.ui.screen import Screen
 from gpu_wizard.ui.session import Session
@@ -48,13 +50,18 @@ def change_folder(screen: Screen, new: Home) -> None:
         confirm(screen, title, text, _("Switch folder"), partial(_use, session, new), names)
     else:
         move.check(old, new)
-        title = _("Move everything to {path}?").format(path=new.root)
-        text = _(
-            "Your environments and downloads will move there. Close any programs that use "
-            "them first, and choose the interpreter again in your editor afterwards."
-        )
-        text = "\n\n".join([text, *new.warnings()])
-        confirm(screen, title, text, _("Move everything"), partial(_move, screen, new), names)
+        session.work_out(partial(move.preview, old, new), partial(_ask_to_move, screen, new, names))
+        show_waiting(screen, _("Working out the size…"))
+
+
+def _ask_to_move(screen: Screen, new: Home, names: list[str], size: str) -> None:
+    title = _("Move everything to {path}?").format(path=new.root)
+    text = _(
+        "Your environments and downloads will move there. Close any programs that use "
+        "them first, and choose the interpreter again in your editor afterwards."
+    )
+    text = "\n\n".join([size, text, *new.warnings()])
+    confirm(screen, title, text, _("Move everything"), partial(_move, screen, new), names)
 
 
 def _use(session: Session, home: Home) -> None:
@@ -63,19 +70,28 @@ def _use(session: Session, home: Home) -> None:
 
 
 def _move(screen: Screen, new: Home) -> None:
-    session = screen.session
+    session, dialog = screen.session, MovingDialog(screen)
 
-    def work() -> list[str]:
+    def work(_emit: object, cancel: threading.Event) -> list[str] | None:
         if session.job:
             session.job.changes.abandon()
-        return move.move(session.workspace, new, partial(settings.remember_home, new))
+        remember = partial(settings.remember_home, new)
+        try:
+            return move.move(session.workspace, new, remember, dialog.note, cancel)
+        except Cancelled:
+            return None
 
-    def report(notices: list[str]) -> None:
+    def report(notices: list[str] | None) -> None:
+        if notices is None:
+            text = _("Everything is still in {path}.").format(path=session.workspace.home.root)
+            show_message(screen, _("The move was cancelled"), text)
+            return
         _follow(session, new, has_moved=True)
         show_message(screen, _("Everything is now in {path}.").format(path=new.root), "", notices)
 
-    session.work_out(work, report)
-    show_waiting(screen, _("Moving everything…"))
+    session.worker.start(work, report)
+    session.worker.busy_changed.connect(dialog.accept)
+    dialog.open()
 
 
 def _follow(session: Session, home: Home, has_moved: bool = False) -> None:
