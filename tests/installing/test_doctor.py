@@ -40,6 +40,7 @@ def test_the_window_fixes_through_the_same_pages_and_restores(student, taichi):
     person = student(linux())
     person.check_python(taichi.python)
     person.wait(lambda: "impl.py is missing" in person.text and person.idle)
+    person.wait(lambda: not person.buttons("Retry") and not person.buttons("Skip"))
     person.click("Fix it")
     dialog = person.dialog
     assert "taichi==1.7.4 will be reinstalled" in dialog.commands.toPlainText()

@@ -191,9 +191,8 @@ def test_repair_puts_missing_files_back_at_the_first_try(opens, term):
     person.from_menu("taichi", "Check again")
     assert finish(person, "Something is not working yet") == {"taichi": "broken"}
     person.click("Repair")
-    person.settle_on(person.wizard.choose)
-    assert "Its last test failed" in person.text
-    person.next()
+    assert person.dialog and "Its last test failed" in person.text and "Taichi 1.7.4" in person.text
+    person.click("Repair")
     assert finish(person) == {"taichi": "ok"}
 
 

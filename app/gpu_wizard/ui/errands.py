@@ -12,7 +12,7 @@ from gpu_wizard.doctor.session import DoctorSession
 from gpu_wizard.engine.run import Run
 from gpu_wizard.environments import probes
 from gpu_wizard.environments.parts import InstallPart
-from gpu_wizard.jobs import editing, projects, upkeep
+from gpu_wizard.jobs import editing, overview, projects, summary, upkeep
 from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.packing import packing
@@ -24,7 +24,7 @@ from gpu_wizard.model.machine import Machine
 from gpu_wizard.model.spec import Spec
 from gpu_wizard.project.planning.plan import Options
 from gpu_wizard.ui.dialogs.consent import with_consent
-from gpu_wizard.ui.dialogs.messages import showing_problems
+from gpu_wizard.ui.dialogs.messages import confirm, showing_problems
 from gpu_wizard.ui.routes import PageId, Place
 from gpu_wizard.ui.screen import Screen
 from gpu_wizard.ui.session import Errand, ProjectDraft, Session
@@ -153,6 +153,42 @@ def change(session: Session, made: Environment, to_best: bool = False, fault: st
         session.begin(Errand(first=PageId.CHOOSE, editing=known, fault=fault))
 
     session.detect(begin)
+
+
+def repair(screen: Screen, made: Environment, fault: str) -> None:
+    """Puts back what it had. Choose opens only if that would no longer work here."""
+    session = screen.session
+    assert session.machine
+    session.use_course(False)
+    spec = editing.as_it_is(made, session.workspace, session.machine)
+
+    def prepare() -> Job | None:
+        try:
+            job = session.new_job(spec)
+        except WizardError:  # Choose shows why, and what would work
+            return None
+        is_same = made.members and made.has_been_ready and not any(replacements(job))
+        return job if is_same and not job.run.admin_commands() else None
+
+    def begin(job: Job) -> None:
+        errand = Errand(first=PageId.DOWNLOAD, editing=made, fault=fault)
+        session.spec = spec
+        errand.take(job)
+        session.begin(errand)
+
+    def ask(job: Job | None) -> None:
+        if job is None:
+            change(session, made, fault=fault)
+            return
+        text = _(
+            "The wizard will put back any missing or damaged files of {contents}, and test it "
+            "again. Your packages and files are kept."
+        ).format(contents=" · ".join(overview.contents(made, job.catalog)))
+        title = _("Repair “{name}”").format(name=made.name)
+        text = summary.paragraph([fault, text])
+        confirm(screen, title, text, _("Repair"), partial(begin, job))
+
+    session.work_out(prepare, ask)
 
 
 def add_packages(session: Session, made: Environment, spec: Spec, jupyter: bool = False) -> None:

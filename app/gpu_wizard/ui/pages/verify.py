@@ -45,6 +45,9 @@ class VerifyPage(StepsPage):
         # The plot comes a frame after the rest: all at once, they stall a slow computer.
         self._plot_timer = QTimer(self, singleShot=True, interval=BREAK_MS)
         self._plot_timer.timeout.connect(self._add_plot)
+        # Queued, so that it comes after the doctor's answer has been shown.
+        queued = Qt.ConnectionType.QueuedConnection
+        session.worker.busy_changed.connect(self._defer_to_doctor, queued)
 
     def build(self, rows: QWidget) -> None:
         assert self.session.machine
@@ -116,6 +119,13 @@ class VerifyPage(StepsPage):
 
     def findings(self) -> Sequence[Finding]:
         return self.doctor.diagnosis.findings if self.doctor.diagnosis else ()
+
+    def _defer_to_doctor(self) -> None:
+        """Once the cause is known and can be fixed, trying again is no way forward."""
+        diagnosis = self.is_entered and not self.session.worker.busy and self.doctor.diagnosis
+        if diagnosis and diagnosis.is_fixable and not diagnosis.unrepairable:
+            for row in self.rows.values():
+                row.hide_advice()
 
     def _show_verdict(self, ready: Sequence[Environment]) -> None:
         colours, python = theme.colours, self._checked_python()

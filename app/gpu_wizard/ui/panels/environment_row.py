@@ -93,7 +93,7 @@ class EnvironmentRow(QWidget):
             text, action = _("Repair"), partial(errands.set_up_again, screen, made)
         elif word == "broken":
             fault = self.about.state.reason
-            text, action = _("Repair"), partial(errands.change, screen.session, made, fault=fault)
+            text, action = _("Repair"), partial(errands.repair, screen, made, fault)
         elif word == "unchecked":
             text, action = _("Check"), partial(actions.check, screen, made)
         elif overview.takes_packages(made, self._catalog):

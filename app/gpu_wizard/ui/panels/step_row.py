@@ -86,6 +86,11 @@ class StepRow(QWidget):
         self._problem_details = problem.details if problem else ""
         self._refill_log()
 
+    def hide_advice(self) -> None:
+        """Until the next record. The page has better advice to give."""
+        for part in (self._remedy, self.retry, self.skip):
+            part.hide()
+
     def show_share(self, share: float) -> None:
         self._state.setText(f"{summary.state_word('running')} · {share:.0%}")
 
