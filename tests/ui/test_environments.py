@@ -5,10 +5,13 @@ import threading
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
+from gpu_wizard.base import i18n
 from gpu_wizard.jobs import overview
 from gpu_wizard.ui.places import environments
+from gpu_wizard.ui.routes import Place
 from tests import machines
 from tests.standins.homes import pretend
+from tests.standins.steps import Rehearsal
 
 LAPTOP = machines.linux(machines.GTX_1060)
 
@@ -56,3 +59,32 @@ def test_the_offer_of_a_gpu_does_not_hide_why_a_check_is_due(student, home):
     reason = person.environments()["torch"].about.state.reason
     assert reason and reason in person.text and "could use your GPU" in person.text
     assert person.buttons("Check") and person.buttons("Use the GPU…")
+
+
+def test_the_rows_from_before_a_run_are_not_shown_after_it(student, home, monkeypatch):
+    Rehearsal().take_over(monkeypatch)
+    pretend(home, LAPTOP, "jax")
+    person, may_read = student(LAPTOP), threading.Event()
+    person.environments()
+    person.click("New environment")
+    person.settle_on(person.wizard.choose)
+    person.next()
+    person.settle_on(person.wizard.verify)
+    pretend(home, LAPTOP, "taichi")
+
+    def overviews(*arguments):
+        may_read.wait(60)
+        return overview.overviews(*arguments)
+
+    monkeypatch.setattr(environments, "overviews", overviews)
+    person.click("Done")
+    person.wait(lambda: person.window.place is Place.ENVIRONMENTS)
+    said, buttons = person.text, person.buttons("More")
+    may_read.set()
+    assert "Checking your environments…" in said and not buttons
+    assert {"jax", "taichi"} <= set(person.environments())
+
+
+def test_chinese_lists_have_chinese_commas(student):
+    i18n.set_language("zh_CN")
+    assert "PyTorch、TensorFlow、" in student(LAPTOP).text

@@ -11,7 +11,10 @@ from PySide6.QtGui import QDropEvent
 
 from gpu_wizard.base import _
 from gpu_wizard.base.errors import WizardError
+from gpu_wizard.model import settings
 from gpu_wizard.model.home import Home
+from gpu_wizard.ui import home_actions
+from gpu_wizard.ui.dialogs.moving import MovingDialog
 from gpu_wizard.ui.routes import Place
 from tests import machines
 from tests.standins.homes import pretend
@@ -109,6 +112,8 @@ def _returning(student, _rehearsal, home):
     pretend(home, LAPTOP, "torch", packages=("pandas", "matplotlib"))
     pretend(home, LAPTOP, "jax", "my-paper", tested_on=replace(LAPTOP, driver="570.1"))
     pretend(home, machines.linux(machines.RTX_4090), "torch", "机器学习")
+    pretend(home, machines.linux(), "taichi")
+    (pretend(home, LAPTOP, "cupy").site_packages / "cupy").rmdir()
     person = student(LAPTOP, home=home)
     person.environments()
     person.wait(lambda: person.session.history.latest)
@@ -116,6 +121,17 @@ def _returning(student, _rehearsal, home):
     for name, text in (("packages", "Add packages…"), ("remove", "Remove…")):
         person.from_menu("torch", text)
         yield from _dialog(name, person)
+    person.click(person.buttons("Repair: cupy")[0])
+    yield from _dialog("repair", person)
+    home_actions.change_folder(person.page, Home(home.root.with_name("another disk")))
+    person.wait(lambda: person.idle)
+    yield from _dialog("move", person)
+    moving = MovingDialog(person.page)
+    moving.note(2 * 10**9, 5 * 10**9)
+    moving.open()
+    person.wait(lambda: moving.bar.value() > 0)
+    yield "moving", person
+    moving.accept()
     person.visit(Place.MONITOR)
     person.wait(lambda: person.page.programs.isVisible())
     yield "monitor", person
@@ -128,10 +144,19 @@ def _returning(student, _rehearsal, home):
     yield "settings", person
     person.click("Make an offline pack…")
     yield from _dialog("pack", person)
+    person.click("Remove everything…")
+    yield from _dialog("remove-everything", person)
     person.from_menu("torch", "Change version…")
     person.settle_on(person.wizard.choose)
     yield "change", person
     person.close()
+    settings.remember_home(home)
+    home.root.rename(home.root.with_name("unplugged"))
+    person = student(LAPTOP, home=home)
+    person.environments()
+    yield "home-missing", person
+    person.close()
+    settings.forget_home(home)
 
 
 def write_paper(parent, shelf):

@@ -115,7 +115,7 @@ def _software(machine: Machine, catalog: Catalog) -> Fact:
     for kind, title in (*titles, ("python", "Python"), ("conda", "conda")):
         versions = (program.version for program in machine.software if program.kind == kind)
         if found := list(dict.fromkeys(filter(None, versions))):
-            groups.append(f"{title} {', '.join(found[:4])}")
+            groups.append(f"{title} " + _(", ").join(found[:4]))
     text, detail = " · ".join(groups), _("The wizard will not touch these.")
     if not groups:
         text, detail = _("No Python or CUDA"), _("The wizard installs its own.")

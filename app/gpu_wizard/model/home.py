@@ -194,7 +194,10 @@ class Home:
                 " is long or contains spaces or non-English characters."
             )
         elif " " in path:
-            yield _("PyTorch extensions cannot be compiled if the folder’s path contains spaces.")
+            yield _(
+                "This folder’s path has a space in it. That only matters if you later compile "
+                "PyTorch extensions, which need a path without one."
+            )
 
     @contextmanager
     def locked(self) -> Iterator[None]:

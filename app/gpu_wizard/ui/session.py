@@ -97,6 +97,8 @@ class Session(QObject):
         self._first_course: tuple[Course | None, Pack | None] = None, None
         self._prospects: tuple[object, dict[str, Selection]] = None, {}
         self._last_choice: tuple[object, Choice] | None = None
+        self.revision = 0  # goes up whenever the environments may have changed
+        self.home_changed.connect(self._revise)
         self.worker = Worker()
         self.reader = Worker()  # reads the environments' states and sizes, and changes nothing
         is_returning = any(flags.home.envs.glob("*/activate.*"))
@@ -297,10 +299,15 @@ class Session(QObject):
                 run.execute(emit, cancel, until=until, windowed=True)
 
         def finish(_result: object) -> None:
+            self._revise()
             settings.note_environments(self.workspace.home)
             then()
 
+        self._revise()
         self.worker.start(work, finish)
+
+    def _revise(self) -> None:
+        self.revision += 1
 
     def in_background(self, task: Callable[[], object], then: Then) -> None:
         self.work_out(task, lambda _result: then())

@@ -26,7 +26,7 @@ def run(invocation: Invocation) -> Exit:
         invocation.tell(
             _("Any packages you added will be removed too. Your own files will be kept.")
         )
-        invocation.confirm(question.format(names=", ".join(names), path=home.root))
+        invocation.confirm(question.format(names=_(", ").join(names), path=home.root))
     kept = [str(path) for path in uninstall(home, name)]
     if name and home.is_ours:  # the others may have had the use of its toolkit
         with home.locked():
@@ -35,7 +35,7 @@ def run(invocation: Invocation) -> Exit:
     if not (name or missing):  # or the environments would be left where nothing leads to them
         settings.forget_home(home)
     removed = _("Removed: {names}.") if names else _("There was no environment to remove.")
-    lines = [missing or removed.format(names=", ".join(names))]
+    lines = [missing or removed.format(names=_(", ").join(names))]
     lines += [_("Kept, because it belongs to you: {path}").format(path=path) for path in kept]
     invocation.answer({"removed": names, "kept": kept}, "\n".join(lines))
     return Exit.DONE

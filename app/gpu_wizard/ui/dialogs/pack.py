@@ -71,7 +71,7 @@ class PackDialog(Dialog):
         with self.showing_mistakes(self.mistake):
             paths = QFileDialog.getOpenFileNames(self, "", "", "*.json")[0]
             self._others += [load_machine(Path(path)) for path in paths]
-            self._machines.setText(", ".join(one.system_name for one in self._others))
+            self._machines.setText(_(", ").join(one.system_name for one in self._others))
 
     def _make(self) -> None:
         with self.showing_mistakes(self.mistake):

@@ -89,7 +89,7 @@ class DetectPage(DropScreen):
         name = widgets.label(gpu.name if gpu else _("Your processor"), "hero")
         words = widgets.column(None, chip, name, widgets.row(*figures, None, spacing=36))
         if uses_gpu:
-            titles = ", ".join(framework.title for framework in able)
+            titles = _(", ").join(framework.title for framework in able)
             tiles = (widgets.picture(theme.framework_icon(one.name, 26)) for one in able)
             words.addSpacing(8)
             words.addLayout(widgets.row(*tiles, None, spacing=6))

@@ -157,7 +157,8 @@ class VerifyPage(StepsPage):
     def _show_checks(self, is_bad: bool) -> None:
         """The chip, and the list of checks that it unfolds. Bad news cannot be folded away."""
         passed, count = self.states.count("done"), len(self.rows)
-        text = _("{passed} of {count} checks passed").format(passed=passed, count=count)
+        some, every = _("{passed} of {count} checks passed"), _("{count} checks passed")
+        text = (every if passed == count else some).format(passed=passed, count=count)
         widgets.rename(self.checks, text if count > 1 and not self._deferred else _("Details"))
         # Drawn, because some Chinese fonts have no small triangles.
         arrow = theme.icon("arrow-up" if self._is_unfolded else "arrow", 16, theme.colours.accent)

@@ -38,7 +38,7 @@ class SourcesForm(QWidget):
         layout = widgets.column(*switches, fields, self.mistake, spacing=8)
         if others := _addresses(session.workspace.without_sources(saved).network):
             text = _("Also in use, from your course or other tools: {addresses}")
-            layout.addWidget(widgets.label(text.format(addresses=", ".join(others)), "small"))
+            layout.addWidget(widgets.label(text.format(addresses=_(", ").join(others)), "small"))
         self.setLayout(layout)
         self.mistake.hide()
         self._applied = self._values()

@@ -15,7 +15,7 @@ def unfinished_card(screen: Screen) -> QWidget:
         session.unfinished = None
         screen.initializePage()
 
-    names = ", ".join(map(job.choice.title_of, job.journal.spec.names))
+    names = _(", ").join(map(job.choice.title_of, job.journal.spec.names))
     dismiss = widgets.button(
         _("Dismiss"), lambda: session.in_background(job.discard, forget), "link"
     )

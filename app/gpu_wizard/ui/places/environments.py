@@ -31,12 +31,12 @@ class EnvironmentsPlace(DropScreen):
         super().__init__(session)
         self.rows: dict[str, EnvironmentRow] = {}
         self._shown: object = None
+        self._revision: int | None = None
         self._read_at, self._is_stale = 0.0, False
         self.say(_("Environments"))
         new = widgets.button(_("New environment"), partial(errands.set_up, session), "primary")
         self.corner.addWidget(self.when_idle(new))
         self.strip, self._list = GpuStrip(session), widgets.column(spacing=12)
-        self._list.addWidget(widgets.label(_("Checking your environments…"), "muted"))
         self.body.addWidget(self.strip)
         self.body.addLayout(self._list)
         zone = self._drop_zone()
@@ -59,6 +59,9 @@ class EnvironmentsPlace(DropScreen):
 
     def initializePage(self) -> None:
         self._is_stale = True
+        if self._revision != self.session.revision:
+            self._revision = self.session.revision
+            self._withdraw_rows()
         self._catch_up()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -87,6 +90,14 @@ class EnvironmentsPlace(DropScreen):
         zone.setProperty("role", "drop")
         return zone
 
+    def _withdraw_rows(self) -> None:
+        """Reading takes seconds, in which the old rows would offer what is no longer true."""
+        self.rows, self._shown = {}, None
+        self.usage.clear()
+        with focus.kept(self, self.heading):
+            widgets.clear(self._list)
+        self._list.addWidget(widgets.label(_("Checking your environments…"), "muted"))
+
     def _on_work_done(self) -> None:
         if self.session.job and not self.session.worker.busy:  # it ran on behind this page
             self.initializePage()
@@ -106,6 +117,8 @@ class EnvironmentsPlace(DropScreen):
 
     def _show(self, answer: tuple[Machine, list[Overview], Job | None]) -> None:
         session, (machine, found, unfinished) = self.session, answer
+        if self._is_stale:  # it was read too early, and is about to be read again
+            return
         assert session.machine
         session.machine = replace(
             machine, software=session.machine.software, disks=session.machine.disks
@@ -166,12 +179,16 @@ class EnvironmentsPlace(DropScreen):
         self.session.reader.start(count, self._show_added)
 
     def _show_added(self, counts: dict[str, int]) -> None:
+        if self._is_stale:
+            return
         for name, count in counts.items():
             self.rows[name].show_added(count)
         home = self.session.workspace.home
         self.session.reader.start(lambda *_unused: storage.measure(home), self._show_sizes)
 
     def _show_sizes(self, found: storage.Storage) -> None:
+        if self._is_stale:
+            return
         for made, size in found.environments.items():
             if row := self.rows.get(made.name):
                 row.show_size(size)
