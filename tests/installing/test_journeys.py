@@ -196,6 +196,13 @@ def test_repair_puts_missing_files_back_at_the_first_try(opens, term):
     assert finish(person) == {"taichi": "ok"}
 
 
+def test_a_cpu_build_beside_a_usable_card_is_given_as_the_reason(opens, term):
+    person = opens(WITH_CARD)
+    person.click("Check")
+    person.wait(lambda: "does not use the graphics card" in person.text)
+    assert "Why not on a GPU?\nThe installed version of Taichi is not made for" in person.text
+
+
 def test_stop_keeps_its_promise_however_long_the_question_stays_open(opens, term):
     person = opens()
     person.from_menu("taichi", "Change version…")

@@ -12,7 +12,6 @@ from gpu_wizard.hardware.nvidia import card_test
 from gpu_wizard.ui import theme
 from gpu_wizard.ui.plots import LivePlot
 from tests import machines
-from tests.common import spec_of
 from tests.standins.steps import Rehearsal
 
 LAPTOP = machines.linux(machines.GTX_1060)
@@ -76,10 +75,3 @@ def test_the_chips_arrow_is_green_and_follows_its_text(student, rehearsal):
     spots = ((x, y) for x in range(folded.width()) for y in range(folded.height()))
     turned = [x for x, y in spots if folded.pixel(x, y) != unfolded.pixel(x, y)]
     assert min(turned) > folded.width() * 0.75
-
-
-def test_a_cpu_build_beside_a_usable_card_is_given_as_the_reason(student, rehearsal):
-    person = student(LAPTOP)
-    person.session.spec = spec_of(["torch+cpu"])
-    install(person)
-    assert "Why not on a GPU?\nThe installed version of PyTorch is not made for" in person.text
