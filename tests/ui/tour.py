@@ -121,7 +121,7 @@ def _returning(student, _rehearsal, home):
     for name, text in (("packages", "Add packages…"), ("remove", "Remove…")):
         person.from_menu("torch", text)
         yield from _dialog(name, person)
-    person.click(person.buttons("Repair: cupy")[0])
+    person.click("Repair")
     yield from _dialog("repair", person)
     home_actions.change_folder(person.page, Home(home.root.with_name("another disk")))
     person.wait(lambda: person.idle)

@@ -39,7 +39,7 @@ class MovingDialog(Dialog):
             widgets.fill(self.bar, None)
 
     def _show_progress(self) -> None:
-        if self._progress and not self._worker.cancelled:
+        if self._progress and self._cancel.isEnabled():  # or else it is stopping, or finishing
             copied_bytes, total_bytes = self._progress
             is_copying = copied_bytes < total_bytes
             widgets.fill(self.bar, copied_bytes / total_bytes if is_copying else None)
