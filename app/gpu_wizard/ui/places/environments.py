@@ -143,6 +143,7 @@ class EnvironmentsPlace(DropScreen):
         self.setAcceptDrops(not missing)
         for part in self._needs_home:
             part.setVisible(not missing)
+        self.body.setStretch(self.body.count() - 1, 1 if missing else 0)  # in the drop zone's place
         if self.session.unfinished:
             self._list.addWidget(unfinished_card(self))
         self.rows = {}
