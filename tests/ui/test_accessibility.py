@@ -168,6 +168,8 @@ def test_every_view_is_named_whole_and_open_to_the_keyboard(
             assert not control.visibleRegion().isEmpty(), control.accessibleName()
             person.press(Key.Key_Tab)
             visited.append(control)
+            if len(usable) == 1:  # Tab has nowhere else to go
+                control.clearFocus()
             if control.grab().toImage() == with_focus:
                 unmarked.append(control.accessibleName())
         assert (set(visited), unmarked) == (set(usable), []), where
