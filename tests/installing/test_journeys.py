@@ -201,6 +201,18 @@ def test_a_cpu_build_beside_a_usable_card_is_given_as_the_reason(opens, term):
     person.click("Check")
     person.wait(lambda: "does not use the graphics card" in person.text)
     assert "Why not on a GPU?\nThe installed version of Taichi is not made for" in person.text
+    assert "gpu-wizard install" not in person.text and person.buttons("Use the GPU…")
+
+
+def test_a_check_that_finds_damage_offers_only_to_fix_it(opens, term):
+    (term.site() / "taichi/__init__.py").unlink()
+    person = opens()
+    person.from_menu("taichi", "Check again")
+    person.wait(lambda: person.buttons("Fix it") and not person.buttons("Retry"))
+    assert not person.buttons("Choose a version that works…")
+    person.click("Fix it")
+    person.click("Repair")
+    person.wait(lambda: "is running on the CPU" in person.text)
 
 
 def test_stop_keeps_its_promise_however_long_the_question_stays_open(opens, term):

@@ -229,3 +229,11 @@ def test_a_term_is_explained_in_a_tooltip_that_stays_text(student):
     assert "Metal: the software" in person.page.heading.toolTip()
     assert "CUDA" not in person.page.heading.toolTip()
     assert glossary.tooltip("<b>") == "<p>&lt;b&gt;</p>"
+
+
+def test_an_update_of_the_driver_can_be_taken_back_where_it_was_chosen(student):
+    person = student(machines.linux(machines.RTX_4090, driver="535.183"))
+    person.next()
+    person.click("Update the driver")
+    person.click("Keep my driver")
+    assert person.page.choice.driver.action == "keep" and "No restart" in person.text

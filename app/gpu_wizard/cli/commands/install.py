@@ -13,6 +13,7 @@ from gpu_wizard.environments import conda_listing
 from gpu_wizard.environments.changing.change import can_undo
 from gpu_wizard.jobs import second_choice
 from gpu_wizard.jobs.job import Job
+from gpu_wizard.model import settings
 from gpu_wizard.model.environment import step_id
 
 _WORTH_CLEANING_BYTES = 50e6
@@ -55,6 +56,7 @@ def carry_out(invocation: Invocation, job: Job, only: set[str] | None = None) ->
 
 
 def conclude(invocation: Invocation, job: Job, only: set[str] | None = None) -> Exit:
+    settings.note_environments(job.home)
     job.changes.abandon()
     document = job.as_json() | {"verification": job.run.tally.verification.as_json()}
     invocation.answer(document, _closing_text(job))

@@ -141,7 +141,10 @@ class Advice(QWidget):
         reasons = summary.paragraph(sentences(driver.reasons))
         if driver.action != "keep":
             title = _("Needs an administrator’s password and a restart")
-            return widgets.notice("shield", title, reasons)
+            keeping = replace(spec, update_driver=False)
+            is_optional = spec.update_driver and self._session.choose(keeping).driver.offer
+            back = [self._offer(_("Keep my driver"), keeping, "link")] if is_optional else []
+            return widgets.notice("shield", title, reasons, *back)
         if driver.needs_admin or spec.system_cuda or any(one.in_wsl for one in choice.selections):
             return widgets.notice("shield", _("Needs an administrator’s password"), reasons)
         machine, workspace = self._session.machine, self._session.workspace

@@ -1,5 +1,6 @@
 """The doctor's part of the Verify page: its findings, and the repair that it can make or undo."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QPushButton, QWidget
@@ -41,10 +42,16 @@ class DiagnosisPanel(QWidget):
         diagnosis, restoration = answer
         self.diagnosis, when_idle = diagnosis, self._screen.when_idle
         widgets.clear(self._slot)
-        rows = finding_rows(diagnosis.findings, self._buttons_for)
         # Our own environments get another build through Choose, which keeps their receipt true.
         rebuilds = any(remedy.frameworks for remedy in diagnosis.remedies)
-        if diagnosis.is_fixable and not (self._made and (rebuilds or "driver" in diagnosis.cures)):
+        needs_choose = self._made and (rebuilds or "driver" in diagnosis.cures)
+        fixed = [one for one in diagnosis.findings if diagnosis.can_fix(one) and not needs_choose]
+        rows = finding_rows(
+            list(map(_for_the_window, diagnosis.findings)),
+            # "Fix it" is the one way forward for our own. Another Python may be given up instead.
+            lambda one: [] if self._made and one in fixed else self._buttons_for(one),
+        )
+        if fixed:
             rows.addWidget(when_idle(widgets.button(_("Fix it"), self._fix, "primary")))
         if others := diagnosis.other_launchers:
             lines = "\n".join(map(str, others))
@@ -89,3 +96,10 @@ class DiagnosisPanel(QWidget):
             errands.check(session, path, self._errand.origin)
 
         session.execute(restoration, Stage.INSTALL, check_again)
+
+
+def _for_the_window(finding: Finding) -> Finding:
+    """Its button takes the place of a command that the student may not have."""
+    if finding.cause != "gpu-unused":
+        return finding
+    return replace(finding, fix=_("It runs on the CPU, but it could use your GPU now."))
