@@ -61,6 +61,8 @@ def _chosen(request: Request, build: Build, situation: Situation, spec: Spec) ->
         message = _("{name} will run on the CPU, not on a GPU.")
         yield Reason("result", message.format(name=framework.label(build)))
         asked = _("This is the version you asked for.")
+        if request.name in spec.existing:  # which may be held to it without anybody's asking
+            asked = _("This environment is set up with the CPU version.")
         yield Reason("cause", asked if request.variant else why_no_gpu(request, situation))
         if not request.variant:
             yield from _on_a_cluster(situation.machine)

@@ -1,18 +1,18 @@
 """What an environment was asked for earlier stays, unless it is asked for otherwise."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from packaging.requirements import Requirement
 
-from gpu_wizard.base import files, numbers
+from gpu_wizard.base import files, numbers, starts_with
 from gpu_wizard.base.requirements import any_version, package_name, with_newer
 from gpu_wizard.catalog import Catalog, Situation
-from gpu_wizard.catalog.vendor import Grade
 from gpu_wizard.jobs import upkeep
 from gpu_wizard.jobs.workspace import Workspace
-from gpu_wizard.model.build import CPU, Build
-from gpu_wizard.model.environment import Environment, find
+from gpu_wizard.model.build import Build
+from gpu_wizard.model.choice import Choice
+from gpu_wizard.model.environment import Environment, Member, find
 from gpu_wizard.model.journal import Journal
 from gpu_wizard.model.machine import Machine, machine_on
 from gpu_wizard.model.project import ProjectSetup
@@ -36,7 +36,7 @@ def completed(spec: Spec, workspace: Workspace, machine: Machine) -> tuple[Spec,
             if workspace.pack:  # it cannot supply the earlier extras, which stay as the student's
                 old = replace(old, packages=(), pins=())
             asked[name] = _merged(old, asked[name], spec.upgrade)
-            # Whoever only adds a package does not expect a newer framework with it.
+            # Whoever only adds a package does not expect another build of the framework with it.
             may_move = [] if spec.packages and not spec.upgrade else named
             existing[name] = _keeping_versions(
                 asked[name], made, may_move, spec, workspace, machine
@@ -93,46 +93,58 @@ def _keeping_versions(
 ) -> Asked:
     """Keeps the versions that nobody named too, wherever that costs nothing."""
 
-    def builds(trial: Asked) -> list[Build | None]:
+    def choice(trial: Asked) -> Choice:
         alone = replace(spec, requests=trial.requests, existing={made.name: trial}, gpu=trial.gpu)
-        return workspace.choose(machine, alone).builds
+        return workspace.choose(machine, alone)
 
-    def devices(trial: Asked) -> list[str | None]:
-        return [build.device if build else None for build in builds(trial)]
+    def devices(trial: Asked) -> list[str]:
+        return [chosen.device for chosen in choice(trial).selections]
 
     # A newer build must not take away a companion that the student may be using.
     brought = (package_name(pin) for member in made.members for pin in member.build.companions)
     asked = replace(asked, companions=(*asked.companions, *brought))
-    for request, build in zip(asked.requests, builds(asked), strict=True):
-        if (
-            build
-            and request.framework not in may_move
-            and _would_replace_cpu_build(build, request, made, workspace)
-        ):
-            staying = (
-                replace(one, variant=CPU) if one == request else one for one in asked.requests
-            )
-            asked = replace(asked, requests=tuple(staying))
-    present = {
-        one.framework: one.build.version for one in made.members if one.framework not in may_move
-    }
-    held = (
-        replace(one, version=one.version or present.get(one.framework)) for one in asked.requests
-    )
-    trial = replace(asked, requests=tuple(held))
-    if trial != asked and devices(trial) == devices(asked):
-        asked = trial
+    present = {one.framework: one.build for one in made.members if one.framework not in may_move}
+    # A project's packages were planned for the build that it asks for.
+    wants_other_build = spec.asked_of(made.name).project or spec.update_driver
+    names_other_card = spec.gpu and spec.gpu != (made.asked and made.asked.gpu)
+    if not (wants_other_build or names_other_card) and (same := _unchanged(asked, present, choice)):
+        asked = same
+    else:
+        versions = {name: build.version for name, build in present.items()}
+        held = (
+            replace(one, version=one.version or versions.get(one.framework))
+            for one in asked.requests
+        )
+        trial = replace(asked, requests=tuple(held))
+        if trial != asked and devices(trial) == devices(asked):
+            asked = trial
     trial = replace(asked, python=asked.python or made.recipe.python or None)
-    return trial if trial == asked or builds(trial) == builds(asked) else asked
+    return trial if trial == asked or choice(trial).builds == choice(asked).builds else asked
 
 
-def _would_replace_cpu_build(
-    build: Build, request: Request, made: Environment, workspace: Workspace
-) -> bool:
-    """Whether a set-up that has never been tried would replace a CPU build that works."""
-    on_cpu = {member.framework for member in made.members if member.build.device == CPU}
-    grade = workspace.catalog.vendor(build.device).grade(build, request)
-    return request.framework in on_cpu and grade == Grade.UNPROVEN
+def _unchanged(
+    asked: Asked, present: Mapping[str, Build], choice: Callable[[Asked], Choice]
+) -> Asked | None:
+    """Held to the present builds if they still work, even where a new card allows better ones."""
+    staying = {
+        request: build
+        for request in asked.requests
+        if (build := present.get(request.framework))
+        and starts_with(build.version, request.version or build.version)
+        and request.variant in (None, build.variant, build.device)
+    }
+    if not staying:
+        return None
+    identities = {Member(one.framework, build).identity for one, build in staying.items()}
+    by_version = {one: replace(one, version=build.version) for one, build in staying.items()}
+    by_variant = {one: replace(by_version[one], variant=staying[one].variant) for one in staying}
+    for held in (by_version, by_variant):  # a variant hides why there is no better build
+        trial = replace(asked, requests=tuple(held.get(one, one) for one in asked.requests))
+        made = choice(trial)
+        got = {Member(one.framework, one.build).identity for one in made.selections if one.build}
+        if all(made.builds) and identities <= got and made.driver.action == "keep":
+            return trial
+    return None
 
 
 def _of_first_release(made: Environment, workspace: Workspace) -> Asked:
