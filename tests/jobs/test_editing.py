@@ -41,3 +41,9 @@ def test_the_headline_claims_the_gpu_only_for_what_ran_there():
 
 def test_a_gpu_that_is_no_faster_is_not_called_faster():
     assert "no faster" in training(result("A", "metal", step_seconds=0.2, cpu_step_seconds=0.1))
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("sklearn", "scikit-learn"), ("six PIL", "pillow")])
+def test_a_modules_name_is_answered_with_its_packages(typed, meant):
+    with pytest.raises(BadInput, match=f"The package to install is {meant}"):
+        editing.with_packages(spec_of(["torch"]), typed, CATALOG)

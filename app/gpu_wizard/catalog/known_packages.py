@@ -70,6 +70,12 @@ def well_known() -> frozenset[str]:
     return frozenset(name for it in (*known["same"], *known["other"]) for name in packages_for(it))
 
 
+def package_meant(name: str) -> str | None:
+    """For a module's name that people take for its package's, as with sklearn."""
+    is_a_module = any(canonicalize_name(module) == name for module in table("imports")["other"])
+    return true_name(name) if is_a_module and true_name(name) != name else None
+
+
 def is_needless(name: str) -> bool:
     return any(re.fullmatch(pattern, name) for pattern in table("packages")["needless"])
 

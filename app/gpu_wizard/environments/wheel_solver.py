@@ -1,8 +1,9 @@
 """Has uv work out which Python packages go together, and which files those are."""
 
+import difflib
 import re
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from packaging.version import Version
 from gpu_wizard.base import WizardError, _, files
 from gpu_wizard.base.errors import UNEXPLAINED
 from gpu_wizard.base.requirements import package_name
+from gpu_wizard.catalog import known_packages
 from gpu_wizard.download import http
 from gpu_wizard.download.listings import File, Listings
 from gpu_wizard.download.routes import pypi_path
@@ -30,6 +32,7 @@ from gpu_wizard.model.recipe import Recipe
 Solution = list[dict[str, Any]]  # the packages of a pylock.toml
 
 _NO_WHEEL = re.compile(r"Wheels are required for `([\w.-]+)`")  # uv's hint
+_NOT_BUILT = re.compile(r"(?s)Failed to build `([\w.-]+).*build backend returned an error")
 _NOT_THERE = re.compile(r"(\S+) was not found in the package registry|there is no version of (\S+)")
 
 
@@ -75,9 +78,30 @@ class WheelSolver:
                 if plain := sorted(filter(self._is_never_compiled, lacking)):
                     self._from_source += plain
                     continue
-                raise self._pages.lack_in(error) or _worded(
-                    self._diagnosed(error), lacking
-                ) from None
+                raise self._pages.lack_in(error) or self._explained(error, lacking) from None
+
+    def _explained(self, error: WizardError, compiled: set[str]) -> WizardError:
+        error = self._diagnosed(error)
+        if error.problem.cause not in UNEXPLAINED:
+            return error
+        if mistakes := list(self._mistakes(error)):
+            return _misnamed(error, mistakes)
+        return _clashing(error, compiled) if is_unsolvable(error.problem) else error
+
+    def _mistakes(self, error: WizardError) -> Iterator[str]:
+        """uv stops at the first wrong name, so it is asked again without that one."""
+        wanted = list(self._recipe.wheels)
+        while mistake := _mistake_in(error, wanted):
+            yield mistake
+            rest = [line for line in wanted if package_name(line) != _name_in(mistake)]
+            if not rest or rest == wanted:
+                return
+            wanted = rest
+            try:
+                self._compile(wanted, {})
+                return
+            except WizardError as next_error:
+                error = next_error
 
     def _names_on_the_index(self) -> list[str]:
         elsewhere = {page.folder_and_package[1] for page in self._recipe.wheel_pages}
@@ -86,7 +110,8 @@ class WheelSolver:
 
     def _diagnosed(self, error: WizardError) -> WizardError:
         address, context = self._address, self._context
-        if error.problem.cause not in UNEXPLAINED:
+        # The addresses that a package's own setup.py prints are none of our sources.
+        if error.problem.cause not in UNEXPLAINED or _NOT_BUILT.search(error.problem.details):
             return error
         error = http.diagnosed(
             error, context.network, address and f"{address}/pip/", context.cancel
@@ -181,13 +206,37 @@ class WheelSolver:
         (self._folder / name).write_text("\n".join(lines), "utf-8")
 
 
-def _worded(error: WizardError, compiled: set[str]) -> WizardError:
-    if error.problem.cause not in UNEXPLAINED or not is_unsolvable(error.problem):
-        return error
-    if absent := _NOT_THERE.search(" ".join(error.problem.details.split())):
-        message = _("{package} was not found.").format(package=absent[1] or absent[2])
+def _mistake_in(error: WizardError, wanted: Iterable[str]) -> str | None:
+    """A name or version that the index lacks, or a module's name in place of its package's."""
+    details = error.problem.details
+    if is_unsolvable(error.problem) and (absent := _NOT_THERE.search(" ".join(details.split()))):
+        return absent[1] or absent[2]
+    failed = {*_NO_WHEEL.findall(details), *_NOT_BUILT.findall(details)}
+    names = (name for name in map(package_name, wanted) if name in failed)
+    return next(filter(known_packages.package_meant, names), None)
+
+
+def _name_in(mistake: str) -> str:
+    """uv writes markers in a way of its own, so this is not always a requirement."""
+    return re.split(r"[^\w.-]", mistake)[0]
+
+
+def _misnamed(error: WizardError, mistakes: Sequence[str]) -> WizardError:
+    said, remedy = [], _("Use that name instead.")
+    for name in mistakes:
+        if meant := known_packages.package_meant(name):
+            message = _("“{name}” is the name to import. The package to install is {package}.")
+            said.append(message.format(name=name, package=meant))
+            continue
+        said.append(_("{package} was not found.").format(package=name))
         remedy = _("Check how its name is spelled, and which versions it has.")
-        return WizardError.of(replace(error.problem, message=message, remedy=remedy))
+        close = difflib.get_close_matches(name, known_packages.well_known(), n=1, cutoff=0.8)
+        if close and name == _name_in(name) and name not in known_packages.well_known():
+            said.append(_("Did you mean “{name}”?").format(name=close[0]))
+    return WizardError.of(replace(error.problem, message=" ".join(said), remedy=remedy))
+
+
+def _clashing(error: WizardError, compiled: set[str]) -> WizardError:
     remedy = _(
         "Check the package names and versions. "
         "If a package needs a different version of the framework, "

@@ -5,7 +5,8 @@ import unicodedata
 from itertools import count
 
 from gpu_wizard.base import BadInput, _
-from gpu_wizard.catalog import Catalog
+from gpu_wizard.base.requirements import package_name
+from gpu_wizard.catalog import Catalog, known_packages
 from gpu_wizard.jobs.workspace import Workspace
 from gpu_wizard.model.environment import Environment, find
 from gpu_wizard.model.home import Home
@@ -69,4 +70,7 @@ def with_packages(spec: Spec, typed: str, catalog: Catalog) -> Spec:
             )
             remedy = _("Use “Change version…” to pick another version, or to add a framework.")
             raise BadInput(message.format(name=line.name), remedy)
+        if meant := known_packages.package_meant(package_name(line.name)):
+            message = _("“{name}” is the name to import. The package to install is {package}.")
+            raise BadInput(message.format(name=line.name, package=meant))
     return with_extras(spec, words, catalog)
