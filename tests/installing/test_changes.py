@@ -132,6 +132,7 @@ def test_with_adds_a_package_and_touches_nothing_else(term):
 
     refused = term.run("install", "taichi==1.7.4", "--with", "plugin==1.2", "--yes")
     assert refused.status == 1 and "second environment" in refused.err
+    assert "Will be removed from “taichi”: tables 2.0." in term.run("undo", "taichi").err
     term.must("undo", "taichi", "--yes")
     assert term.versions() == before
 

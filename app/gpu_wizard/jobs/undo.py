@@ -2,7 +2,7 @@
 
 from gpu_wizard.base import files
 from gpu_wizard.environments.changing import change
-from gpu_wizard.environments.changing.outcome import Outcome, compared, versions
+from gpu_wizard.environments.changing.outcome import Outcome, compared, package_of, versions
 from gpu_wizard.environments.changing.snapshots import Snapshot
 from gpu_wizard.environments.contents import Contents
 from gpu_wizard.jobs import passwords, upkeep
@@ -16,10 +16,11 @@ def preview(made: Environment) -> list[str]:
     change.require_undoable(made)
     snapshot = Snapshot(made, "undo")
     then, now = versions(snapshot.contents()), versions(Contents(made.prefix))
-    ours = set(then)  # what the student has added since stays, and so is not listed
-    if intent := snapshot.intent():
-        ours.update(file.package for file in intent.arriving)
-    return compared(made.name, {name: now[name] for name in now if name in ours}, then).notices
+    intent = snapshot.intent()
+    arrived = {file.package for file in intent.arriving} if intent else set()
+    # What the student has added since stays, and so is not listed.
+    now = {key: now[key] for key in now if key in then or package_of(key) in arrived}
+    return compared(made.name, now, then, is_preview=True).notices
 
 
 def undo(made: Environment, workspace: Workspace) -> Outcome:
