@@ -87,3 +87,9 @@ def test_so_does_a_project():
 def test_cuda_11_is_said_to_need_the_tools_of_2019():
     toolkit = chosen(windows(RTX_4090), "toolkit==11.8")
     assert "2019 or older: https://aka.ms/vs/16/" in said(toolkit.reasons)
+
+
+def test_a_missing_companion_is_no_reason_for_running_on_the_cpu():
+    selection = chosen(linux(), "torch")
+    assert "torchaudio" not in said(selection.reasons, "cause", "advice")
+    assert f"{selection.title} comes without torchaudio" in said(selection.reasons, "note")

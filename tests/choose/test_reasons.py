@@ -92,3 +92,8 @@ def test_no_recorded_machine_gets_an_older_release_without_a_reason(name):
         selection = chosen(msgspec.convert(case["machine"], Machine), name)
         if selection.build and selection.build.version != newest:
             assert any(why in said(selection.reasons) for why in reasons), case["id"]
+
+
+def test_a_release_that_pypi_has_for_other_computers_is_not_said_to_be_absent():
+    cause = said(chosen(linux(), "torch==1.13", registries_only=True).reasons, "cause")
+    assert "For this computer" in cause and "not on PyPI" not in cause

@@ -91,3 +91,9 @@ def test_a_rack_of_cards_is_as_much_work_as_one_of_each_kind():
     rack = [Gpu(f"card {n}", "10de:2684" if n % 2 else "10de:1c03") for n in range(160)]
     vendor = CATALOG.vendor("cuda")
     assert len(list(vendor.cards(replace(DESKTOP, gpus=tuple(rack)), CATALOG))) == 2
+
+
+def test_a_space_in_a_name_is_named_as_the_mistake():
+    with pytest.raises(BadInput) as raised:
+        environment_name("my  nlp course")
+    assert raised.value.problem.remedy == "A name cannot contain spaces. Try “my-nlp-course”."

@@ -73,3 +73,12 @@ def test_a_card_that_is_elsewhere_gets_no_green_mark(student, rehearsal):
     person.next()
     person.settle_on(person.wizard.verify)
     assert "not tested on its GPU yet" in person.text and "gpu-wizard verify" in person.text
+
+
+def test_a_missing_companion_is_shown_with_the_build_and_not_as_a_reason(student, rehearsal):
+    person = student(machines.linux(), catalog=load_catalog())
+    person.next()
+    assert " · without torchaudio" in person.text
+    person.next()
+    person.settle_on(person.wizard.verify)
+    assert "torchaudio" not in person.page._why_cpu and "no graphics card" in person.page._why_cpu

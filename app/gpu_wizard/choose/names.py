@@ -55,7 +55,9 @@ def environment_name(text: str) -> str:
     """One that is a plain folder's name on every system, since profiles travel."""
     name = unicodedata.normalize("NFKC", text).strip()
     if not re.match(NAME_PATTERN, name) or name.endswith(".") or _WINDOWS_DEVICES.fullmatch(name):
-        remedy = _("Use up to 64 letters, digits, dashes and dots, such as course-2 or 深度学习.")
+        remedy = _("Use up to 64 letters, digits, dashes and dots, such as course-2.")
+        if len(words := name.split()) > 1 and re.match(NAME_PATTERN, "-".join(words)):
+            remedy = _("A name cannot contain spaces. Try “{name}”.").format(name="-".join(words))
         raise BadInput(
             _("“{name}” cannot be used as an environment name.").format(name=text[:100]), remedy
         )

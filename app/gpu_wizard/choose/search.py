@@ -127,7 +127,10 @@ def _obstacles(framework: str, build: Build, situation: Situation) -> Iterator[s
         if name in situation.companions:
             yield _("It comes without {name}.").format(name=name)
     if situation.registries_only and build.source not in REGISTRIES:
-        yield _("It is not on PyPI or conda-forge, which are the only sources allowed.")
+        yield _(
+            "For this computer it comes from its maker’s site, "
+            "but only PyPI and conda-forge are allowed."
+        )
 
 
 def _is_release(build: Build, version: str | None) -> bool:

@@ -99,10 +99,11 @@ def _without_companions(
 ) -> Iterator[Reason]:
     if not (missing := lacking(framework, build)):
         return
-    yield Reason("advice", _("It comes without {name}.").format(name=", ".join(missing)))
+    message = _("This build of {name} comes without {packages}.")
+    yield Reason("note", message.format(name=framework.label(build), packages=", ".join(missing)))
     if whole := best(Request(framework.name), replace(situation, companions=tuple(missing))).build:
         message = _("If you need that, choose version {version}.")
-        yield Reason("advice", message.format(version=whole.version))
+        yield Reason("note", message.format(version=whole.version))
 
 
 def _clashing(request: Request, asked: Asked) -> Iterator[Reason]:

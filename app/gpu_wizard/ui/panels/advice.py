@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from gpu_wizard.base import _
 from gpu_wizard.catalog import PlanInputs
+from gpu_wizard.choose.search import lacking
 from gpu_wizard.hardware.windows_parts import needs_long_paths
 from gpu_wizard.jobs import summary
 from gpu_wizard.jobs.plan import plan
@@ -59,6 +60,8 @@ class Advice(QWidget):
             parts = [summary.device_title(chosen.build, catalog), f"Python {chosen.recipe.python}"]
             if chosen.in_wsl:
                 parts.append("WSL")
+            if missing := lacking(catalog.frameworks[chosen.framework], chosen.build):
+                parts.append(_("without {packages}").format(packages=", ".join(missing)))
             words.addWidget(widgets.label(" · ".join(parts), "muted"))
         top = widgets.row(
             widgets.picture(theme.framework_icon(chosen.framework, _TILE)), spacing=12
