@@ -413,3 +413,17 @@ def test_the_plain_onnxruntime_stays_an_ordinary_package(plan, with_onnxruntime)
 def test_a_project_that_only_runs_models_gets_onnxruntime(plan, with_onnxruntime):
     found = plan("rembg", day="2025-03-01", code="import rembg")
     assert devices(found) == {"onnxruntime": ("cuda", "1.20.2")}
+
+
+def test_a_pin_below_the_catalog_is_called_too_old(plan, shelf):
+    shelf.add("onnxruntime", "1.15.1", "2023-06-16")
+    made = plan("onnxruntime==1.12.1", machines.linux(), day="2024-06-01")
+    assert "too old for the wizard, whose list starts at ONNX" in changed(made)["onnxruntime"][1]
+
+
+def test_the_name_from_a_folder_has_single_dashes(shelf, tmp_path):
+    folder = tmp_path / "paper code (old)-master"
+    folder.mkdir()
+    (folder / "requirements.txt").write_text("torch==1.11.0")
+    made = plan_project(folder, Options(), AMPERE, CATALOG, shelf.network)
+    assert made.spec.names == ["paper-code-old-master"]

@@ -175,6 +175,7 @@ def test_a_conda_file(tmp_path):
     ]
     assert [need.requirement.name for need in project.needs if need.from_conda] == ["rare-thing"]
     assert [(left.line.text, left.line.number) for left in project.left_out] == [("ffmpeg", 10)]
+    assert "package manager" in project.left_out[0].reason
     assert (project.named_python, str(project.python)) == ("3.10", "")
 
 

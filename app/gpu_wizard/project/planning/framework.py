@@ -251,9 +251,12 @@ class Fitting:
         raise CannotMove(message, can_use_cpu=any(map(on_cpu._build, old_enough)))
 
     def _reason(self) -> str:
-        wanted = self._written_for
-        label = f"{self.catalog.frameworks[self.name].title} {wanted}"
+        wanted, title = self._written_for, self.catalog.frameworks[self.name].title
+        label = f"{title} {wanted}"
         if not any(starts_with(version, wanted) for version in self._versions):
+            if not at_least(wanted, oldest := self._versions[0]):
+                message = _("That version is too old for the wizard, whose list starts at {name}.")
+                return message.format(name=f"{title} {oldest}")
             return _("The wizard has no build of that version for this computer.")
         if why := self._objection(self._choice(wanted)):
             return _("{name} cannot be used here. {reason}").format(name=label, reason=why)

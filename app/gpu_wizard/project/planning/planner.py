@@ -222,6 +222,6 @@ def _is_for(link: Link, target: Target) -> bool:
 
 def _name_for(project: Project) -> str:
     try:
-        return environment_name(re.sub(r"[^\w.+-]+", "-", project.name)[:64].strip(".+-"))
+        return environment_name(re.sub(r"[^\w.+]+", "-", project.name)[:64].strip(".+-"))
     except BadInput:
         return "project"

@@ -59,7 +59,10 @@ def add_conda_spec(
         _add(into, renamed or name, version, is_exact, line, from_conda=False)
     elif is_among(name, "programs"):
         if not (is_export or is_exact):
-            reason = _("It is a program, not a Python package. Install it yourself if you need it.")
+            reason = _(
+                "It is a program, not a Python package. If you need it, get it from its website, "
+                "or with your system’s package manager, such as apt, winget or Homebrew."
+            )
             into.leave_out(line, reason)
     elif not is_among(name, "system") and (not is_exact or _PYTHON_BUILD.search(build)):
         _add(into, name, version, is_exact, line, from_conda=True)
