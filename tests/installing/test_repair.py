@@ -11,7 +11,8 @@ import pytest
 
 from gpu_wizard.base import files
 from gpu_wizard.base.edits import write_atomically
-from gpu_wizard.environments.repairing.record import forget_repairs, histories
+from gpu_wizard.environments.repairing.record import histories
+from gpu_wizard.environments.uninstall import uninstall
 from gpu_wizard.model.environment import required
 from gpu_wizard.model.home import Home
 from tests.broken import Venv, causes
@@ -307,5 +308,5 @@ def test_the_repairs_of_one_of_ours_can_be_forgotten(term, ward, tmp_path, has_m
     if has_moved:
         home = Home(home.root.rename(tmp_path / "moved"))
         required(home, "taichi").note(place=str(home.envs / "taichi"))
-    forget_repairs(required(home, "taichi"))
+    uninstall(home, "taichi")
     assert [history.folder.name for history in histories(home)] == others

@@ -67,3 +67,8 @@ def test_a_build_that_no_longer_works_is_replaced(home):
     made = pretend(home, WITH_CARD[1], "torch", "work")
     job = job_for(home, machines.linux(machines.GTX_1060), made, packages=("tqdm",))
     assert job.choice["work"].uses_gpu and job.choice.builds != [made.members[0].build]
+
+
+def test_listing_it_in_conda_does_not_replace_the_build(home):
+    made = pretend(home, NO_CARD, "torch", "work")
+    assert job_for(home, WITH_CARD[1], made, conda=True).choice.builds == [made.members[0].build]

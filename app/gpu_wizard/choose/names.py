@@ -65,7 +65,7 @@ def environment_name(text: str) -> str:
 
 
 def _known_names(catalog: Catalog) -> str:
-    return _("You can choose from: {names}.").format(names=", ".join(catalog.frameworks))
+    return _("You can choose from: {names}.").format(names=_(", ").join(catalog.frameworks))
 
 
 def _split(word: str) -> tuple[str, str | None, str | None]:

@@ -100,14 +100,16 @@ def _without_companions(
     if not (missing := lacking(framework, build)):
         return
     message = _("This build of {name} comes without {packages}.")
-    yield Reason("note", message.format(name=framework.label(build), packages=", ".join(missing)))
+    yield Reason(
+        "note", message.format(name=framework.label(build), packages=_(", ").join(missing))
+    )
     if whole := best(Request(framework.name), replace(situation, companions=tuple(missing))).build:
         message = _("If you need that, choose version {version}.")
         yield Reason("note", message.format(version=whole.version))
 
 
 def _clashing(request: Request, asked: Asked) -> Iterator[Reason]:
-    others = ", ".join(str(other) for other in asked.requests if other != request)
+    others = _(", ").join(str(other) for other in asked.requests if other != request)
     message = _("On this computer, no version of {name} can share an environment with {others}.")
     yield Reason("result", message.format(name=request, others=others))
     yield Reason("advice", _("Install each one in its own environment."))

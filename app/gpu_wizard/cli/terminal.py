@@ -50,7 +50,7 @@ def _continued(invocation: Invocation) -> Job | None:
     job = with_present_network(invocation, job, keeps_proxy=bool(invocation.flag("resume")))
     job.run.reopen_failures()
     invocation.tell("\n" + _("An earlier install was not finished."))
-    invocation.tell("    " + ", ".join(chosen.title for chosen in job.choice.selections))
+    invocation.tell("    " + _(", ").join(chosen.title for chosen in job.choice.selections))
     show_admin_commands(invocation, job)
     at_once = invocation.flag("resume") and not job.run.admin_commands()
     return job if at_once or yes_or_no(_("Continue where you left off?")) else None

@@ -68,7 +68,7 @@ class Run:
         """Makes one step due again. Returns it with the steps that wait on it, and their needs."""
         if step_id not in self.steps:
             message = _("The last run has no step called “{step}”.").format(step=step_id)
-            remedy = _("The steps are: {steps}.").format(steps=", ".join(self.steps))
+            remedy = _("The steps are: {steps}.").format(steps=_(", ").join(self.steps))
             raise BadInput(message, remedy)
         self._forced.add(step_id)
         waiting = self._dependents(step_id)

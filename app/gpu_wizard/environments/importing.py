@@ -61,7 +61,7 @@ def import_errors(
 
 
 def some(modules: Sequence[str]) -> str:
-    return ", ".join(modules[:_MOST_NAMED]) + ("…" if modules[_MOST_NAMED:] else "")
+    return _(", ").join(modules[:_MOST_NAMED]) + ("…" if modules[_MOST_NAMED:] else "")
 
 
 def details(failed: Sequence[str], errors: Mapping[str, str]) -> str:

@@ -77,7 +77,7 @@ class Resolution:
                 "conda-forge has no {packages} that fits, so it was left out. Only the features "
                 "that use it will not work."
             )
-            context.notify(notice.format(packages=", ".join(recipe.conda_extras)))
+            context.notify(notice.format(packages=_(", ").join(recipe.conda_extras)))
         options = {package: fitting.conda_options(package) for package in self._theirs("conda")}
         solutions = [ours]
 

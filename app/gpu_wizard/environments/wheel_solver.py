@@ -246,7 +246,7 @@ def _clashing(error: WizardError, compiled: set[str]) -> WizardError:
         remedy = _(
             "That version of {names} has no ready-to-install package for this Python. "
             "Try another version of the package or of Python."
-        ).format(names=", ".join(sorted(compiled)))
+        ).format(names=_(", ").join(sorted(compiled)))
     return WizardError.of(replace(error.problem, remedy=remedy))
 
 

@@ -152,7 +152,9 @@ class ChipVendor(Vendor, ABC):
         yield from (Reason("warning", text) for text in self.driver_warnings(card, machine))
         others = self.known_cards(machine, catalog)
         if unused := [other.name for other in others if other.target != card.target]:
-            yield Reason("note", _("The {cards} will not be used.").format(cards=", ".join(unused)))
+            yield Reason(
+                "note", _("The {cards} will not be used.").format(cards=_(", ").join(unused))
+            )
 
     def choose_driver(self, choice: Choice, situation: Situation, spec: Spec) -> Choice:
         machine = situation.machine

@@ -51,7 +51,7 @@ class Changes(Guard):
                 message = _(
                     "These programs are using “{name}”, so restart them afterwards: {programs}."
                 )
-                notify(message.format(name=made.name, programs=", ".join(programs)))
+                notify(message.format(name=made.name, programs=_(", ").join(programs)))
 
     def close(
         self, records: Mapping[str, Record], reached: Stage | None, notify: Notify

@@ -67,7 +67,7 @@ class Pack:
         return replace(choice, selections=tuple(selections))
 
     def advice(self) -> str:
-        held = ", ".join(dict.fromkeys(map(str, self.contents().entries)))
+        held = _(", ").join(dict.fromkeys(map(str, self.contents().entries)))
         return _(
             "The pack contains {builds}. "
             "Run “gpu-wizard detect --json” and send the output to your teacher."

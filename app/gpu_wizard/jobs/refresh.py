@@ -112,7 +112,7 @@ def refresh(
 
 
 def looking_up(requests: Iterable[Request]) -> str:
-    return _("Looking up {names} on PyPI…").format(names=", ".join(map(str, requests)))
+    return _("Looking up {names} on PyPI…").format(names=_(", ").join(map(str, requests)))
 
 
 def look_up(

@@ -36,8 +36,9 @@ def completed(spec: Spec, workspace: Workspace, machine: Machine) -> tuple[Spec,
             if workspace.pack:  # it cannot supply the earlier extras, which stay as the student's
                 old = replace(old, packages=(), pins=())
             asked[name] = _merged(old, asked[name], spec.upgrade)
-            # Whoever only adds a package does not expect another build of the framework with it.
-            may_move = [] if spec.packages and not spec.upgrade else named
+            # Whoever only adds a package, or lists it in conda, expects no other build with that.
+            only_adds = (spec.packages or spec.conda) and not spec.upgrade
+            may_move = [] if only_adds else named
             existing[name] = _keeping_versions(
                 asked[name], made, may_move, spec, workspace, machine
             )

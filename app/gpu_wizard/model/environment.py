@@ -195,7 +195,7 @@ def required(home: Home, name: str) -> Environment:
     if found := home.is_ours and find(home, name):
         return found
     message = _("There is no environment called “{name}” in {path}.")
-    names = ", ".join(made.name for made in environments(home))
+    names = _(", ").join(made.name for made in environments(home))
     remedy = _("Your environments are: {names}.").format(names=names) if names else ""
     raise BadInput(message.format(name=name, path=home.root), remedy)
 

@@ -203,7 +203,7 @@ def _source_and_url(word: str) -> tuple[str, str]:
     source, url = source.strip().lower(), url.strip()
     if source not in _known()["origins"] or not is_address(url):
         remedy = _("Enter “china”, or SOURCE=URL where SOURCE is one of: {names}.")
-        remedy = remedy.format(names=", ".join(_known()["origins"]))
+        remedy = remedy.format(names=_(", ").join(_known()["origins"]))
         word = re.sub(r"(://|=|^)(?:(?!://)[^=])*:(?!//).*@", r"\1", word)  # it may be misspelt
         raise BadInput(_("“{word}” is not a mirror address.").format(word=word), remedy)
     return source, url.rstrip("/")

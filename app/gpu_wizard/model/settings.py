@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from gpu_wizard.base import LANGUAGES, WizardError, files, system_language
-from gpu_wizard.model.environment import environments
 from gpu_wizard.model.home import Home, default_home
 
 
@@ -53,7 +52,7 @@ def remember_home(home: Home) -> None:
     if home == default_home():
         remember(home=None, home_has_environments=False)
     else:
-        remember(home=str(home.root), home_has_environments=bool(environments(home)))
+        remember(home=str(home.root), home_has_environments=_has_environments(home))
 
 
 def forget_home(home: Home) -> bool:
@@ -67,7 +66,7 @@ def forget_home(home: Home) -> bool:
 def note_environments(home: Home) -> None:
     """Only this tells an unplugged disk from a folder that was never used, or was emptied."""
     if _is_remembered(home) and home.is_ours:
-        has_any = bool(environments(home))
+        has_any = _has_environments(home)
         if has_any != load().home_has_environments:
             with suppress(OSError):  # a full disk is no reason to fail the work in hand
                 remember(home_has_environments=has_any)
@@ -76,6 +75,12 @@ def note_environments(home: Home) -> None:
 def is_missing(home: Home) -> bool:
     """An unplugged disk may leave an empty folder behind, so it is not enough that it exists."""
     return _is_remembered(home) and load().home_has_environments and not home.is_ours
+
+
+def _has_environments(home: Home) -> bool:
+    from gpu_wizard.model.environment import environments  # not before the window's first paint
+
+    return bool(environments(home))
 
 
 def _is_remembered(home: Home) -> bool:

@@ -22,7 +22,7 @@ def programs_in(folder: Path) -> list[str]:
 def require_idle(folder: Path) -> None:
     if programs := programs_in(folder):
         message = _("{path} is in use by {programs}, so nothing was changed.")
-        message = message.format(path=folder, programs=", ".join(programs))
+        message = message.format(path=folder, programs=_(", ").join(programs))
         raise WizardError("environment-in-use", message, _("Close those programs, then try again."))
 
 

@@ -85,7 +85,7 @@ def compared(
             groups.setdefault(changed, []).append(str(one))
         else:
             groups.setdefault(added if one.after else removed, []).append(str(one))
-    notices = [text.format(name=name, packages=", ".join(groups[text])) for text in groups]
+    notices = [text.format(name=name, packages=_(", ").join(groups[text])) for text in groups]
     return Outcome(sorted(found, key=lambda one: one.package), notices)
 
 

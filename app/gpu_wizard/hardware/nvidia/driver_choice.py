@@ -50,7 +50,7 @@ def _keep_or_change(choice: Choice, situation: Situation, spec: Spec) -> Choice:
         if not newer or not _can_change(machine):
             return kept
         message = _("Optional: with driver {target} or newer, you could use {releases}.")
-        offer = Reason("advice", message.format(target=target, releases=", ".join(newer)))
+        offer = Reason("advice", message.format(target=target, releases=_(", ").join(newer)))
         reasons = (_kept(machine, nvidia_cards(situation.cards)), offer)
         return replace(kept, driver=DriverChoice(offer=target, reasons=reasons))
     driver = range_for(later)
@@ -194,7 +194,7 @@ def _why_change(
     else:
         why = _("Driver {driver} is too old for {users}, so it will be updated to {target}.")
     facts = {"card": card.name, "driver": machine.driver, "target": target}
-    yield Reason("result", why.format(**facts, users=", ".join(users)))
+    yield Reason("result", why.format(**facts, users=_(", ").join(users)))
     if machine.os == "windows":
         yield Reason(
             "note", _("The screen may go dark for a moment while the driver is installed.")

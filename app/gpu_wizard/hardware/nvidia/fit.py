@@ -48,7 +48,7 @@ def reasons(framework: Framework, build: Build, situation: Situation) -> Iterato
         message = _("{name} for CUDA {cuda} will be set up for the {cards}.")
     elif situation.machine.gpu_elsewhere:
         message = _("{name} supports the {cards}.")
-    names, label = ", ".join(dict.fromkeys(card.name for card in cards)), framework.label(build)
+    names, label = _(", ").join(dict.fromkeys(card.name for card in cards)), framework.label(build)
     yield Reason("result", message.format(name=label, cuda=build.cuda, cards=names, driver=driver))
     yield from (Reason("warning", text) for text in doubts)
     is_seen = not situation.machine.gpu_elsewhere
@@ -64,7 +64,7 @@ def reasons(framework: Framework, build: Build, situation: Situation) -> Iterato
         message = _(
             "No version and driver support all your cards at once, so the {cards} will not be used."
         )
-        yield Reason("note", message.format(cards=", ".join(left_out)))
+        yield Reason("note", message.format(cards=_(", ").join(left_out)))
     if needs_jit(build, situation):
         wait = _(
             "The first run may take a few minutes while the driver compiles code for this card."
@@ -77,7 +77,7 @@ def reasons(framework: Framework, build: Build, situation: Situation) -> Iterato
         message = _(
             "This is a best guess, because the wizard has no information yet about: {unknown}."
         )
-        yield Reason("guess", message.format(unknown=", ".join(unknown)))
+        yield Reason("guess", message.format(unknown=_(", ").join(unknown)))
 
 
 def _older_cuda_of_driver(build: Build, situation: Situation) -> str | None:

@@ -38,7 +38,7 @@ class Advice(QWidget):
         widgets.clear(self._rows)
         rows, spec = list(map(self._selection_row, choice.selections)), self._session.spec
         if spec.packages:
-            extras = _("Extra packages: {names}").format(names=", ".join(spec.packages))
+            extras = _("Extra packages: {names}").format(names=_(", ").join(spec.packages))
             edit = widgets.button(_("Edit…"), self._edit_packages, "link")
             rows.append(widgets.holder(widgets.row(widgets.label(extras, "muted"), edit)))
         nothing = widgets.notice("note", _("Choose at least one framework."))
@@ -61,7 +61,7 @@ class Advice(QWidget):
             if chosen.in_wsl:
                 parts.append("WSL")
             if missing := lacking(catalog.frameworks[chosen.framework], chosen.build):
-                parts.append(_("without {packages}").format(packages=", ".join(missing)))
+                parts.append(_("without {packages}").format(packages=_(", ").join(missing)))
             words.addWidget(widgets.label(" · ".join(parts), "muted"))
         top = widgets.row(
             widgets.picture(theme.framework_icon(chosen.framework, _TILE)), spacing=12

@@ -87,7 +87,7 @@ class EnvironmentRow(QWidget):
         screen, made, word = self._screen, self.about.environment, self.about.state.word
         if self._is_under_way:
             return self._button(_("Show progress"), screen.session.wizard_wanted.emit)
-        if made.has_moved():
+        if made.has_moved() or self.about.state.needs_doctor:
             text, action = _("Repair"), partial(actions.check, screen, made)
         elif word == "broken" and made.recipe.project:
             text, action = _("Repair"), partial(errands.set_up_again, screen, made)

@@ -78,7 +78,7 @@ class EnvironmentsPlace(DropScreen):
         title = widgets.label(
             _("Drop a project folder, a course file or an offline pack here"), "strong"
         )
-        about = widgets.label(_("The wizard sets it up for this card."), "muted")
+        about = widgets.label(_("The wizard sets it up for this computer."), "muted")
         for label in (title, about):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         browse = widgets.button(
