@@ -49,7 +49,7 @@ def first_install(person, shoot, version):
     person.wait(lambda: wizard.download.meter.share > 0.6 or person.page is not wizard.download)
     shoot("download", 0)
     person.wait(lambda: person.page is wizard.install and wizard.install.states.count("done"))
-    shoot("install", 1)
+    shoot("install", 0.5)
     person.settle_on(wizard.verify)
     shoot("verify", 4)
     assert person.session.run.succeeded, person.text
