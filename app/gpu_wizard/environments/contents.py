@@ -157,11 +157,9 @@ class Contents:
 
     @cached_property
     def conda_records(self) -> dict[Package, dict[str, Any]]:
-        found = {}
-        for package in self.conda:
-            with suppress(OSError, ValueError, TypeError):
-                found[package] = dict(json.loads((self.root / package.record).read_bytes()))
-        return found
+        """All at once, they take tens of megabytes."""
+        records = ((package, self._conda_record(package)) for package in self.conda)
+        return {package: record for package, record in records if record}
 
     def files_of(self, package: Package) -> Files:
         if package not in self._files:
@@ -232,7 +230,8 @@ class Contents:
 
     def remove(self, packages: Iterable[Package]) -> None:
         """All their files, except those that another package also lists."""
-        leaving = list(packages)
+        if not (leaving := list(packages)):
+            return
         others = [package for package in self.packages if package not in leaving]
         # conda's record outlives the files that a wheel has replaced, and has no claim on those.
         others = [package for package in others if not self.is_replaced(package, by=leaving)]
@@ -250,12 +249,19 @@ class Contents:
 
     @cached_property
     def _from_conda(self) -> set[str]:
-        listed = (str(path) for one in self.conda_records.values() for path in one.get("files", ()))
+        records = map(self._conda_record, self.conda)
+        listed = (str(path) for record in records for path in record.get("files", ()))
         return {fold(path.replace("\\", "/")) for path in listed if path.endswith("METADATA")}
+
+    def _conda_record(self, package: Package) -> dict[str, Any]:
+        """Empty if it is damaged."""
+        with suppress(OSError, ValueError, TypeError):
+            return dict(json.loads((self.root / package.record).read_bytes()))
+        return {}
 
     def _conda_files(self, package: Package) -> Iterator[tuple[str, Original | None]]:
         yield package.record, None
-        for file in self.conda_records[package]["paths_data"]["paths"]:
+        for file in self._conda_record(package)["paths_data"]["paths"]:
             is_fixed = (
                 file["path_type"] == "hardlink" and "sha256" in file and not names_its_place(file)
             )
