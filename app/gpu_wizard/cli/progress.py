@@ -4,14 +4,14 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from gpu_wizard.base import WizardError, _, units
+from gpu_wizard.base import WizardError, _, threads, units
 from gpu_wizard.engine.events import Downloading, Event, Notice, Progress, StepChanged
 from gpu_wizard.engine.meter import Meter
 from gpu_wizard.engine.run import Run
@@ -54,21 +54,14 @@ def step_line(step: Step, record: Record) -> str:
     return f"{line}\n    {record.problem}" if record.problem else line
 
 
-@contextmanager
-def _watching(printer: "_Printer") -> Iterator[None]:
+def _watching(printer: "_Printer") -> AbstractContextManager[None]:
     stop = threading.Event()
 
     def read() -> None:
         with suppress(WizardError):  # the card's own test names a broken driver
             watch(printer.show_readings, stop, _SENSOR_INTERVAL_S)
 
-    watcher = threading.Thread(target=read)
-    watcher.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        watcher.join()
+    return threads.running(read, stop)
 
 
 class _Printer:

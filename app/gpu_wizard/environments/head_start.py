@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from gpu_wizard.base import Cancelled, WizardError, files, process
+from gpu_wizard.base import Cancelled, WizardError, files, process, threads
 from gpu_wizard.download.transfer import Transfer
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Step
@@ -99,18 +99,11 @@ def getting_ahead(step: Step, context: Context) -> AbstractContextManager[None]:
     return _in_background(partial(step.get_ahead, replace(context, cancel=is_over)), is_over)
 
 
-@contextmanager
-def _in_background(work: Callable[[], None], is_over: threading.Event) -> Iterator[None]:
-    """When the block ends, sets `is_over` and waits for the work."""
-
+def _in_background(
+    work: Callable[[], None], is_over: threading.Event
+) -> AbstractContextManager[None]:
     def attempt() -> None:
         with suppress(Cancelled, WizardError, OSError):
             work()
 
-    worker = threading.Thread(target=attempt)
-    worker.start()
-    try:
-        yield
-    finally:
-        is_over.set()
-        worker.join()
+    return threads.running(attempt, is_over)
