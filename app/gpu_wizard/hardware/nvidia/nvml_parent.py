@@ -1,5 +1,6 @@
 """Starts the child that asks NVML. It imports little, so that it can be used before the rest."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +21,8 @@ def ask() -> child.Message:
 @contextmanager
 def asking_ahead() -> Iterator[None]:
     """Within it, the first `ask` takes the answer of a child that starts now."""
-    _under_way.append(_start())
+    if sys.platform != "darwin":  # a Mac has no NVML, and is never asked
+        _under_way.append(_start())
     try:
         yield
     finally:
