@@ -1,7 +1,6 @@
 """Works out the exact files for a recipe. A change moves as few packages as it can."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from pathlib import Path
@@ -96,7 +95,7 @@ class Resolution:
             return []
         pairs = zip(self._installers(), self.members, strict=True)
         provided = [package_name(line) for one, its in pairs for line in one.from_conda(its.build)]
-        in_conda = _python_packages([*from_conda, *self.fetched])
+        in_conda = needs.python_packages([*from_conda, *self.fetched])
         # What came with a framework from conda must not come again from PyPI, for an extra's sake.
         held = in_conda if provided else {}
         present = {one.name: one.version for one in before.contents.wheels} if before else {}
@@ -146,12 +145,3 @@ class Resolution:
 
 def _versions(solution: Solution) -> dict[str, str]:
     return {one["name"]: one["version"] for one in solution if "version" in one}
-
-
-def _python_packages(from_conda: Iterable[Artifact]) -> dict[str, str]:
-    return {
-        file.package: file.version
-        for file in from_conda
-        if "python" in needs.conda_names(file.record.get("depends", ()))
-        and re.fullmatch(r"[\d.]+", file.version)
-    }

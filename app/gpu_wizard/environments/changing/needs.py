@@ -16,6 +16,7 @@ from gpu_wizard.base import numbers
 from gpu_wizard.base.requirements import parsed
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.environments.contents import Contents, Package
+from gpu_wizard.model.lock import Artifact
 
 
 def requirements(contents: Contents, wheel: Package, python: str) -> Iterator[Requirement]:
@@ -46,6 +47,16 @@ def names_needed(contents: Contents, package: Package, python: str) -> list[str]
 
 def conda_names(specs: Iterable[str]) -> list[str]:
     return [re.split(r"[\s=<>!\[]", spec)[0] for spec in specs]
+
+
+def python_packages(from_conda: Iterable[Artifact]) -> dict[str, str]:
+    """The versions of those conda packages that pip sees too, where it can read them."""
+    return {
+        file.package: file.version
+        for file in from_conda
+        if "python" in conda_names(file.record.get("depends", ()))
+        and re.fullmatch(r"\d+(\.\d+)*", file.version)
+    }
 
 
 def is_portable(contents: Contents, package: Package, old: str, new: str) -> bool:

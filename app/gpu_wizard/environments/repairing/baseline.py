@@ -1,6 +1,5 @@
 """What one of our environments is meant to hold, which a check and a repair must respect."""
 
-import re
 from dataclasses import dataclass, field
 
 from packaging.specifiers import SpecifierSet
@@ -10,9 +9,9 @@ from gpu_wizard.base import files, numbers
 from gpu_wizard.base.requirements import valid
 from gpu_wizard.base.text import read_or_empty
 from gpu_wizard.environments import part_records
-from gpu_wizard.environments.changing.needs import conda_names
+from gpu_wizard.environments.changing.needs import python_packages
 from gpu_wizard.model.environment import Environment
-from gpu_wizard.model.lock import Artifact, Lock
+from gpu_wizard.model.lock import Lock
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,10 @@ class Baseline:
         for pin in valid(line.partition("#")[0].strip() for line in lines):
             if pin.specifier and not pin.marker:
                 pins[pin.name] = pins.get(pin.name, SpecifierSet()) & pin.specifier
-        lock = files.load(made.own_lock_file, Lock) or made.lock()
-        artifacts = (*lock.of_kind("conda"), *lock.of_kind("wheel")) if lock else ()
-        locked = {file.package: file.version for file in artifacts if _is_for_python(file)}
+        locked = {}
+        if lock := files.load(made.own_lock_file, Lock) or made.lock():
+            locked = python_packages(lock.of_kind("conda"))
+            locked |= {file.package: file.version for file in lock.of_kind("wheel")}
         return cls(pins, locked, frozenset(part_records.packages(made)))
 
     def pin(self, name: str) -> SpecifierSet:
@@ -57,11 +57,3 @@ class Baseline:
         exact = [limit.version.removesuffix(".*") for limit in both if limit.operator == "=="]
         tried = ("0", *exact, *limits, *(f"{limit}.0.0.1" for limit in limits))
         return not any(both.contains(version, prereleases=True) for version in tried)
-
-
-def _is_for_python(file: Artifact) -> bool:
-    """Whether pip would see it too, under a version that it can read."""
-    if file.kind == "wheel":
-        return True
-    needs = conda_names(file.record.get("depends", ()))
-    return "python" in needs and bool(re.fullmatch(r"\d+(\.\d+)*", file.version))
