@@ -14,14 +14,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from gpu_wizard.choose.names import parse_spec
-from gpu_wizard.engine.events import Downloading, StepChanged
+from gpu_wizard.engine.events import Downloading, Event, StepChanged
 from gpu_wizard.engine.step import Stage
 from gpu_wizard.jobs.flags import Flags
 from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.workspace import Workspace
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("home")
     parser.add_argument("name")
@@ -35,7 +35,7 @@ def main():
     run = Job.start(workspace, spec, workspace.machine()).run
     moments = {"start": time.monotonic()}
 
-    def note(event):
+    def note(event: Event) -> None:
         if isinstance(event, Downloading) and all(file.done for file in event.files):
             moments.setdefault("last byte", time.monotonic())
         elif isinstance(event, StepChanged) and event.record.state == "done":

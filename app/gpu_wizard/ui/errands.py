@@ -12,7 +12,7 @@ from gpu_wizard.doctor.session import DoctorSession
 from gpu_wizard.engine.run import Run
 from gpu_wizard.environments import probes
 from gpu_wizard.environments.parts import InstallPart
-from gpu_wizard.jobs import editing, overview, projects, summary, upkeep
+from gpu_wizard.jobs import editing, projects, summary, upkeep
 from gpu_wizard.jobs.job import Job
 from gpu_wizard.jobs.pack import Pack
 from gpu_wizard.jobs.packing import packing
@@ -181,9 +181,9 @@ def repair(screen: Screen, made: Environment, fault: str) -> None:
             change(session, made, fault=fault)
             return
         text = _(
-            "The wizard will put back any missing or damaged files of {contents}, and test it "
-            "again. Your packages and files are kept."
-        ).format(contents=" · ".join(overview.contents(made, job.catalog)))
+            "The wizard will put back any files that are missing or damaged, and then test the "
+            "environment again. Your own packages and files are kept."
+        )
         title = _("Repair “{name}”").format(name=made.name)
         text = summary.paragraph([fault, text])
         confirm(screen, title, text, _("Repair"), partial(begin, job))
