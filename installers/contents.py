@@ -20,7 +20,7 @@ _UNUSED_FILES = re.compile(
     r"|imageformats/(?!(lib)?qsvg)"  # the style sheet has pictures
     r"|wayland-graphics|platformthemes/libqgtk|platforminputcontexts/.*virtual"
     r"|platforms/.*(eglfs|linuxfb|minimal|vnc|vkkhr|direct2d))"
-    r"|pyqtgraph/(examples|colors/maps)"
+    r"|pyqtgraph/(examples|colors/maps|icons/peegee)"
     # Libraries that only those parts of Qt ask for.
     r"|^lib(gssapi_krb5|krb5\w*|k5crypto|com_err|keyutils|g[td]k[-_]\w+|atk[-\w]*|atspi|pango\w*"
     r"|cairo[-\w]*|pixman-1|epoxy|harfbuzz|graphite2|thai|datrie|fribidi)[-.\d]*\.so"
