@@ -5,6 +5,8 @@ import re
 import string
 import subprocess
 import sys
+import warnings
+from contextlib import suppress
 
 import polib
 import pytest
@@ -161,3 +163,27 @@ def test_the_quick_commands_import_nothing_heavy(command):
     loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "gpu_wizard.catalog.catalog" in loaded
     assert not loaded & {"PySide6", "numpy", "requests", "rattler"}
+
+
+def possessive_groups(parsed):
+    """The first operator of each group that is repeated as in `(...)*+`."""
+    if isinstance(parsed, re._parser.SubPattern | list | tuple):
+        if len(parsed) == 2 and parsed[0] is re._constants.POSSESSIVE_REPEAT:
+            repeated = parsed[1][2]
+            if repeated.getwidth() != (1, 1):
+                yield repeated[0][0] if len(repeated) == 1 else None
+        for part in parsed:
+            yield from possessive_groups(part)
+
+
+def test_a_possessive_repeat_of_a_group_works_in_debians_python():
+    """Before 3.11.5, a last round that fails moves the position on, unless the group is atomic."""
+    found = set()
+    for name, tree in SOURCES.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str | bytes):
+                with suppress(re.error), warnings.catch_warnings(action="ignore"):
+                    kinds = possessive_groups(re._parser.parse(node.value))
+                    found |= {(name, kind is re._constants.ATOMIC_GROUP) for kind in kinds}
+    assert found
+    assert [name for name, is_atomic in found if not is_atomic] == []

@@ -14,7 +14,7 @@ MAX_FILE_BYTES = 32 * 2**20
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "gb18030", "cp1252"]
 
 _DEEPEST_KEY = 32  # tomllib's memory grows with the square of a dotted key's length
-_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?>[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 
 
 class MistakeInFile(BadInput):

@@ -26,7 +26,7 @@ _ACCEPT = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
 _LARGEST_FILE = 256 * 2**20
 ABSENT = (403, 404, 410)  # a storage bucket says 403 for what it lacks
 _BLOCK = 2**18
-_ANCHOR = re.compile(r"""<a\s((?:[^<>"]++|"[^"]*+")*+)>""", re.IGNORECASE)
+_ANCHOR = re.compile(r"""<a\s((?>[^<>"]++|"[^"]*+")*+)>""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?""")
 
 

@@ -15,8 +15,8 @@ _CHUNK_BYTES = limits.MIB
 _VALUE_BYTES = limits.MIB // 4
 # Inside a JSON string these quotes would be escaped, so only real keys match.
 _KEY = re.compile(rb'"(cells|cell_type|source|input|language_info)"\s{0,9}:\s{0,99}')
-_STRING = rb'"(?:[^"\\]++|\\.)*+"'
-_TEXT = re.compile(rb"%s|\[(?:\s*+%s\s*+,?)*+\s*+\]" % (_STRING, _STRING))
+_STRING = rb'"(?>[^"\\]++|\\.)*+"'
+_TEXT = re.compile(rb"%s|\[(?>\s*+%s\s*+,?)*+\s*+\]" % (_STRING, _STRING))
 _PYTHON_MAGICS = ("%%time", "%%capture", "%%writefile", "%%prun")
 _SHELL_MAGICS = ("%%bash", "%%sh", "%%script bash")
 _MAGIC = re.compile(r"(?m)^[ \t]*+(?:[!%]|(?:pip3?|conda) install ).*")

@@ -38,7 +38,7 @@ _VERSION = re.compile(
 )
 _PYTHON = re.compile(
     r"(?i)(?<![\w/-])python[ *`:=(v]{0,5}([23]\.[0-9]{1,2})(?![0-9])"
-    r"(?:\.[0-9x]+)?+(?!\+|[`*]* (or|and) [a-z])"
+    r"(?>\.[0-9x]+)?+(?!\+|[`*]* (or|and) [a-z])"
 )
 _BUILD_TOOLS = ("pip", "wheel", "uv", "poetry", "pipenv", "virtualenv", "openmim", "pre-commit")
 

@@ -20,7 +20,7 @@ from gpu_wizard.project.reading.toml_lists import load_toml
 from gpu_wizard.project.reading.values import texts
 
 # The standard's way for a script to list its own needs.
-_SCRIPT_BLOCK = re.compile(r"(?m)^# /// script\n((?:#(?! ///).*\n){0,500}+)# ///$")
+_SCRIPT_BLOCK = re.compile(r"(?m)^# /// script\n((?>#(?! ///).*\n){0,500}+)# ///$")
 
 
 def read_single_file(files: Files, name: str, watched: Collection[str]) -> Project:
