@@ -9,6 +9,7 @@ import subprocess
 import time
 from contextlib import suppress
 
+from gpu_wizard.environments.private_files import is_editable
 from gpu_wizard.model.environment import RECEIPT
 from tests.faults.lab import Lab, answer_of, causes, expect, files_in, filled
 
@@ -134,16 +135,23 @@ def damaged_cache(lab):
 
 
 def damaged_records(lab):
+    """A snapshot lies among them, and its links lead to the environment's own files."""
     records = [lab.home.marker, *files_in(lab.home.state), *lab.home.envs.glob(f"*/{RECEIPT}")]
+    records = [path for path in records if not would_pass_for_an_edit(path)]
     homework = lab.home.envs / "taichi/homework.py"
     homework.write_text("mine")
     for path in {lab.home.journal, *lab.random.sample(records, len(records) // 2)}:
         lab.spoil(path)
-    fetched, named = lab.recover()
+    fetched, named = lab.recover("environment-damaged")
     assert (fetched, homework.read_text()) == (0, "mine")
     homework.unlink()
     lab.check_environment()
     return named
+
+
+def would_pass_for_an_edit(path):
+    """A link to a file such as activate.sh, where the wizard must keep what a student changes."""
+    return path.stat().st_nlink > 1 and is_editable(str(path), path.stat())
 
 
 def deleted_environment(lab):

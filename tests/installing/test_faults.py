@@ -1,9 +1,11 @@
 """A short run of the fault harness, and the faults whose mending it cannot see."""
 
+import os
 import re
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -16,6 +18,7 @@ from gpu_wizard.environments import audit, room
 from gpu_wizard.model.environment import RECEIPT, environments
 from gpu_wizard.model.lock import Artifact
 from tests.faults import changes, first_install
+from tests.faults.lab import causes
 from tools.translations import ROOT
 
 
@@ -61,6 +64,38 @@ def test_damage_is_named_and_mended_and_the_students_file_outlives_it(cli, no_gp
     mended = cli("retry", "verify:taichi", "--json")
     assert (mended.status, mended.json["downloaded_bytes"]) == (0, 0)
     assert cli("uninstall", "--yes", "--json").json["kept"] == [str(prefix / "homework.py")]
+
+
+def cut_bytecode(folder, package):
+    """Its header stays, so Python goes on trusting it."""
+    os.truncate(next(folder.rglob(f"python3.??/**/{package}/__pycache__/__init__.*.pyc")), 200)
+
+
+@pytest.mark.long
+def test_a_damaged_cache_does_not_spoil_a_new_environment_for_good(cli, no_gpu, stocked, home):
+    install = partial(cli, "install", "taichi", "--yes", "--json", *no_gpu)
+    assert install().status == 0
+    cut_bytecode(home.unpacked("conda"), "json")
+    assert list(causes(install("--name", "second").json)) == ["environment-damaged"]
+    assert cli("retry").status == 0
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("package", "is_cached"), [("json", True), ("json", False), ("taichi", False)]
+)
+def test_damage_that_stops_a_change_is_mended_by_its_retry(
+    cli, no_gpu, stocked, home, package, is_cached
+):
+    install = partial(cli, "install", "taichi", "--yes", "--json", *no_gpu)
+    assert install().status == 0
+    if not is_cached:
+        assert cli("clean").status == 0
+    cut_bytecode(home.envs, package)
+    assert list(causes(install("--with", "six").json)) == ["environment-damaged"]
+    assert cli("retry").status == 0
+    (environment,) = environments(home)
+    subprocess.run([environment.python, "-c", "import json, six"], check=True)
 
 
 @pytest.mark.long

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from gpu_wizard.base import Cancelled, WizardError, _, files
 from gpu_wizard.base.actions import Action, Call, Edit, Exists, Unless, Write
 from gpu_wizard.base.edits import write_atomically
+from gpu_wizard.base.errors import UNEXPLAINED
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Step
 from gpu_wizard.environments import (
@@ -17,6 +18,7 @@ from gpu_wizard.environments import (
     audit,
     bytecode,
     conda,
+    damage,
     part_records,
     private_files,
     receipt_edits,
@@ -204,7 +206,14 @@ def _install_wheels(environment: Environment, context: Context) -> None:
         _link_wheels(artifacts, environment, context)
         _bring_back(carry.staying, environment)
 
-    _fill(environment, "wheel", artifacts, work, context)
+    try:
+        _fill(environment, "wheel", artifacts, work, context)
+    except WizardError as error:  # uv starts the environment's Python, which may be at fault
+        if error.problem.cause in UNEXPLAINED and (
+            cause := damage.diagnose(error.problem, environment, ("conda",), context)
+        ):
+            raise WizardError.of(cause) from None
+        raise
     bytecode.compile_frameworks(environment, artifacts, context)
 
 

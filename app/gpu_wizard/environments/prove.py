@@ -13,7 +13,7 @@ from gpu_wizard.base.errors import UNEXPLAINED
 from gpu_wizard.catalog import Catalog, Framework
 from gpu_wizard.engine.context import Context
 from gpu_wizard.engine.step import Stage, Step
-from gpu_wizard.environments import audit, probes, proofs
+from gpu_wizard.environments import damage, probes, proofs
 from gpu_wizard.model.environment import Environment, step_id
 from gpu_wizard.model.home import SCRIPT_TEMP
 from gpu_wizard.model.machine import Machine
@@ -153,21 +153,7 @@ class Probe(Step):
             message = _("The variable {names} makes Python load the wrong files.")
             remedy = _("Remove that variable, unless you set it on purpose.")
             return Problem("stray-variable", message.format(names=stray), remedy, problem.details)
-        context.log(_("Checking the installed files…"))
-        found = list(audit.damaged(environment, context.cancel))
-        if not found:
-            return None
-        for kind in {entry.kind for entry in found}:
-            environment.set_stamp(kind, "")
-            # It shares the compiled files, and may be where the others came from.
-            context.home.discard(context.home.unpacked(kind))
-        message = _("Installed files are missing or changed ({count}), such as {path}.")
-        message = message.format(count=len(found), path=found[0].path)
-        remedy = _(
-            "Retry to restore the original files. Your own edits are backed up first. "
-            "If it happens again, check your virus scanner."
-        )
-        return Problem("environment-damaged", message, remedy, problem.details)
+        return damage.diagnose(problem, environment, ("conda", "wheel"), context)
 
     def _stray_variables(self, context: Context) -> str:
         """Those to blame, before a student's harmless edit is."""
