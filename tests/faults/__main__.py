@@ -38,7 +38,7 @@ def count_failures(fault, lab, arguments):
         try:
             seen.update(set(fault(lab)))
             lab.check_outside()
-        except (AssertionError, subprocess.CalledProcessError) as error:
+        except (AssertionError, OSError, subprocess.CalledProcessError) as error:
             failures += 1
             print(f"FAILED {name}, seed {seed}: {error}", flush=True)
             lab.start_over()

@@ -2,9 +2,11 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
+import time
 from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
@@ -96,6 +98,25 @@ def test_damage_that_stops_a_change_is_mended_by_its_retry(
     assert cli("retry").status == 0
     (environment,) = environments(home)
     subprocess.run([environment.python, "-c", "import json, six"], check=True)
+
+
+@pytest.mark.long
+def test_a_conda_package_that_has_no_record_yet_is_not_the_students(cli, no_gpu, stocked, home):
+    """Backing it up would need room, and keep the change from being taken back on a full disk."""
+    assert cli("install", "taichi", "--yes", *no_gpu).status == 0
+    prefix = home.envs / "taichi"
+    argv = [sys.executable, "-m", "gpu_wizard", "install", "taichi", "--python", "3.11", "--yes"]
+    with subprocess.Popen([*argv, *no_gpu, "--home", home.root], start_new_session=True) as wizard:
+        while not list(prefix.glob("conda-meta/python-3.11*.json")) or not (
+            records := list(prefix.glob("conda-meta/pip-*.json"))
+        ):
+            assert wizard.poll() is None
+            time.sleep(0.01)
+        os.killpg(wizard.pid, signal.SIGKILL)
+    records[0].unlink()  # as it was a moment earlier
+
+    assert cli("list", "--json").json["environments"]["taichi"]["state"] == "ok"
+    assert not home.backups.exists()
 
 
 @pytest.mark.long

@@ -151,6 +151,7 @@ class Restoration:
         self.lost: list[str] = []  # a sentence on each of those that cannot
         self._was_finished = snapshot.phase in ("undoing", "clearing-finished")
         self._debris = set() if self._was_finished else self._paths_under_way()
+        self._half_linked = set() if self._was_finished else self._without_a_record()
 
     def _paths_under_way(self) -> set[str]:
         """An interrupted change leaves files that no record lists yet."""
@@ -158,6 +159,12 @@ class Restoration:
         carried = (path for one in self.intent.carry.staying for path in then.files_of(one))
         moved = {fold(SITE_PACKAGES.sub(site, path, count=1)) for path in carried}
         return moved | arrivals.paths_of(self.intent.arriving, self.later)
+
+    def _without_a_record(self) -> set[Package]:
+        """Until rattler has written its record, a conda package looks like the student's wheel."""
+        from_conda = (file for file in self.intent.arriving if file.kind == "conda")
+        paths = arrivals.paths_of(from_conda, self.later)
+        return {one for one in self.live.wheels if fold(f"{one.record}/METADATA") in paths}
 
     def run(self) -> None:
         snapshot = self.snapshot
@@ -218,7 +225,9 @@ class Restoration:
         later = [
             one
             for one in live.packages
-            if one.name not in built and (identity(one) not in known or self._is_rebuilt(one, then))
+            if one.name not in built
+            and one not in self._half_linked
+            and (identity(one) not in known or self._is_rebuilt(one, then))
         ]
         present = {(package.kind, package.name) for package in then.packages}
         for package in later:
@@ -268,6 +277,7 @@ class Restoration:
         then, live = self.snapshot.contents(), self.live
         in_both, home = set(then.packages), self.snapshot.environment.home
         arriving = {(file.kind, file.package) for file in self.intent.arriving}
+        arriving |= {(one.kind, one.name) for one in self._half_linked}
         for package in live.packages:
             # An interrupted installer's files differ from their record too.
             is_at_rest = self._was_finished or (package.kind, package.name) not in arriving
