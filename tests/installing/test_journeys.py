@@ -191,7 +191,7 @@ def test_repair_puts_missing_files_back_at_the_first_try(opens, term):
     person.from_menu("taichi", "Check again")
     assert finish(person, "Something is not working yet") == {"taichi": "broken"}
     person.click("Repair")
-    assert person.dialog and "Its last test failed" in person.text and "Taichi 1.7.4" in person.text
+    assert person.dialog and person.text.startswith("Repair “taichi”\nIts last test failed.")
     person.click("Repair")
     assert finish(person) == {"taichi": "ok"}
 
