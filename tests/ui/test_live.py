@@ -31,6 +31,7 @@ def sensor_children():
 
 def open_monitor(student):
     person = student(LAPTOP)
+    person.wait(lambda: not sensor_children())  # an earlier test's may still be ending
     page = person.visit(Place.MONITOR)
     person.wait(lambda: page.gauges[LOAD].isVisible())
     return person, page
