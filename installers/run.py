@@ -4,7 +4,7 @@
 python3 installers/run.py [ARGUMENTS]          the wizard, or any of its commands
 python3 installers/run.py test                 the tests, three at a time, less those marked long
 python3 installers/run.py test --all           with those too
-python3 installers/run.py test --quick         without the real installs and those marked slow
+python3 installers/run.py test --quick         without the real installs or any marked slow or long
 python3 installers/run.py test ARGUMENTS       plain pytest
 python3 installers/run.py package              this system's packages, into dist/
 """
@@ -24,7 +24,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 SUITES = {
     (): ["-m", "not long"],
     ("--all",): [],
-    ("--quick",): ["--ignore=tests/installing", "-m", "not slow"],
+    ("--quick",): ["--ignore=tests/installing", "-m", "not slow and not long"],
 }
 
 

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from installers import build
+from installers import build, run
 from installers.windows import wrap
 from tests import systems
 from tests.common import CHECKOUT
@@ -84,3 +84,23 @@ def test_every_test_that_is_said_to_need_linux_exists():
     sources = "".join(path.read_text("utf-8") for path in folder.rglob("*.py"))
     assert [name for name in systems.FILES if not (folder / name).exists()] == []
     assert [x for x in (*systems.TESTS, *systems.FIXTURES) if sources.count(f"def {x}(") != 1] == []
+
+
+@pytest.mark.slow
+def test_each_suite_is_part_of_the_next(tmp_path):
+    (tmp_path / "pytest.ini").write_text("[pytest]\nmarkers =\n  slow\n  long\n")
+    (tmp_path / "test_kinds.py").write_text(
+        "import pytest\n"
+        "def test_plain(): pass\n"
+        "@pytest.mark.slow\ndef test_slow(): pass\n"
+        "@pytest.mark.long\ndef test_long(): pass\n"
+    )
+
+    def chosen(*flags):
+        command = [sys.executable, "-m", "pytest", "--collect-only", "-q", *run.SUITES[flags]]
+        lines = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
+        return [line.partition("::test_")[2] for line in lines if "::" in line]
+
+    assert chosen("--quick") == ["plain"]
+    assert chosen() == ["plain", "slow"]
+    assert chosen("--all") == ["plain", "slow", "long"]
