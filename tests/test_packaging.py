@@ -87,7 +87,8 @@ def test_every_test_that_is_said_to_need_linux_exists():
 
 
 @pytest.mark.slow
-def test_each_suite_is_part_of_the_next(tmp_path):
+def test_each_suite_is_part_of_the_next(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # those are for the outer run
     (tmp_path / "pytest.ini").write_text("[pytest]\nmarkers =\n  slow\n  long\n")
     (tmp_path / "test_kinds.py").write_text(
         "import pytest\n"
